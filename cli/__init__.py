@@ -1,0 +1,1 @@
+"""The `minpath` command: one thin module for each subcommand."""

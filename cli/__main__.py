@@ -1,0 +1,5 @@
+"""`python -m minpath.cli` is `minpath`."""
+
+from minpath.cli.main import main
+
+main()

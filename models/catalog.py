@@ -1,0 +1,54 @@
+"""What an anonymous crawl knows of the site: its pages, their labels and their links."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    href: str  # the target as the site spells it, starting with /
+    label: str = ""
+    language: str = ""  # the primary subtag, such as "en"; empty when the page does not say
+    barred: str = ""  # why it may not be offered, in plain words; empty when it may
+    timed: bool = False  # it reloads itself on a timer
+    html: bool = True  # False when it answered with something else, such as an image
+
+
+class Catalog:
+    """Every URL that the crawl discovered. `links` has a key for each page that it read."""
+
+    def __init__(
+        self,
+        entries: Mapping[str, Entry],
+        links: Mapping[str, Iterable[str]],
+        aliases: Mapping[str, str],
+    ) -> None:
+        self.entries = entries
+        self.aliases = aliases
+        # Menus repeat on every page, so links are kept as sorted numbers: 4 bytes each.
+        self._pages = list(entries)
+        self._numbers = {page: number for number, page in enumerate(self._pages)}
+        self._links = {
+            page: array("I", sorted({self._numbers[other] for other in others}))
+            for page, others in links.items()
+        }
+
+    def canonical(self, page: str) -> str:
+        return self.aliases.get(page, page)
+
+    def links_from(self, page: str) -> list[str] | None:
+        """None when the crawl did not read the page."""
+        numbers = self._links.get(page)
+        return None if numbers is None else [self._pages[number] for number in numbers]
+
+    def links_to(self, page: str, other: str) -> bool | None:
+        """None when either page is unknown."""
+        numbers, wanted = self._links.get(page), self._numbers.get(other)
+        if numbers is None or wanted is None:
+            return None
+        at = bisect_left(numbers, wanted)
+        return at < len(numbers) and numbers[at] == wanted
+
+    def reloads_itself(self, page: str) -> bool:
+        return page in self.entries and self.entries[page].timed

@@ -1,0 +1,1 @@
+"""An anonymous crawl of the site, which decides what may be offered."""

@@ -1,0 +1,1 @@
+"""How many links a model saves on trails that it has not seen."""

@@ -1,0 +1,7 @@
+"""Settings: reading logs."""
+
+from minpath.models.settings import SiteSettings
+
+
+class LogSettings(SiteSettings):
+    """Reading logs"""

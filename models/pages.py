@@ -1,0 +1,124 @@
+"""Page identity: every spelling of a URL comes down to one string.
+
+A page is a path and a sorted query, less the parameters that only track. It is ASCII and holds
+no white space, so it can stand in a trails file or a Redis entry as it is.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cached_property, lru_cache
+from string import ascii_letters, digits
+from urllib.parse import quote
+
+MAX_PAGE_LENGTH = 2048
+ELSEWHERE = "elsewhere"  # a Referer on another site; no page is spelled so, as pages start with /
+
+# `sid`, `ref` and `source` are missing on purpose: some sites tell pages apart by them.
+TRACKING_PARAMS = (
+    *("utm_*", "mtm_*", "pk_campaign", "pk_kwd", "pk_source", "pk_medium", "hsa_*", "_hsenc"),
+    *("gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_*", "srsltid", "_ga", "_gl", "_hsmi"),
+    *("fbclid", "igshid", "msclkid", "ttclid", "twclid", "yclid", "li_fat_id", "mc_cid", "mc_eid"),
+    *("mkt_tok", "phpsessid", "jsessionid", "aspsessionid*", "sessionid", "session_id", "sessid"),
+    *("cfid", "cftoken", "oscsid", "zenid"),
+)
+
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_PLAIN_PATH = re.compile(r"/[A-Za-z0-9/._~-]*")
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_WEB_URL = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+_AUTHORITY = re.compile(r"(?:[^@]*@)?(?:www\.)?(\[[0-9a-f:.]+\]|[\w.-]+?)\.?(?::\d*)?")
+
+
+def host_of(authority: str) -> str:
+    """A host as sites are compared: no port, case or `www.`. Empty if it is no host."""
+    match = _AUTHORITY.fullmatch(authority.lower())
+    return match[1] if match else ""
+
+
+def split_url(url: str) -> tuple[str, str] | None:
+    """The authority and the target of an http or https URL."""
+    match = _WEB_URL.fullmatch(url)
+    if match is None:
+        return None
+    authority, target = match.groups()
+    return authority, target if target.startswith("/") else f"/{target}"
+
+
+def _unescape_unreserved(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return character if character in _UNRESERVED else match[0].upper()
+
+
+def _normal_escapes(text: str) -> str:
+    """RFC 3986, 6.2.2. Browsers disagree on escaping an apostrophe, so it always is."""
+    escaped = quote(text, safe="/?:@!$&()*+,;=%", errors="surrogateescape")
+    return _ESCAPE.sub(_unescape_unreserved, escaped)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Which URLs are the site's own, and which of them name the same page."""
+
+    hosts: tuple[str, ...] = ()  # as Host headers, the public one first; empty when unknown
+    ignore_params: tuple[str, ...] = ()
+    bare_referers: bool = False  # its Referrer-Policy sends the origin without the path
+
+    @cached_property
+    def _own(self) -> frozenset[str]:
+        return frozenset(map(host_of, self.hosts))
+
+    @cached_property
+    def _ignored(self) -> re.Pattern[str]:
+        names = (*TRACKING_PARAMS, *self.ignore_params)
+        return re.compile("|".join(map(translate, names)), re.IGNORECASE)
+
+    def owns(self, authority: str) -> bool:
+        return host_of(authority) in self._own
+
+    def page(self, target: str) -> str:
+        """The page that a request target (`/path?query`) names."""
+        if _PLAIN_PATH.fullmatch(target):
+            return target
+        path, _, query = _normal_escapes(target.partition("#")[0]).partition("?")
+        path = _PATH_SESSION.sub("", path)
+        pairs = (pair.replace("%20", "+") for pair in query.split("&") if pair)
+        kept = [pair for pair in pairs if not self._ignored.match(_name(pair))]
+        # The sort is stable because order matters among the values of one name.
+        return f"{path}?{'&'.join(sorted(kept, key=_name))}" if kept else path
+
+    def referer(self, url: str, host: str = "") -> str:
+        """A Referer as the trail rule wants it: a page, ELSEWHERE, or empty if it says nothing.
+
+        `host` is the request's own Host, which is on the site whatever its name.
+        """
+        if not url:
+            return ""
+        parts = split_url(url)
+        if parts is None:
+            return ELSEWHERE
+        authority, target = parts
+        if not (host and authority == host) and not self.owns(authority):
+            return ELSEWHERE
+        if len(target) > MAX_PAGE_LENGTH or (self.bare_referers and target == "/"):
+            return ""
+        return self.page(target)
+
+
+def _name(pair: str) -> str:
+    return pair.partition("=")[0]
+
+
+@lru_cache(maxsize=32)
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """Test pages against patterns as in robots.txt: a prefix, `*` for anything, `$` the end."""
+    if not patterns:
+        return lambda page: False
+    globs = (
+        _normal_escapes(pattern[:-1] if pattern.endswith("$") else f"{pattern}*")
+        for pattern in patterns
+    )
+    expression = re.compile("|".join(translate(glob.replace("?", "[?]")) for glob in globs))
+    return lambda page: expression.match(page) is not None

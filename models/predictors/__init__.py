@@ -1,0 +1,1 @@
+"""Models of where visitors go next, and MinPath's expected savings."""

@@ -1,0 +1,73 @@
+"""How a setting is declared, and the settings that every command shares.
+
+Each part of the product declares its own group beside its code. A field's name, type, default
+and description make its flag, its MINPATH_* variable, its TOML key and its row in the docs.
+"""
+
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_settings import NoDecode
+
+from minpath.models.pages import Site, host_of
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+def _pattern(pattern: str) -> str:
+    if not pattern.startswith(("/", "*")):
+        raise ValueError("a pattern starts with / or *, as in /admin/ or *.pdf")
+    return pattern
+
+
+def _site_url(url: str) -> str:
+    parts = urlsplit(url if "://" in url else f"https://{url}")
+    if parts.scheme not in ("http", "https") or not host_of(parts.netloc) or parts.port == 0:
+        raise ValueError("give a URL such as https://example.com")
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+# A list in TOML, a repeated flag, or one string with commas.
+Strings = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
+Patterns = Annotated[
+    tuple[Annotated[str, AfterValidator(_pattern)], ...], NoDecode, BeforeValidator(_listed)
+]
+SiteUrls = Annotated[
+    tuple[Annotated[str, AfterValidator(_site_url)], ...], NoDecode, BeforeValidator(_listed)
+]
+
+
+class Group(BaseModel):
+    """Settings that belong together."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class SiteSettings(Group):
+    """The site and its trails"""
+
+    site: SiteUrls = Field(
+        default=(), description="The public URL, then any aliases. Unset, the log tells."
+    )
+    idle_minutes: float = Field(
+        default=10, gt=0, description="A trail ends after this long without a page."
+    )
+    ignore_params: Strings = Field(
+        default=(), description="More query parameters that do not tell pages apart."
+    )
+    ignore: Patterns = Field(
+        default=(), description="URL patterns that are not pages, such as /image/."
+    )
+    exclude: Patterns = Field(
+        default=(), description="URL patterns that are never crawled, offered or given a block."
+    )
+
+    def as_site(self) -> Site:
+        """The site as configured. It has no hosts when `site` is unset."""
+        hosts = tuple(dict.fromkeys(urlsplit(url).netloc for url in self.site))
+        return Site(hosts, self.ignore_params)

@@ -1,0 +1,30 @@
+"""What logs say once they have been read: all that training, evaluation and the report need."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from minpath.models.pages import Site
+from minpath.models.trails.steps import Trail, Visit
+
+
+@dataclass
+class Tally:
+    """What was read, and what was left out."""
+
+    files: dict[str, str] = field(default_factory=dict)  # name to format
+    lines: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)  # lines, by a reason in plain words
+    examples: dict[str, str] = field(default_factory=dict)  # a line for some of the reasons
+
+
+@dataclass
+class Traffic:
+    site: Site
+    visits: list[Visit]  # people's, oldest first
+    guarded: frozenset[str] = frozenset()  # often refused, or seen only with HTTP credentials
+    tally: Tally = field(default_factory=Tally)
+
+    @cached_property
+    def trails(self) -> list[Trail]:
+        return [trail for visit in self.visits for trail in visit.trails()]

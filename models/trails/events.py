@@ -1,0 +1,26 @@
+"""What the trail rule reads."""
+
+from typing import NamedTuple
+
+NO_PAGE = 204  # also stands for a download: either way the browser stays where it was
+ABANDONED = 499  # nginx's status for a visitor who left before the reply
+
+
+class Event(NamedTuple):
+    """A visitor's GET of a top-level document, or their POST of a form."""
+
+    time: float  # seconds since the epoch
+    page: str
+    referer: str = ""  # as Site.referer gives it
+    status: int = 200
+    post: bool = False
+    offered: tuple[str, ...] = ()  # the shortcuts that the reply carried
+
+
+def failed(status: int) -> bool:
+    """The page exists as far as the visitor knows, and did not arrive."""
+    return status >= 500 or status in (408, ABANDONED)
+
+
+def shown(status: int) -> bool:
+    return status in (200, 203, 304)

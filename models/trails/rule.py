@@ -1,0 +1,112 @@
+"""The trail rule: one visitor's events, in order of time, become visits."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from minpath.models.pages import ELSEWHERE
+from minpath.models.trails.events import Event, failed, shown
+from minpath.models.trails.steps import Step, Visit
+
+# Each branch repeats the path that leads to it, so a visit's trails are quadratic in its steps.
+MAX_STEPS = 200
+
+
+class SiteMap(Protocol):
+    """What a crawl adds to the rule."""
+
+    def links_to(self, page: str, other: str) -> bool | None:
+        """None when either page is unknown."""
+
+    def reloads_itself(self, page: str) -> bool: ...
+
+
+class Walk:
+    """One visitor's progress. `here` is the step that they stand on."""
+
+    __slots__ = ("_acted", "_idle_s", "_last_time", "_latest", "_map", "here", "visits")
+
+    def __init__(self, events: Iterable[Event], idle_s: float, site_map: SiteMap | None = None):
+        self.visits: list[Visit] = []
+        self.here: Step | None = None
+        self._idle_s = idle_s
+        self._map = site_map
+        self._latest: dict[str, Step] = {}  # where a Referer points, within the current visit
+        self._last_time = 0.0
+        self._acted = False  # a POST, a redirect or an error page came after the last view
+        for event in events:
+            self.add(event)
+
+    def add(self, event: Event) -> None:
+        if event.time - self._last_time > self._idle_s:
+            self.here = None
+        self._last_time = event.time
+        here = self.here
+        failing = failed(event.status)
+        if event.post or not (failing or shown(event.status)):
+            self._pass_by(event)
+            return
+        if here is None or here.page != event.page:
+            if here is not None:
+                here.left = True
+            here = self.here = self._move(event)
+        elif not self._acted and (here.failing or not self._reloads_itself(event.page)):
+            # Tested before the Referer, because a reload repeats the old one.
+            here.repeats = here.repeats or []
+            here.repeats.append(event.time)
+        self._acted = False
+        here.failing = failing
+        here.failures += failing
+        if event.offered:
+            here.offered = tuple(dict.fromkeys(here.offered + event.offered))
+
+    def _pass_by(self, event: Event) -> None:
+        """No step, but the same page after it is no refresh either."""
+        self._acted = True
+        if self.here is not None and 400 <= event.status < 500:
+            # Links followed from an error page carry on from the page before it.
+            self._latest.setdefault(event.page, self.here)
+
+    def _move(self, event: Event) -> Step:
+        parent = self._parent(event)
+        known = self._latest.get(event.page)
+        same_page = known is not None and known.page == event.page
+        if known and same_page and parent is not None and parent in (known, known.parent):
+            return known  # Back to a page that the browser did not keep
+        return self._step(event.page, event.time, parent)
+
+    def _parent(self, event: Event) -> Step | None:
+        """The step that the visitor came from, or None if a new visit starts."""
+        here, referer = self.here, event.referer
+        if referer == ELSEWHERE or (here is not None and len(self.visits[-1].steps) >= MAX_STEPS):
+            return None
+        if not referer:
+            return self._linking_to(event.page)
+        if here is not None and referer in self._latest:
+            return here if here.page == referer else self._latest[referer]
+        if referer == event.page:
+            return None
+        # A page that came from a cache or a prefetch, or one that was read for a long time.
+        return self._step(referer, event.time, self._linking_to(referer))
+
+    def _linking_to(self, page: str) -> Step | None:
+        """The nearest step of the current trail that may have led to `page`."""
+        step = self.here
+        if self._map is not None:
+            while step is not None and self._map.links_to(step.page, page) is False:
+                if page in step.offered or page == step.page:
+                    break
+                step = step.parent
+        return step
+
+    def _step(self, page: str, time: float, parent: Step | None) -> Step:
+        step = Step(page, time, parent, parent is not None and page in parent.offered)
+        if parent is None:
+            self.visits.append(Visit([step]))
+            self._latest = {page: step}
+        else:
+            self.visits[-1].steps.append(step)
+            self._latest[page] = step
+        return step
+
+    def _reloads_itself(self, page: str) -> bool:
+        return self._map is not None and self._map.reloads_itself(page)

@@ -1,0 +1,1 @@
+"""From logs and a crawl to a model file."""

@@ -1,0 +1,79 @@
+"""Where settings come from: flags, then MINPATH_* variables, then a TOML file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from minpath.models.errors import MinPathError
+from minpath.proxy.settings import Settings
+
+
+class _Variables(BaseSettings, Settings):
+    model_config = SettingsConfigDict(env_prefix="MINPATH_", env_ignore_empty=True)
+
+
+@dataclass(frozen=True)
+class Config:
+    """The sources of the settings. Each `load` reads them again."""
+
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    file: Path | None = None
+
+    def load(self) -> Settings:
+        in_file = self._read_file()
+        variables = EnvSettingsSource(_Variables)()
+        try:
+            return Settings(**{**in_file, **variables, **self.flags})
+        except ValidationError as error:
+            raise MinPathError(self._explain(error, variables)) from None
+
+    def _read_file(self) -> dict[str, Any]:
+        if self.file is None:
+            return {}
+        try:
+            values = tomllib.loads(self.file.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise MinPathError(
+                f"Cannot read the config file {self.file} ({error.strerror}): check --config."
+            ) from None
+        except UnicodeDecodeError:
+            raise MinPathError(f"{self.file} is not UTF-8 text: save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise MinPathError(
+                f"{self.file} is not valid TOML: {error}. "
+                'Write one setting a line, such as shortcuts = 3 or mode = "on".'
+            ) from None
+        # People copy names from the flags, dashes and all.
+        return {key.replace("-", "_"): value for key, value in values.items()}
+
+    def _explain(self, error: ValidationError, variables: Mapping[str, Any]) -> str:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            return reason
+        key = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            close = get_close_matches(key, Settings.model_fields, n=1)
+            fix = f"did you mean {close[0]}?" if close else "see minpath serve --help."
+            return f"{self.file}: there is no setting {key!r}: {fix}"
+        if key in self.flags:
+            where = "--" + key.replace("_", "-")
+        elif key in variables:
+            where = f"MINPATH_{key.upper()}"
+        else:
+            where = f"{self.file}: {key}"
+        # A URL may hold a password.
+        value = "" if "@" in str(problem["input"]) else f" {problem['input']!r}"
+        return f"{where}{value} is not valid: {reason[0].lower()}{reason[1:]}."
+
+    @classmethod
+    def from_flags(cls, flags: Mapping[str, Any], file: Path | None) -> "Config":
+        named = os.environ.get("MINPATH_CONFIG")
+        return cls(flags, file or (Path(named) if named else None))

@@ -1,0 +1,1 @@
+"""Relaying requests and replies without changing them."""

@@ -1,0 +1,1 @@
+"""The process around the proxy: sockets, workers, signals and retraining."""

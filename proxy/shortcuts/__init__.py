@@ -1,0 +1,1 @@
+"""Which requests get a block, and what goes in it."""

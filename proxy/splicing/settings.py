@@ -1,0 +1,7 @@
+"""Settings of the block."""
+
+from minpath.models.settings import Group
+
+
+class BlockSettings(Group):
+    """The block"""

@@ -1,0 +1,11 @@
+"""What people see: the block, the report, the status page and the demo site."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+environment = Environment(
+    loader=PackageLoader(__name__, "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
