@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from copy import copy
 from typing import NamedTuple
 
 
@@ -13,6 +14,7 @@ class Entry(NamedTuple):
     barred: str = ""  # why it may not be offered, in plain words; empty when it may
     timed: bool = False  # it reloads itself on a timer
     html: bool = True  # False when it answered with something else, such as an image
+    in_menu: bool = False  # nearly every page links to it
 
 
 class Catalog:
@@ -52,3 +54,12 @@ class Catalog:
 
     def reloads_itself(self, page: str) -> bool:
         return page in self.entries and self.entries[page].timed
+
+    def barring(self, reasons: Mapping[str, str]) -> "Catalog":
+        """A copy in which these pages are barred too. An earlier reason stands."""
+        catalog = copy(self)
+        catalog.entries = {
+            page: entry._replace(barred=entry.barred or reasons.get(page, ""))
+            for page, entry in self.entries.items()
+        }
+        return catalog

@@ -1,0 +1,188 @@
+"""The model file: a NumPy .npz archive that holds no pickle and is replaced in one step.
+
+`format.json` gives the version, `site.json` the catalog's text, `links.npy` its link graph and
+`model/*.npy` the predictor. The archive's checksums reveal damage.
+"""
+
+import json
+import os
+import secrets
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from minpath.models.catalog import Catalog, Entry
+from minpath.models.errors import MinPathError
+from minpath.models.pages import Site
+from minpath.models.predictors.model import Model
+from minpath.models.site_model import SiteModel
+
+FORMAT = "minpath-model"
+VERSION = 1
+
+# What zipfile, json, numpy and our own constructors raise at bytes that they did not write.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
+
+
+def save_model(model: SiteModel, path: Path) -> None:
+    """Readers see the old file or the new one, whole, even after a power cut."""
+    with _writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in _members(model):
+            archive.writestr(name, data)
+
+
+def check_writable(path: Path) -> None:
+    """Fail now if `save_model` would fail later, or would replace something that is no model."""
+    with _write_errors(path):
+        if path.exists() and not _is_replaceable(path):
+            raise MinPathError(f"{path} exists and is not a model file: choose another --output.")
+        draft = _draft_of(path.resolve())
+        draft.touch()
+        draft.unlink()
+
+
+def load_model(path: Path) -> SiteModel:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise MinPathError(
+            f"Cannot read the model file {path} ({error.strerror}): "
+            "check the path, or make one with minpath train."
+        ) from None
+    try:
+        with zipfile.ZipFile(BytesIO(data)) as archive:
+            _check_version(archive, path)
+            return _read(archive)
+    except _DAMAGE as error:
+        raise MinPathError(
+            f"{path} is damaged or is not a model file: make a new one with minpath train."
+        ) from error
+
+
+def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
+    catalog = model.catalog
+    numbers = {page: number for number, page in enumerate(catalog.entries)}
+    link_counts: dict[str, int] = {}
+    targets: list[int] = []  # each read page's links in turn, as places in `entries`
+    for page in catalog.entries:
+        if (links := catalog.links_from(page)) is not None:
+            link_counts[page] = len(links)
+            targets.extend(numbers[link] for link in links)
+    site = {
+        "site": asdict(model.site),
+        "trained_at": model.trained_at,
+        "trails": model.trails,
+        "offer_linked": model.offer_linked,
+        "withheld": dict(model.withheld),
+        "entries": dict(catalog.entries),
+        "aliases": dict(catalog.aliases),
+        "link_counts": link_counts,
+    }
+    yield "format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode()
+    yield "site.json", json.dumps(site).encode()
+    yield "links.npy", _npy(np.array(targets, dtype=np.uint32))
+    for name, array in model.model.to_arrays().items():
+        yield f"model/{name}.npy", _npy(array)
+
+
+def _npy(array: np.ndarray) -> bytes:
+    buffer = BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _check_version(archive: zipfile.ZipFile, path: Path) -> None:
+    header = json.loads(archive.read("format.json"))
+    if header["format"] != FORMAT:
+        raise ValueError("another program's archive")
+    if header["version"] > VERSION:
+        raise MinPathError(
+            f"{path} is a version {header['version']} model file and this minpath reads version "
+            f"{VERSION}: upgrade minpath, or train again."
+        )
+
+
+def _read(archive: zipfile.ZipFile) -> SiteModel:
+    site = json.loads(archive.read("site.json"))
+    # Each member is read to its end first, since that is when zipfile tests its checksum.
+    arrays = {
+        name.removeprefix("model/").removesuffix(".npy"): _array(archive.read(name))
+        for name in archive.namelist()
+        if name.startswith("model/")
+    }
+    entries = {page: Entry(*fields) for page, fields in site["entries"].items()}
+    pages = np.array(list(entries), dtype=object)
+    ends = np.cumsum(list(site["link_counts"].values()), dtype=np.int64)
+    runs = np.split(pages[_array(archive.read("links.npy"))], ends)[:-1]
+    links = dict(zip(site["link_counts"], runs, strict=True))
+    identity = site["site"]
+    return SiteModel(
+        Model.from_arrays(arrays),
+        Catalog(entries, links, site["aliases"]),
+        Site(tuple(identity["hosts"]), tuple(identity["ignore_params"]), identity["bare_referers"]),
+        site["trained_at"],
+        site["trails"],
+        site["offer_linked"],
+        site["withheld"],
+    )
+
+
+def _array(data: bytes) -> np.ndarray:
+    return np.lib.format.read_array(BytesIO(data), allow_pickle=False)
+
+
+def _is_replaceable(path: Path) -> bool:
+    """A slip of the hand must not cost a log. A damaged model still starts as a zip file does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(2) in (b"PK", b"")
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
+@contextmanager
+def _write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MinPathError(
+            f"Cannot write the model file {path} ({error.strerror}): "
+            "give a path in a writable folder with free space."
+        ) from None
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[BinaryIO]:
+    target = path.resolve()  # a symbolic link stays one
+    draft = _draft_of(target)
+    with _write_errors(path):
+        try:
+            with draft.open("xb") as file:
+                # The proxy may run as another user, who could read the old file.
+                with suppress(FileNotFoundError):
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
