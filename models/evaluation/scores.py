@@ -1,0 +1,71 @@
+"""Links followed with and without shortcuts, and how sure we can be of their means.
+
+The trails of one visit are alike, so intervals take the visit as the unit that was sampled.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from minpath.models.predictors.arrays import Ints
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval. One visit gives no interval."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    @property
+    def surely_positive(self) -> bool:
+        return self.low is not None and self.low > 0
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model on some trails. With no trails, every estimate is 0 and has no interval."""
+
+    before: Ints  # (trails,) links without shortcuts
+    after: Ints  # (trails,) links with them
+    visit: Ints  # (trails,) equal for the branches of one visit
+
+    def __len__(self) -> int:
+        return len(self.before)
+
+    @property
+    def links_before(self) -> Estimate:
+        return self._ratio(self.before, np.ones_like(self.before))
+
+    @property
+    def links_after(self) -> Estimate:
+        return self._ratio(self.after, np.ones_like(self.after))
+
+    @property
+    def saved(self) -> Estimate:
+        """The share of possible savings, 0 to 1. An oracle would leave one link of each trail."""
+        return self._ratio(self.before - self.after, self.before - 1, least=0.0)
+
+    def gain_over(self, other: "Score") -> Estimate:
+        """`saved` less that of another model on the same trails, paired trail by trail."""
+        if not np.array_equal(self.before, other.before):
+            raise ValueError("a paired difference needs scores of the same trails")
+        return self._ratio(other.after - self.after, self.before - 1, least=-1.0)
+
+    def _ratio(self, above: Ints, below: Ints, least: float | None = None) -> Estimate:
+        """The ratio estimator for a sample of clusters. A share lies between `least` and 1."""
+        if not len(self):
+            return Estimate(0.0, None, None)
+        value = float(above.sum() / below.sum())
+        visit = np.unique(self.visit, return_inverse=True)[1]
+        residuals = np.bincount(visit, above - value * below)  # (visits,)
+        visits = len(residuals)
+        if visits < 2:
+            return Estimate(value, None, None)
+        error = np.sqrt(visits / (visits - 1) * (residuals**2).sum()) / below.sum()
+        margin = float(stdtrit(visits - 1, 0.975) * error)
+        if least is None:
+            return Estimate(value, value - margin, value + margin)
+        return Estimate(value, max(value - margin, least), min(value + margin, 1.0))

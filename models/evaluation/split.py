@@ -1,0 +1,32 @@
+"""Splitting by time. The branches of a visit share steps, so they stay on one side."""
+
+from collections.abc import Iterable, Sequence
+
+from minpath.models.trails.steps import Trail
+
+TRAINING_SHARE = 0.8
+
+
+def as_trails(trails: Iterable[Sequence[str] | Trail]) -> list[Trail]:
+    """Bare sequences of pages become trails of their own people. Empty trails are dropped."""
+    known = []
+    for trail in trails:
+        if isinstance(trail, str):
+            raise TypeError(f"a trail is a sequence of pages, not the one string {trail[:50]!r}")
+        known.append(trail if isinstance(trail, Trail) else Trail(tuple(trail)))
+    return [trail for trail in known if trail.pages]
+
+
+def split_by_time(
+    trails: Sequence[Trail], share: float = TRAINING_SHARE
+) -> tuple[list[Trail], list[Trail]]:
+    """The first `share` of trails that are given oldest first, and the rest."""
+    cut = int(len(trails) * share)
+    while 0 < cut < len(trails) and trails[cut].shared:
+        cut -= 1
+    return list(trails[:cut]), list(trails[cut:])
+
+
+def improvable(trail: Trail) -> bool:
+    """A trail of fewer than two links cannot be shortened (the paper, section 4)."""
+    return len(trail.pages) > 2
