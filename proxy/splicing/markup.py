@@ -1,0 +1,166 @@
+"""Stepping over markup as it arrives, with token boundaries where a browser puts them.
+
+The rules are those of the HTML Standard, 13.2.5 (Tokenization). A step is a generator that yields
+when it runs out of bytes and resumes where it stopped, so the work is linear however the page is
+cut. Nothing is decoded: in UTF-8, Shift_JIS, GBK and the like, no character hides a delimiter.
+"""
+
+import re
+from collections.abc import Generator
+from typing import TypeVar
+
+T = TypeVar("T")
+Step = Generator[None, None, T]
+
+SPACE = rb"\t\n\f\r "  # for character classes; \s would take the vertical tab too
+
+# The attributes and the end of a tag as most people write them. Odd ones are read piece by piece.
+# No group is possessive, here or in the scanner: Python before 3.11.5 gets those wrong (gh-106052).
+PLAIN_ATTRIBUTES = (
+    rb"""(?:[%b]++[\w:-]++(?:="[^"]*+"|='[^']*+'|=[\w/.#][^%b>]*+)?){0,99}[%b]*+/?>"""
+    % (SPACE, SPACE, SPACE)
+)
+
+_PLAIN_ATTRIBUTES = re.compile(PLAIN_ATTRIBUTES)
+_ATTRIBUTE = re.compile(
+    rb"""([^%b/>][^%b/>=]*+)(?:[%b]*+=[%b]*+(?:"([^"]*+)"|'([^']*+)'|([^%b>]*+)))?"""
+    % (5 * (SPACE,))
+)
+_OPENING = re.compile(rb"<(/?[a-zA-Z][^%b/>]{0,15}|!--|!\[CDATA\[|[!?/])" % SPACE)
+_CUT_SHORT = re.compile(
+    rb"(?:</?(?:[a-zA-Z][^%b/>]{0,15})?|<!-?|<!\[[CDAT]{0,5}|\xef\xbb?)?\Z" % SPACE
+)
+
+_SPACES = re.compile(rb"[%b]*" % SPACE)
+_GAP = re.compile(rb"[%b/]*" % SPACE)
+_TAG_NAME = re.compile(rb"[^%b/>]*" % SPACE)
+_ATTRIBUTE_NAME = re.compile(rb"[^%b/>=]*" % SPACE)
+_BARE_VALUE = re.compile(rb"[^%b>]*" % SPACE)
+_DECLARATION = re.compile(rb"""[^>\["']*""")
+
+_LONGEST_END = 16  # of the patterns given to `_find`
+_QUOTES = {b'"': re.compile(b'"'), b"'": re.compile(b"'")}
+_CLOSE = re.compile(rb">")
+_COMMENT_END = re.compile(rb"--!?>")
+_XML_ENDS = {
+    b"!--": re.compile(rb"-->"),
+    b"![cdata[": re.compile(rb"]]>"),
+    b"?": re.compile(rb"\?>"),
+}
+_SCRIPT_EVENT = re.compile(rb"<(?:!(?=--)|/?script(?=[%b/>]))" % SPACE, re.IGNORECASE)
+_ESCAPED_SCRIPT_EVENT = re.compile(rb"-->|</?script(?=[%b/>])" % SPACE, re.IGNORECASE)
+# <noscript> is among them as it is for a browser that runs scripts.
+_RAW_TEXT_ENDS = {
+    name: re.compile(rb"</%b(?=[%b/>])" % (name, SPACE), re.IGNORECASE)
+    for name in b"title style noscript noframes noembed textarea iframe xmp".split()
+}
+RAW_TEXT = frozenset([b"script", *_RAW_TEXT_ENDS])
+
+
+def attributes(text: bytes) -> dict[bytes, bytes]:
+    """What `Cursor.tag` read, by lower-case name. The first of two with one name counts."""
+    found = reversed(_ATTRIBUTE.findall(text))
+    return {name.lower(): double or single or bare for name, double, single, bare in found}
+
+
+class Cursor:
+    """The bytes of a page so far, and a place in them."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+        self.at = 0
+
+    def skip(self, run: re.Pattern[bytes]) -> None:
+        """Pass what `run` matches here, without waiting for more."""
+        if match := run.match(self.data, self.at):
+            self.at = match.end()
+
+    def opening(self) -> bytes | None:
+        """Pass the start of the next token and name it; None if more bytes must tell.
+
+        A tag gives its lower-case name (`p`, `/p`), other markup its mark (`!--`, `![cdata[`,
+        `!`, `?`, `/`), and text nothing.
+        """
+        if _CUT_SHORT.match(self.data, self.at):
+            return None
+        match = _OPENING.match(self.data, self.at)
+        if match is None:
+            return b""
+        self.at = match.end()
+        return bytes(match[1]).lower()
+
+    def tag(self) -> Step[bytes]:
+        """Pass the rest of a tag, and give it."""
+        start = self.at
+        if plain := _PLAIN_ATTRIBUTES.match(self.data, start):
+            self.at = plain.end()
+        else:
+            yield from self._run(_TAG_NAME)
+            while (yield from self._run(_GAP)) != b">":
+                yield from self._attribute()
+            self.at += 1
+        return bytes(self.data[start : self.at])
+
+    def raw_text(self, name: bytes) -> Step[None]:
+        """Pass the content and the end tag of one of RAW_TEXT."""
+        yield from self._script() if name == b"script" else self._find(_RAW_TEXT_ENDS[name])
+        yield from self.tag()
+
+    def comment(self, mark: bytes) -> Step[None]:
+        """Pass the rest of an HTML comment or doctype, or of what a browser takes for a comment."""
+        if mark != b"!--":
+            yield from self._find(_CLOSE)
+            return
+        while bytes(self.data[self.at : self.at + 2]) in (b"", b"-"):
+            yield
+        empty = self.data.startswith((b">", b"->"), self.at)
+        yield from self._find(_CLOSE if empty else _COMMENT_END)
+
+    def xml_comment(self, mark: bytes) -> Step[None]:
+        """Pass the rest of an XML comment, CDATA section, instruction or declaration."""
+        if mark in _XML_ENDS:
+            yield from self._find(_XML_ENDS[mark])
+            return
+        # A doctype is left at the [ of its internal subset, whose declarations are tokens too.
+        while (stop := (yield from self._run(_DECLARATION))) in _QUOTES:
+            self.at += 1
+            yield from self._find(_QUOTES[stop])
+        self.at += 1
+
+    def _attribute(self) -> Step[None]:
+        self.at += 1  # even = can start a name
+        yield from self._run(_ATTRIBUTE_NAME)
+        if (yield from self._run(_SPACES)) != b"=":
+            return
+        self.at += 1
+        if quote := _QUOTES.get((yield from self._run(_SPACES))):
+            self.at += 1
+            yield from self._find(quote)
+        else:
+            yield from self._run(_BARE_VALUE)
+
+    def _script(self) -> Step[None]:
+        """After `<!--`, a `<script>` inside a script takes the next `</script>` for its own."""
+        escaped = nested = False
+        while True:
+            event = yield from self._find(_ESCAPED_SCRIPT_EVENT if escaped else _SCRIPT_EVENT)
+            if event == b"</script" and not nested:
+                return
+            nested = escaped and event == b"<script"
+            escaped = event == b"<!" or (escaped and event != b"-->")
+
+    def _run(self, characters: re.Pattern[bytes]) -> Step[bytes]:
+        """Pass a run of characters, and give the byte that ends it."""
+        self.skip(characters)
+        while self.at == len(self.data):
+            yield
+            self.skip(characters)
+        return bytes(self.data[self.at : self.at + 1])
+
+    def _find(self, end: re.Pattern[bytes]) -> Step[bytes]:
+        """Pass the next match of `end`, and give it in lower case."""
+        while (match := end.search(self.data, self.at)) is None:
+            self.at = max(self.at, len(self.data) - _LONGEST_END)
+            yield
+        self.at = match.end()
+        return bytes(match[0]).lower()
