@@ -1,9 +1,36 @@
 """Settings of training as a whole."""
 
+import os
+import re
+from pathlib import Path
+
+from pydantic import Field
+
 from minpath.models.crawl.settings import CrawlSettings
+from minpath.models.errors import MinPathError
 from minpath.models.logs.settings import LogSettings
 from minpath.models.predictors.settings import FitSettings
 
 
 class TrainingSettings(FitSettings, CrawlSettings, LogSettings):
     """Training"""
+
+
+class RetrainSettings(TrainingSettings):
+    """Learning from the proxy's own traffic"""
+
+    data_dir: Path | None = Field(
+        default=None,
+        description="Holds the journal and the learned models. Unset, a folder named after the "
+        "origin in ~/.local/state/minpath.",
+    )
+
+    @property
+    def data_folder(self) -> Path:
+        """By default each origin has its own, so that two sites never learn from each other."""
+        if self.data_dir is not None:
+            return self.data_dir
+        if self.origin is None:
+            raise MinPathError("No data folder is set: give --data-dir DIR, or --origin URL.")
+        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        return Path(state, "minpath", re.sub(r"[^\w.]+", "-", self.origin))
