@@ -16,6 +16,7 @@ class Tally:
     lines: int = 0
     left_out: Counter[str] = field(default_factory=Counter)  # lines, by a reason in plain words
     examples: dict[str, str] = field(default_factory=dict)  # a line for some of the reasons
+    notes: list[str] = field(default_factory=list)  # sentences, such as on files that were skipped
 
 
 @dataclass

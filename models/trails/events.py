@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+SHOWN = (200, 203, 304)
 NO_PAGE = 204  # also stands for a download: either way the browser stays where it was
 ABANDONED = 499  # nginx's status for a visitor who left before the reply
 
@@ -23,4 +24,4 @@ def failed(status: int) -> bool:
 
 
 def shown(status: int) -> bool:
-    return status in (200, 203, 304)
+    return status in SHOWN

@@ -1,0 +1,77 @@
+"""The proxy's journal as a log format. The proxy has already judged each line to be a document."""
+
+from typing import Annotated, Literal
+
+import polars as pl
+from pydantic import BaseModel, Field, ValidationError
+
+from minpath.models.errors import MinPathError
+from minpath.models.logs.formats import json_object
+from minpath.models.logs.table import as_table
+from minpath.models.trails.steps import Cohort
+
+VERSION = 1
+
+
+class _Entry(BaseModel):
+    v: Literal[1]
+    time: Annotated[float, Field(allow_inf_nan=False)]
+    event: str
+    visitor: str
+    returned: bool
+    cohort: Cohort = Cohort.OBSERVED
+    host: str = ""
+    page: Annotated[str, Field(pattern="^/")]
+    referer: str = ""
+    status: Annotated[int, Field(ge=0, le=999)]
+    offered: list[str] = []
+    credentials: bool = False
+
+
+_COLUMNS = {
+    "time": pl.Float64,
+    **dict.fromkeys(("client", "host", "method", "target", "referer", "cohort"), pl.String),
+    "offered": pl.String,
+    "status": pl.Int16,
+    "returned": pl.Boolean,
+    "credentials": pl.Boolean,
+}
+
+
+class Journal:
+    name = "journal"
+
+    def parse(self, lines: pl.Series) -> pl.DataFrame:
+        rows = pl.DataFrame([_row(line) for line in lines], _COLUMNS, orient="row")
+        return as_table(rows.with_columns(kind=pl.lit("document")))
+
+
+def _row(line: str) -> tuple[object, ...]:
+    try:
+        entry = _Entry.model_validate_json(line)
+    except ValidationError:
+        _refuse_later_version(line)
+        return (None,) * len(_COLUMNS)
+    return (
+        entry.time,
+        entry.visitor,
+        entry.host or None,
+        "POST" if entry.event == "post" else "GET",
+        entry.page,
+        entry.referer or None,
+        entry.cohort.value,
+        " ".join(entry.offered) or None,
+        entry.status,
+        entry.returned,
+        entry.credentials,
+    )
+
+
+def _refuse_later_version(line: str) -> None:
+    record = json_object(line)
+    version = record.get("v")
+    if isinstance(version, int) and version > VERSION and {"visitor", "event"} & record.keys():
+        raise MinPathError(
+            f"The journal has lines of version {version}, and this minpath reads version "
+            f"{VERSION}: upgrade minpath."
+        )

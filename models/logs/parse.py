@@ -1,0 +1,96 @@
+"""One file, read in the format that fits most of its first lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+import polars as pl
+
+from minpath.models.logs.fields import mapped, nginx_pattern
+from minpath.models.logs.files import NotALogError, Source
+from minpath.models.logs.formats import ALB, W3C, Common, Format, Json, Pattern
+from minpath.models.logs.journal import Journal
+from minpath.models.logs.settings import LogSettings
+from minpath.models.logs.table import SCHEMA, leave_out
+from minpath.models.traffic import Tally
+
+BROKEN = "broken lines"
+_COMMENTS = "comments and headers"
+_SAMPLE_LINES = 200
+_TRAIL = r"^(?:/|https?://)\S*(?:\s+(?:/|https?://)\S*)*$"
+
+
+@dataclass
+class Parsed:
+    """A file's requests or, from a trails file, its lines."""
+
+    format: str
+    tally: Tally = field(default_factory=Tally)
+    requests: pl.DataFrame = field(default_factory=SCHEMA.to_frame)
+    trails: list[str] = field(default_factory=list)
+
+
+def parse(source: Source, settings: LogSettings) -> Parsed:
+    blocks = source.blocks()
+    first = next(blocks, None)
+    if first is None:
+        return Parsed("empty")
+    blocks = chain([first], blocks)
+    entries = first.filter(~first.str.starts_with("#"))
+    sample = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
+    if first.str.starts_with("#Fields:").any():
+        return _parse_requests(source, blocks, W3C())
+    if 2 * sample.str.contains(_TRAIL).sum() >= len(sample):
+        return _parse_trails(blocks)
+    fits = {layout: layout.parse(sample)["time"].count() for layout in _formats(settings)}
+    best = max(fits, key=fits.__getitem__)
+    if not fits[best]:
+        raise NotALogError(_unknown(source, sample[0], settings))
+    return _parse_requests(source, blocks, best)
+
+
+def _formats(settings: LogSettings) -> Iterator[Format]:
+    """The first wins a tie."""
+    if settings.log_format:
+        yield Pattern("log_format", nginx_pattern(settings.log_format))
+    yield from (Journal(), Json(mapped(settings.log_fields)), Common(), ALB)
+
+
+def _unknown(source: Source, line: str, settings: LogSettings) -> str:
+    if line.startswith(("%ff%fe", "%fe%ff")):
+        return f"{source.name} is UTF-16 text: save it as UTF-8."
+    if line.startswith("{"):
+        fix = "name its keys with --log-fields time=KEY,client=KEY,target=KEY,status=KEY"
+    elif settings.log_format:
+        fix = "check --log-format against it"
+    else:
+        fix = "give an access log (plain, gzip or zstd), or describe its layout with --log-format"
+    return f"{source.name} is in no known log format (a line reads {line[:80]!a}): {fix}."
+
+
+def _parse_requests(source: Source, blocks: Iterator[pl.Series], layout: Format) -> Parsed:
+    tally = Tally()
+    parts: list[pl.DataFrame] = []
+    for lines in blocks:
+        rows = layout.parse(lines)
+        whole = pl.col("time").is_not_null()
+        if source.unfinished and parts and not parts[-1]["agent"].has_nulls():
+            whole &= pl.col("agent").is_not_null()  # a combined line, cut, can pass for common
+        parts.append(_whole(rows.with_columns(lines), whole, tally).drop("line").rechunk())
+    return Parsed(layout.name, tally, requests=pl.concat(parts))
+
+
+def _parse_trails(blocks: Iterator[pl.Series]) -> Parsed:
+    parsed = Parsed("trails")
+    for lines in blocks:
+        whole = pl.col("line").str.contains(_TRAIL)
+        parsed.trails += _whole(lines.to_frame(), whole, parsed.tally)["line"].to_list()
+    return parsed
+
+
+def _whole(rows: pl.DataFrame, whole: pl.Expr, tally: Tally) -> pl.DataFrame:
+    tally.lines += len(rows)
+    rows = leave_out(rows, pl.col("line").str.starts_with("#"), _COMMENTS, tally)
+    for line in rows["line"].filter(~rows.select(whole).to_series()).head(1):
+        tally.examples.setdefault(BROKEN, line[:200])
+    return leave_out(rows, ~whole, BROKEN, tally)

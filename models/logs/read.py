@@ -1,0 +1,105 @@
+"""Logs in, traffic out. The order in which files are given never changes the result."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from minpath.models.catalog import Catalog
+from minpath.models.errors import MinPathError
+from minpath.models.logs import clients, people, sites, views, visits
+from minpath.models.logs.files import NotALogError, sources
+from minpath.models.logs.parse import Parsed, parse
+from minpath.models.logs.settings import LogSettings
+from minpath.models.logs.summary import why_no_trail
+from minpath.models.logs.table import leave_out
+from minpath.models.pages import Site
+from minpath.models.traffic import Tally, Traffic
+
+
+@dataclass(frozen=True)
+class Log:
+    """Logs that have been parsed, and can be judged with or without a crawl."""
+
+    settings: LogSettings
+    site: Site
+    requests: pl.DataFrame  # the table in order of time, with a `visitor` number for each client
+    listed: list[str]  # the lines of trails files
+    tally: Tally
+
+    def traffic(self, catalog: Catalog | None = None) -> Traffic:
+        """People's visits. A catalog adds the crawl's aliases, types and links."""
+        settings, tally = self.settings, deepcopy(self.tally)
+        idle_s = settings.idle_minutes * 60
+        rows = views.name_pages(self.requests, self.site, catalog)
+        site = replace(self.site, bare_referers=sites.sends_bare_referers(rows, catalog))
+        if site.bare_referers:
+            rows = views.name_pages(self.requests, site, catalog)
+        fetched = people.files_fetched(rows)
+        rows = sites.own_requests(rows, site, tally)
+        rows = views.documents(rows, settings.ignore, tally)
+        rows = clients.without_journal_copies(rows, tally)
+        if not settings.shared_address:
+            clients.refuse_shared_address(rows, idle_s)
+        rows = rows.drop("client", "agent", "host").sort("visitor", maintain_order=True)
+        rows, embedded = views.without_embedded(rows, idle_s, tally)
+        rows = people.only_people(rows, pl.concat([fetched, embedded]), tally)
+        guarded = people.guarded(rows)
+        rows = people.without_polling(rows, idle_s, tally)
+        rows = people.capped(rows, tally)
+        found = visits.listed(self.listed, site, catalog)
+        found += visits.walked(rows, idle_s, catalog, tally)
+        if not found:
+            raise MinPathError(why_no_trail(tally))
+        return Traffic(site, found, guarded, tally)
+
+
+def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
+    """Parse access logs, journals and trails files, or folders of them. `-` is standard input."""
+    tally = Tally()
+    files = _parse_all(paths, settings, tally)
+    listed = [line for file in files for line in file.trails]
+    requests = _in_order_of_time([file.requests for file in files])
+    del files
+    requests = leave_out(requests, pl.col("target").is_null(), "malformed requests", tally)
+    requests = leave_out(requests, pl.col("method") == "other", "neither GET nor POST", tally)
+    requests = clients.without_bots(requests, tally)
+    requests = clients.number_visitors(requests)
+    return Log(settings, sites.site_of(requests, settings, tally), requests, listed, tally)
+
+
+def _parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> list[Parsed]:
+    files: dict[tuple[int, int], Parsed] = {}
+    refusals = []
+    for source in sources(paths):
+        try:
+            file = parse(source, settings)
+        except NotALogError as error:
+            if source.named:
+                raise
+            refusals.append(error)
+            tally.notes.append(f"Skipped {source.name}, which is not a log.")
+            continue
+        if file.tally.lines and (source.checksum, file.tally.lines) in files:
+            tally.notes.append(f"Skipped {source.name}, which is a copy of another file.")
+            continue
+        if source.cut:
+            tally.notes.append(f"{source.name} breaks off, and was read as far as it goes.")
+        files[source.checksum, file.tally.lines] = file
+        tally.files[source.name] = file.format
+        tally.lines += file.tally.lines
+        tally.left_out += file.tally.left_out
+        tally.examples = file.tally.examples | tally.examples
+    if not tally.lines:
+        names = ", ".join(map(str, paths)) if paths != [Path("-")] else "Standard input"
+        empty = MinPathError(f"{names} is empty: give a log that has requests in it.")
+        raise refusals[0] if refusals else empty
+    return list(files.values())
+
+
+def _in_order_of_time(files: list[pl.DataFrame]) -> pl.DataFrame:
+    """Lines of the same second keep their order, even if the log was rotated between them."""
+    files.sort(key=lambda rows: (rows["time"].min() or 0, rows["time"].max() or 0))
+    return pl.concat(files).sort("time", maintain_order=True)

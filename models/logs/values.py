@@ -1,0 +1,132 @@
+"""Fields as servers write them become the table's values, in the same way for every format."""
+
+import polars as pl
+
+from minpath.models.logs.fields import NAMES, Names
+from minpath.models.logs.table import TEXT, as_table, per_value
+from minpath.models.trails.events import ABANDONED
+
+_CLOCKS = (
+    "%d/%b/%Y:%H:%M:%S%.f %z",
+    "%Y-%m-%dT%H:%M:%S%.f%#z",
+    "%Y-%m-%d %H:%M:%S%.f%#z",
+    # With no zone, UTC is as good as any: only gaps and order matter.
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%d/%b/%Y:%H:%M:%S%.f",
+)
+# For a visitor who left, CloudFront and Caddy log 0 and AWS's load balancer 460.
+_LEFT = (0, 460)
+_URL = r"(?i)^https?://([^/?#]*)/?"
+
+
+def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
+    """The table's rows for text columns that bear the server's names. Null rows are broken."""
+    said = fields.with_columns(
+        _first_said(field, [name for name in spellings if name in fields])
+        for field, spellings in names.items()
+    ).select(*names)
+    words = pl.col("request").str.split_exact(" ", 1).struct
+    said = said.with_columns(
+        method=pl.coalesce("method", words[0], pl.lit("GET")),
+        target=pl.coalesce(
+            "target",
+            pl.col("request").str.splitn(" ", 2).struct[1].str.replace(r" HTTP/[\d.]+$", ""),
+            pl.when(pl.col("path").str.contains("?", literal=True))
+            .then("path")
+            .otherwise(
+                pl.col("path") + ("?" + pl.col("query").str.strip_prefix("?")).fill_null("")
+            ),
+        ).cast(TEXT),
+        time=pl.concat_str("date", "time", separator=" ", ignore_nulls=True).cast(TEXT),
+        status=pl.col("status").cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
+    )
+    whole = pl.col("status").is_not_null() & _logs_a_target(fields, names)
+    return as_table(
+        said.select(
+            "status",
+            "referer",
+            time=pl.when(whole).then(per_value(said["time"], _seconds)),
+            client=per_value(said["client"].cast(TEXT), _address),
+            forwarded=per_value(said["forwarded"].cast(TEXT), _address),
+            agent=per_value(said["agent"].cast(TEXT), _agent),
+            host=pl.coalesce(per_value(said["target"], _authority), pl.col("host").cast(TEXT)),
+            method=pl.when(pl.col("method").is_in(["GET", "POST"]))
+            .then("method")
+            .otherwise(pl.lit("other")),
+            target=per_value(said["target"], _origin_form),
+            credentials=pl.col("user").is_not_null(),
+            kind=_kind(),
+        )
+    )
+
+
+def _first_said(field: str, columns: list[str]) -> pl.Expr:
+    values = [pl.when(~pl.col(name).is_in(["", "-", '""'])).then(name) for name in columns]
+    return pl.coalesce(*values, pl.lit(None, pl.String)).alias(field)
+
+
+def _logs_a_target(fields: pl.DataFrame, names: Names) -> pl.Expr:
+    spellings = (*names["request"], *names["target"], *names["path"])
+    return pl.any_horizontal(
+        False, *(fields[name].is_not_null() for name in spellings if name in fields)
+    )
+
+
+def _seconds(times: pl.Series) -> pl.Series:
+    """Seconds since the epoch, from any of the clocks, or from a count in s, ms, µs or ns."""
+    count = times.cast(pl.Float64, strict=False)
+    seconds = (count / 1000 ** ((count.log10() - 8) // 3).clip(0)).fill_nan(None)
+    for clock in _CLOCKS:
+        if seconds.has_nulls():
+            moments = times.str.to_datetime(clock, time_unit="us", strict=False)
+            seconds = seconds.fill_null(moments.dt.epoch("us") / 1e6)
+    return seconds
+
+
+def _address(chains: pl.Series) -> pl.Series:
+    """The first address of a forwarded-for chain, less its port."""
+    first = chains.str.to_lowercase().str.extract(r"^(?:(?:unknown|-), *)*([^,\s]+)")
+    bare = first.str.replace(r"^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$", "${1}${2}")
+    return bare.str.strip_prefix("::ffff:").cast(TEXT)
+
+
+def _agent(agents: pl.Series) -> pl.Series:
+    """IIS writes a space as +, and CloudFront as %20. Bytes beyond ASCII are strays."""
+    spaced = agents.str.replace_all(r"\+|%20", " ")
+    return spaced.str.replace_all(r"%[89a-fA-F][0-9a-fA-F]|\ufffd", "").cast(TEXT)
+
+
+def _authority(targets: pl.Series) -> pl.Series:
+    return targets.str.extract(_URL).cast(TEXT)
+
+
+def _origin_form(targets: pl.Series) -> pl.Series:
+    paths = targets.str.replace(_URL, "/")
+    return paths.set(~paths.str.starts_with("/"), None).cast(TEXT)
+
+
+def _kind() -> pl.Expr:
+    """What the headers say, in the logs that have them."""
+    dest, script = pl.col("dest"), pl.col("script").str.to_lowercase()
+    media = pl.when(pl.col("status") == 200).then(pl.col("type").str.to_lowercase())
+    # Android's WebView sends its app's name, with dots, as X-Requested-With on every request.
+    scripted = ~script.str.contains(".", literal=True)
+    return (
+        pl.when(pl.col("purpose").str.contains("prefetch|prerender|preview"))
+        .then(pl.lit("prefetch"))
+        .when(dest.is_in(["image", "style", "script", "font"]))
+        .then(pl.lit("asset"))
+        .when((dest != "document") | scripted)
+        .then(pl.lit("fragment"))
+        .when((dest == "document") & ~media.str.contains("html"))
+        .then(pl.lit("download"))
+        .when(media.str.contains("^(image|font)/|css|javascript"))
+        .then(pl.lit("asset"))
+        .when(~media.str.contains("html"))
+        .then(pl.lit("data"))
+        .when((dest == "document") & media.is_not_null())
+        .then(pl.lit("document"))
+        .when(media.is_not_null())
+        .then(pl.lit("html"))
+    )

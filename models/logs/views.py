@@ -1,0 +1,153 @@
+"""Which requests are for top-level documents.
+
+The best evidence decides: the logged headers, then the crawl, the extension, and behaviour last.
+"""
+
+import polars as pl
+
+from minpath.models.catalog import Catalog
+from minpath.models.logs.table import KIND, TEXT, among, each, leave_out, per_value
+from minpath.models.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site, matcher
+from minpath.models.traffic import Tally
+from minpath.models.trails.events import NO_PAGE, SHOWN
+
+_EXTENSIONS = {
+    "asset": "css js mjs png jpg jpeg jpe gif webp avif svg ico bmp xbm woff woff2 ttf otf eot",
+    "data": "json xml rss atom rdf txt map webmanifest wasm swf class m3u8 ts m4s vtt ics",
+    "download": "pdf ps eps doc docx xls xlsx ppt pptx odt ods rtf wpd wp5 csv epub zip gz tgz bz2 "
+    "xz zst 7z rar tar exe msi dmg pkg deb rpm apk jar iso bin tif tiff mp3 mp4 m4a m4v mpg mpeg "
+    "mov avi webm ogg wav flac",
+}
+_KINDS = {end: kind for kind, ends in _EXTENSIONS.items() for end in ends.split()}
+_REASONS = {
+    "asset": "assets",
+    "data": "feeds and data files",
+    "fragment": "frames and requests by scripts",
+    "prefetch": "prefetches",
+}
+_MIN_REQUESTS = 5  # before behaviour says anything about a URL
+
+MAY_BE_PAGE = pl.col("kind").is_in(["document", "html"]).fill_null(True)
+IS_GET = pl.col("method") == "GET"
+IS_SHOWN = IS_GET & pl.col("status").is_in(SHOWN)
+SAME_VISITOR = pl.col("visitor").eq_missing(pl.col("visitor").shift())  # in rows sorted by visitor
+GAP = pl.when(SAME_VISITOR).then(pl.col("time").diff())
+
+
+def kind_by_extension(targets: pl.Series) -> pl.Series:
+    """Null for a target that may be a page."""
+
+    def kinds(values: pl.Series) -> pl.Series:
+        ends = values.str.extract(r"^[^?#;]*\.([A-Za-z0-9]+)(?:[?#;]|$)").str.to_lowercase()
+        return ends.replace_strict(_KINDS, default=None, return_dtype=KIND)
+
+    return per_value(targets, kinds)
+
+
+def name_pages(requests: pl.DataFrame, site: Site, catalog: Catalog | None) -> pl.DataFrame:
+    """Put `page` for `target` and `source` for `referer`, as the trail rule wants them."""
+
+    def page(target: str) -> str:
+        name = site.page(target)
+        return catalog.canonical(name) if catalog else name
+
+    def source(referer: str) -> str | None:
+        if referer.startswith("/"):  # the journal's
+            name = "" if site.bare_referers and referer == "/" else site.page(referer)
+        else:
+            name = site.referer(referer)
+        return (catalog.canonical(name) if catalog else name) or None
+
+    pages = each(requests["target"], page, TEXT)
+    return requests.with_columns(
+        page=pages,
+        source=each(requests["referer"], source, TEXT),
+        kind=pl.col("kind").fill_null(_kind_of(pages, catalog)),
+    ).drop("target", "referer")
+
+
+def _kind_of(pages: pl.Series, catalog: Catalog | None) -> pl.Series:
+    guess = kind_by_extension(pages)
+    if catalog is None:
+        return guess
+    # Only a page that the crawl has read is known to be HTML.
+    read = each(pages, lambda page: catalog.links_to(page, page) is not None, pl.Boolean())
+    files = {page for page, entry in catalog.entries.items() if not entry.html}
+    return pl.select(
+        pl.when(read)
+        .then(pl.lit("document", KIND))
+        .when(each(pages, files.__contains__, pl.Boolean()))
+        .then(guess.fill_null("download"))
+        .otherwise(guess)
+    ).to_series()
+
+
+def documents(rows: pl.DataFrame, ignore: tuple[str, ...], tally: Tally) -> pl.DataFrame:
+    """Keep what the trail rule reads: pages, and the posts, redirects and downloads between them."""
+    for kind, reason in _REASONS.items():
+        rows = leave_out(rows, pl.col("kind") == kind, reason, tally)
+    ignored = matcher(ignore)
+    rows = leave_out(rows, each(rows["page"], ignored, pl.Boolean()), "ignored by setting", tally)
+    too_long = per_value(rows["page"], lambda pages: pages.str.len_bytes() > MAX_PAGE_LENGTH)
+    rows = leave_out(rows, too_long, f"URLs of over {MAX_PAGE_LENGTH} characters", tally)
+    # The rule would put a Referer's page back, as a step that was missed.
+    pages = rows.filter(MAY_BE_PAGE)["page"].unique()
+    a_file = kind_by_extension(rows["source"]).is_not_null() & ~among(pl.col("source"), pages)
+    unwanted = each(rows["source"], lambda page: page != ELSEWHERE and ignored(page), pl.Boolean())
+    download = (pl.col("kind") == "download") & ~pl.col("status").is_between(400, 498)
+    return rows.with_columns(
+        source=pl.when(~(a_file | unwanted)).then("source"),
+        status=pl.when(download).then(NO_PAGE).otherwise("status"),
+    )
+
+
+def without_embedded(
+    rows: pl.DataFrame, idle_s: float, tally: Tally
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Leave out images, frames and fragments whose URLs look like pages, and say who fetched them.
+
+    They follow a page within moments, and lead nowhere. A rare one is known by others of its shape:
+    `/image/608/200x200` by the rest of `/image/*/*`.
+    """
+    loads = (
+        rows.select("page", "source", "kind", "method", "status", gap=GAP)
+        .filter(IS_SHOWN)
+        .with_columns(opens=pl.col("gap").fill_null(idle_s) >= idle_s)
+    )
+    leads = loads.filter(pl.col("source") != pl.col("page")).group_by(page="source").len("leads")
+    pages = (
+        loads.group_by("page")
+        .agg(
+            loads=pl.len(),
+            opens=pl.col("opens").sum(),
+            sure=(pl.col("kind") == "document").any(),
+        )
+        .join(leads, on="page", how="left")
+        .with_columns(signs=pl.col("leads").fill_null(0) + pl.col("opens"))
+    )
+    is_page = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
+    clicks = loads.filter(~pl.col("opens"), among(pl.col("page"), pages.filter(is_page)["page"]))
+    prompt = loads.filter(pl.col("gap") < _moment(clicks["gap"])).group_by("page").len("prompt")
+    pages = pages.join(prompt, on="page", how="left").with_columns(pl.col("prompt").fill_null(0))
+    shapes = pages.with_columns(
+        pl.col("loads", "prompt", "signs").sum().over(_shape(pl.col("page").cast(pl.String)))
+    )
+    found = pl.concat([pages, shapes.filter(~pages.select(is_page).to_series())]).filter(
+        ~is_page, pl.col("loads") >= _MIN_REQUESTS, pl.col("prompt") >= 0.7 * pl.col("loads")
+    )
+    embedded = IS_GET & among(pl.col("page"), found["page"].unique())
+    fetched = rows.filter(embedded).select("visitor", "page").unique()
+    return leave_out(rows, embedded, "loaded by a page, not by a click", tally), fetched
+
+
+def _moment(click_gaps: pl.Series) -> float:
+    """Seconds within which this log's visitors seldom click. A hasty log has none."""
+    if click_gaps.is_empty():
+        return 1
+    return next((gap for gap in (3, 2, 1) if 5 * (click_gaps < gap).sum() < len(click_gaps)), 0)
+
+
+def _shape(page: pl.Expr) -> pl.Expr:
+    """The first folder and the depth, or a top-level name less its numbers and query."""
+    path = page.str.replace(r"\?.*", "?").str.replace_all(r"\d+", "0")
+    return path.str.extract(r"^(/[^/]*)") + path.str.count_matches("/").cast(pl.String)
