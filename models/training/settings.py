@@ -10,6 +10,7 @@ from minpath.models.crawl.settings import CrawlSettings
 from minpath.models.errors import MinPathError
 from minpath.models.logs.settings import LogSettings
 from minpath.models.predictors.settings import FitSettings
+from minpath.models.settings import Strings
 
 
 class TrainingSettings(FitSettings, CrawlSettings, LogSettings):
@@ -23,6 +24,17 @@ class RetrainSettings(TrainingSettings):
         default=None,
         description="Holds the journal and the learned models. Unset, a folder named after the "
         "origin in ~/.local/state/minpath.",
+    )
+    logs: Strings = Field(
+        default=(),
+        description="Access logs to learn from beside the journal: files, folders or patterns "
+        "such as /var/log/nginx/access.log*.",
+    )
+    retrain_hours: float = Field(
+        default=24, gt=0, description="Time between trainings. The first ones come sooner."
+    )
+    trails_needed: int = Field(
+        default=20, ge=1, description="Trails of two links or more that the first model waits for."
     )
 
     @property

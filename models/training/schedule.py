@@ -1,0 +1,48 @@
+"""When to train next: soon at first, and ever less often until it is once an interval."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from minpath.models.training.settings import RetrainSettings
+
+SHORTEST_WAIT_S = 3
+LONGEST_COUNT_WAIT_S = 15 * 60
+FIRST_RETRY_S = 10
+
+
+class LastRun(BaseModel):
+    """All that the schedule remembers. It is the content of training.json."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    version: Literal[1] = 1
+    time: float  # when it ended; when it began, if it never did
+    young_since: float  # the first run, and then the first model
+    failures: int = 0  # in a row. A run counts as failed until it has ended well.
+    size: int = 0  # bytes of journal and logs that it found
+    largest_size: int = 0  # of any run, so that a log's regrowth after rotation is no growth
+    trails: int = 0
+    outcome: str = ""
+
+
+def retry_wait(failures: int, settings: RetrainSettings) -> float:
+    return min(FIRST_RETRY_S * 2.0 ** min(failures - 1, 30), settings.retrain_hours * 3600)
+
+
+def next_run(last: LastRun, size: int, has_model: bool, settings: RetrainSettings) -> float | None:
+    """When to run if the data stays at `size` bytes. None if only more data can help."""
+    interval = settings.retrain_hours * 3600
+    age = last.time - last.young_since
+    if last.failures:
+        return last.time + retry_wait(last.failures, settings)
+    if size > 2 * last.largest_size or (not has_model and last.trails >= settings.trails_needed):
+        wait = 0.0
+    elif size == last.size:
+        # The site may have changed even so.
+        return last.time + interval if has_model else None
+    elif has_model:
+        wait = age
+    else:
+        wait = min(age / 10, LONGEST_COUNT_WAIT_S)  # such a run only counts trails
+    return last.time + min(max(wait, SHORTEST_WAIT_S), interval)
