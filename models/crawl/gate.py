@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 
 from minpath.models.catalog import Catalog
-
-NOT_FOUND_BY_CRAWL = "no public link or sitemap leads to it"
-ALREADY_LINKED = "the current page already links to it"
-OTHER_LANGUAGE = "it is in another language"
+from minpath.models.crawl.reasons import ALREADY_LINKED, OTHER_LANGUAGE, UNDISCOVERED
 
 
 @dataclass(frozen=True)
@@ -17,7 +14,7 @@ class Gate:
     def why_barred(self, page: str) -> str:
         """Empty if the page may be offered at all."""
         entry = self.catalog.entries.get(page)
-        return NOT_FOUND_BY_CRAWL if entry is None else entry.barred
+        return UNDISCOVERED if entry is None else entry.barred
 
     def why_withheld(self, page: str, shortcut: str) -> str:
         """Empty if `shortcut` may be offered on `page`."""

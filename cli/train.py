@@ -1,0 +1,69 @@
+"""`minpath train`: logs and a crawl in, a model file out."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from minpath.cli.options import Logs, with_settings
+from minpath.models.catalog import Catalog
+from minpath.models.crawl.gate import Gate
+from minpath.models.crawl.verdicts import check_not_lost, people_by_page
+from minpath.models.errors import MinPathError
+from minpath.models.logs.summary import summary
+from minpath.models.model_file import check_writable, load_model, save_model
+from minpath.models.traffic import Traffic
+from minpath.models.training.settings import TrainingSettings
+from minpath.models.training.train import build, survey
+from minpath.proxy.settings import Settings
+
+_BARRED_SHOWN = 5
+
+Output = Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")]
+
+
+@with_settings(TrainingSettings)
+def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) -> None:
+    """Learn shortcuts from logs and a crawl of the site, and write a model file."""
+    if settings.origin is None:
+        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+    check_writable(output)
+    found = survey(logs, settings, _say)
+    assert found.gate is not None
+    if previous := _catalog_in(output):
+        check_not_lost(found.gate.catalog, previous)
+    for line in (*summary(found.traffic), *_verdicts(found.traffic, found.gate)):
+        _say(line)
+    model = build(found, settings, _say)
+    save_model(model, output)
+    useful = sum(
+        bool(model.offers([page], 1, min_savings=settings.min_savings))
+        for page in model.catalog.entries
+    )
+    print(f"Wrote {output}: a {model.model.kind} model with shortcuts on {useful:,} pages.")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def _catalog_in(path: Path) -> Catalog | None:
+    """A missing or damaged model is simply replaced."""
+    with suppress(MinPathError):
+        return load_model(path).catalog
+    return None
+
+
+def _verdicts(traffic: Traffic, gate: Gate) -> Iterator[str]:
+    """Pages that only the logs know go unnamed: this output may be mailed or logged."""
+    people = people_by_page(traffic.visits)
+    barred = [page for page, _ in people.most_common() if gate.why_barred(page)]
+    yield f"{len(people) - len(barred):,} of the {len(people):,} pages viewed may be offered."
+    known = [page for page in barred if page in gate.catalog.entries]
+    for page in known[:_BARRED_SHOWN]:
+        yield f"  Not {page} (viewers: {people[page]:,}): {gate.why_barred(page)}"
+    if unknown := len(barred) - len(known):
+        yield f"  Not {unknown:,} that the crawl did not find: if public, see --start-urls"

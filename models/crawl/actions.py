@@ -1,0 +1,93 @@
+"""URLs that do something when fetched, told by their words from pages that only discuss it.
+
+Fetching an action can do harm, while barring an article only costs a shortcut. Doubt bars.
+"""
+
+import re
+from urllib.parse import parse_qsl, unquote
+
+_LOG_OUT = r"(?:log|sign)-?(?:out|off)|abmelden|ausloggen|uitloggen|d[eé]connexion|cerrar-sesi[oó]n"
+_BASKET = r"(?:cart|basket|bag|trolley|wish-?list|compare|favou?rites?)"
+_SHOPPING = rf"(?:add|remove|move)-?(?:to|from)-?{_BASKET}|(?:empty|clear)-?{_BASKET}|buy-?now"
+_DESTROY = r"delete|remove|destroy|trash|purge|unsubscribe|deactivate|revoke"
+
+# Each is matched against one whole segment, spelled by `_words`.
+_ALWAYS = re.compile(f"{_LOG_OUT}|{_SHOPPING}")
+_OUTSIDE_ARTICLES = re.compile(
+    rf"[a-z]+-?(?:{_LOG_OUT})|(?:{_LOG_OUT})-[a-z]+|(?:{_DESTROY})"
+    r"(?:-?(?:my-)?(?:account|user|profile|item|post|comment|all|\d+))?"
+)
+_WITH_ARGUMENT = re.compile(
+    rf"(?:{_DESTROY})-?[a-z]+|[a-z]+-(?:{_DESTROY})|del|add|buy|cancel|clear|approve|reject|accept"
+    r"|confirm|activate|verify|reset|reset-password|password-reset|toggle|enable|disable|subscribe"
+    r"|(?:up|down)?vote|(?:un)?(?:like|follow|publish)|flag|mark-(?:as-)?read"
+)
+_IN_BASKET = re.compile(rf"(?:^|/){_BASKET}/(?:add|update|change|clear|empty)(?:-[a-z]+)?(?:/|$)")
+_ARTICLES = re.compile(
+    r"docs?|documentation|help|support|faq|kb|wiki|manual|guides?|tutorials?|how-?to|reference"
+    r"|library|commands|blog|articles?|news"
+)
+_IDENTIFIER = re.compile(r"\d+|(?=.*\d)[a-z0-9]{12,}|[0-9a-f-]{32,}")
+
+_ACTING_PARAMETER = re.compile(
+    r".*(?:nonce|token|csrf|xsrf).*|sesskey|sectok|form-key|sig|signature"
+    rf"|{_LOG_OUT}|{_SHOPPING}|(?:{_DESTROY})(?:-?[a-z]+)?|del|vote"
+)
+_VERB_PARAMETERS = frozenset({"action", "act", "do", "cmd", "op", "task"})
+_READING_VERB = re.compile(
+    r"(?:view|show|display|list|read|browse|detail)[a-z-]*|[a-z]+-(?:view|list|details?)"
+    r"|index|home|page|article|category|product|search|"
+)
+_LOG_IN = re.compile(
+    r"\b(?:(?:log|sign)-?(?:in|on)|user-?login|sso|o?auth|authenticate|authorize|anmelden"
+    r"|connexion|sessions?-new|access-denied)\b"
+)
+
+
+def is_action(page: str) -> bool:
+    path, _, query = page.partition("?")
+    if _path_acts(unquote(path), has_query=bool(query)):
+        return True
+    for name, value in parse_qsl(query, keep_blank_values=True):
+        if _ACTING_PARAMETER.fullmatch(_words(name)):
+            return True
+        if name.lower() in _VERB_PARAMETERS and not _READING_VERB.fullmatch(_words(value)):
+            return True
+        # Front controllers carry the path in a parameter: ?route=account/logout.
+        if _path_acts(value.replace(":", "/"), has_query=False):
+            return True
+    return False
+
+
+def names_action(link_text: str) -> bool:
+    """Whether a link says "Log out" or "Add to basket", whatever its URL."""
+    return _ALWAYS.fullmatch(_words(link_text)) is not None
+
+
+def speaks_of_logging_in(text: str) -> bool:
+    """For a URL or a title."""
+    return _LOG_IN.search(_words(unquote(text))) is not None
+
+
+def _path_acts(path: str, has_query: bool) -> bool:
+    segments = [_words(re.sub(r"\.\w{2,6}$", "", part)) for part in path.split("/") if part]
+    if _IN_BASKET.search("/".join(segments)):
+        return True
+    article = path.endswith((".html", ".htm")) or any(map(_ARTICLES.fullmatch, segments[:-1]))
+    for at, segment in enumerate(segments):
+        # /posts/7/vote and /delete-photo/7 take an argument; /2024/05/remove-stains does not.
+        near = segments[at + 1 : at + 2] if "-" in segment else segments[max(at - 1, 0) : at + 2]
+        argument = has_query or any(map(_IDENTIFIER.fullmatch, near))
+        if (
+            _ALWAYS.fullmatch(segment)
+            or (_OUTSIDE_ARTICLES.fullmatch(segment) and (argument or not article))
+            or (_WITH_ARGUMENT.fullmatch(segment) and argument)
+        ):
+            return True
+    return False
+
+
+def _words(text: str) -> str:
+    """addToCart, add_to_cart and "Add to cart" all become add-to-cart."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
+    return "-".join(re.findall(r"[^\W_]+", spaced.lower()))

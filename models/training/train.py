@@ -1,0 +1,88 @@
+"""Training, in two steps: `survey` reads the logs and the site, and `build` fits a model."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from minpath.models.crawl.crawler import Progress, crawl
+from minpath.models.crawl.explorer import Interest
+from minpath.models.crawl.gate import Gate
+from minpath.models.crawl.verdicts import judged, people_by_page
+from minpath.models.errors import MinPathError
+from minpath.models.logs.read import read_logs
+from minpath.models.predictors.fit import fit
+from minpath.models.refresh.loads import expected_loads
+from minpath.models.site_model import SiteModel, veiled
+from minpath.models.traffic import Traffic
+from minpath.models.trails.steps import Trail
+from minpath.models.training.settings import TrainingSettings
+
+# Bounds on what `minpath suggest` can explain.
+_CLICKS_AHEAD = 4
+_WITHHELD_PER_PAGE = 8
+
+
+@dataclass(frozen=True)
+class Survey:
+    traffic: Traffic
+    gate: Gate | None  # None when there is no origin to crawl
+
+
+def survey(paths: Sequence[Path], settings: TrainingSettings, progress: Progress) -> Survey:
+    """The logs are judged twice: to put the crawl in order, and then with what it found."""
+    log = read_logs(paths, settings)
+    traffic = log.traffic()
+    if not any(len(visit.steps) > 1 for visit in traffic.visits):
+        raise MinPathError(
+            "No usable trail: nobody in the log went from one page to another. "
+            "Give a longer log, or check that --site names the host in its Referers."
+        )
+    if settings.origin is None:
+        return Survey(traffic, None)
+    site, interest = traffic.site, Interest(people_by_page(traffic.visits), traffic.guarded)
+    del traffic  # a large log's visits need not be in memory twice
+    catalog = asyncio.run(crawl(settings, site, interest, progress))
+    traffic = log.traffic(catalog)
+    catalog = judged(catalog, traffic, settings.min_people)
+    return Survey(traffic, Gate(catalog, settings.offer_linked))
+
+
+def build(survey: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:
+    traffic, gate = survey.traffic, survey.gate
+    if gate is None:
+        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+    name = cache(lambda page: veiled(page, gate.catalog))
+    trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in traffic.trails]
+    progress(f"Fitting a model to {len(trails):,} trails")
+    loads = {name(page): count for page, count in expected_loads(traffic.visits).items()}
+    model = fit(trails, settings.kind, settings=settings, gate=gate, loads=loads, progress=progress)
+    return SiteModel(
+        model,
+        gate.catalog,
+        traffic.site,
+        trained_at=time.time(),
+        trails=len(trails),
+        offer_linked=gate.offer_linked,
+        withheld=_withheld(trails, gate, settings.min_people),
+    )
+
+
+def _withheld(trails: list[Trail], gate: Gate, fewest: int) -> dict[str, list[str]]:
+    """For each page, the pages that often come after it and may not be offered on it."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for trail in trails:
+        pages = trail.pages
+        for clicks in range(2, min(_CLICKS_AHEAD + 1, len(pages))):
+            pairs.update(zip(pages, pages[clicks:], strict=False))
+    withheld: dict[str, list[str]] = defaultdict(list)
+    for (page, later), count in pairs.most_common():
+        if count < fewest:
+            break
+        wanted = later != page and not gate.allows(page, later)
+        if wanted and len(withheld[page]) < _WITHHELD_PER_PAGE:
+            withheld[page].append(later)
+    return dict(withheld)
