@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from time import monotonic, time
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -129,11 +129,10 @@ class Client:
         parts = split_url(location)
         if parts is None or parts[1] != target or "@" in parts[0] or not host_of(parts[0]):
             return None
-        own = self.addresses.of(location) is not None
         if self.is_public:  # not the origin's address, which would get round the front door
-            allowed = own and self._settings.as_site().owns(parts[0])
+            allowed = Addresses(self._settings.as_site(), ()).of(location) is not None
         else:
-            allowed = own or any_host
+            allowed = any_host or self.addresses.of(location) is not None
         return f"{location.partition(':')[0].lower()}://{parts[0]}" if allowed else None
 
     async def _get_patiently(self, target: str, file_bytes: int) -> Reply:
@@ -150,8 +149,8 @@ class Client:
         return reply
 
     async def _get_once(self, target: str, file_bytes: int) -> Reply:
-        await asyncio.sleep(max(0.0, self._last_request + self._interval_s - time.monotonic()))
-        self._last_request = time.monotonic()
+        await asyncio.sleep(max(0.0, self._last_request + self._interval_s - monotonic()))
+        self._last_request = monotonic()
         # The server's name may need IDNA, while the target must go out as it is.
         url = URL(f"{URL(self._connects_to)}{target}", encoded=True)
         try:
@@ -190,7 +189,7 @@ def _retry_after(value: str) -> float:
     with suppress(ValueError, OverflowError):
         if value.isdecimal():
             return float(value)
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time())
     return 0.0
 
 

@@ -11,6 +11,7 @@ from protego import Protego
 
 from minpath.models.catalog import Catalog
 from minpath.models.crawl import reasons
+from minpath.models.crawl.actions import is_action
 from minpath.models.crawl.addresses import Address, absolute
 from minpath.models.crawl.cataloging import catalog_of
 from minpath.models.crawl.client import Client, Reply
@@ -43,6 +44,8 @@ async def crawl(
         def forbidden(address: Address) -> str:
             if excluded(address.page) or excluded(address.target):
                 return reasons.EXCLUDED
+            if is_action(address.page) and address not in starts:  # the operator vouches for those
+                return reasons.ACTION
             allowed = robots.can_fetch(client.url(address.target), CRAWLER_NAME)
             return "" if allowed else reasons.ROBOTS
 
@@ -53,7 +56,7 @@ async def crawl(
         progress(f"Crawling {client.url('/')} at {client.server}, as a phone without cookies")
         for start in starts[1:]:
             explorer.discover(start)
-        await _read_sitemaps(client, explorer, list(robots.sitemaps), forbidden)
+        await _read_sitemaps(client, explorer, robots)
         await _read_pages(client, explorer, settings.crawl_pages - asked, progress)
     _report(client, explorer.findings, progress)
     return catalog_of(explorer.findings, interest.views.keys())
@@ -88,14 +91,13 @@ async def _get_file(client: Client, target: str, limit: int) -> Reply:
     return reply
 
 
-async def _read_sitemaps(
-    client: Client, explorer: Explorer, named: list[str], forbidden: Callable[[Address], str]
-) -> None:
-    waiting = deque(absolute(url, client.url("/")) for url in (*named, "/sitemap.xml"))
+async def _read_sitemaps(client: Client, explorer: Explorer, robots: Protego) -> None:
+    usual = ["/sitemap.xml"] if robots.can_fetch(client.url("/sitemap.xml"), CRAWLER_NAME) else []
+    waiting = deque(absolute(url, client.url("/")) for url in (*robots.sitemaps, *usual))
     seen: set[str] = set()
     while waiting and len(seen) < MAX_SITEMAPS:
         sitemap = client.addresses.of(waiting.popleft())
-        if sitemap is None or sitemap.page in seen or forbidden(sitemap):
+        if sitemap is None or sitemap.page in seen:
             continue
         seen.add(sitemap.page)
         reply = await _get_file(client, sitemap.target, MAX_SITEMAP_BYTES)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 
 from minpath.models.crawl import reasons
-from minpath.models.crawl.actions import is_action
 from minpath.models.crawl.addresses import Address, Addresses
 from minpath.models.crawl.client import Reply
 from minpath.models.crawl.document import Document, read_document
@@ -35,7 +34,7 @@ class Explorer:
     def __init__(
         self, addresses: Addresses, interest: Interest, forbidden: Callable[[Address], str]
     ) -> None:
-        """`forbidden` gives the operator's reason not to fetch a URL, if there is one."""
+        """`forbidden` gives the reason not to fetch a URL, if there is one."""
         self.findings: Findings = {}
         self._addresses = addresses
         self._interest = interest
@@ -55,8 +54,9 @@ class Explorer:
         if not unfollowed and not finding.followed:
             finding.followed = True
             finding.html = page in views or not _FILE.fullmatch(page)
-            finding.barred = self._why_not_fetch(finding) or reasons.OVER_BUDGET
-            if finding.barred == reasons.OVER_BUDGET:  # until its turn comes
+            finding.barred = self._forbidden(address) or ("" if finding.html else reasons.NOT_HTML)
+            if not finding.barred:
+                finding.barred = reasons.OVER_BUDGET  # until its turn comes
                 self._frontier.push(page, stands_for)
         return finding
 
@@ -78,11 +78,6 @@ class Explorer:
             finding.barred, finding.html = reasons.NOT_HTML, False
         else:
             self._read(finding, read_document(reply.body, reply.headers, reply.url))
-
-    def _why_not_fetch(self, finding: Finding) -> str:
-        if is_action(finding.address.page):
-            return reasons.ACTION
-        return self._forbidden(finding.address) or ("" if finding.html else reasons.NOT_HTML)
 
     def _redirect(self, finding: Finding, url: str, permanent: bool) -> None:
         address = self._addresses.of(url)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from minpath.models.crawl.crawler import Progress, crawl
@@ -76,6 +77,7 @@ def _withheld(trails: list[Trail], gate: Gate, fewest: int) -> dict[str, list[st
     pairs: Counter[tuple[str, str]] = Counter()
     for trail in trails:
         pages = trail.pages
+        pairs.update(pair for pair in pairwise(pages) if gate.why_barred(pair[1]))
         for clicks in range(2, min(_CLICKS_AHEAD + 1, len(pages))):
             pairs.update(zip(pages, pages[clicks:], strict=False))
     withheld: dict[str, list[str]] = defaultdict(list)

@@ -1,0 +1,63 @@
+import pytest
+
+from minpath.models.model_file import load_model
+from tests.support.crawling import corridor, page, serving, write_log
+from tests.support.programs import free_port, minpath
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """A folder with access.log and model.npz, the origin, and the run that made the model."""
+    folder = tmp_path_factory.mktemp("trained")
+    write_log(folder / "access.log", [["/", "/a", "/b", "/end"]] * 30)
+    write_log(folder / "bounces.log", [["/"]] * 30)
+    (folder / "empty.log").touch()
+    with serving(corridor("/end") | {"/end": page("End")}) as origin:
+        yield folder, origin, minpath("train", "access.log", "--origin", origin.url, cwd=folder)
+
+
+def test_train_tells_its_progress_and_writes_a_model(trained):
+    folder, _, run = trained
+    assert run.returncode == 0
+    assert "Read 4 pages" in run.stderr
+    assert "Site: shop.example" in run.stderr
+    assert "shortcuts on 2 pages" in run.stdout
+    assert load_model(folder / "model.npz").offers(["/"], 1)[0].page == "/end"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing.log --origin {url}", "missing.log"),
+        ("empty.log --origin {url}", "empty"),
+        ("bounces.log --origin {url}", "No usable trail"),
+        ("access.log", "--origin URL"),
+        ("access.log --origin {nobody}", "connection refused"),
+        ("access.log --origin {url} --site {nobody},shop.example", "check --site"),
+        ("access.log --origin {url} --min-people 0", "--min-people"),
+        ("access.log --origin {url} --start-urls https://other.invalid/", "not on the site"),
+        ("access.log --origin {url} --output nowhere/model.npz", "Cannot write"),
+        ("access.log --origin {url} --output access.log", "not a model file"),
+    ],
+)
+def test_bad_input_gets_one_line_before_any_crawl_and_changes_no_file(trained, arguments, cause):
+    folder, origin, _ = trained
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    origin.requests.clear()
+    words = arguments.format(url=origin.url, nobody=f"http://127.0.0.1:{free_port()}").split()
+    run = minpath("train", *words, cwd=folder)
+    assert run.returncode == 1
+    (line,) = run.stderr.splitlines()
+    assert cause in line
+    assert origin.fetched == []
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_maintenance_page_does_not_replace_a_good_model(trained):
+    folder, _, _ = trained
+    before = (folder / "model.npz").read_bytes()
+    with serving({"*": page("Back soon")}) as origin:
+        run = minpath("train", "access.log", "--origin", origin.url, cwd=folder)
+    assert run.returncode == 1
+    assert "maintenance" in run.stderr.splitlines()[-1]
+    assert (folder / "model.npz").read_bytes() == before
