@@ -90,7 +90,7 @@ def _likeliest_paths(
         targets[page].append(target)
     for page in targets:
         # (pages,) each page's predecessor on the way from `page`, negative where there is none
-        _, before = dijkstra(graph, indices=numbers[page], return_predecessors=True)
+        before = dijkstra(graph, indices=[numbers[page]], return_predecessors=True)[1][0]
         for target in targets[page]:
             at = before[numbers[target]]
             route: Route = ()

@@ -1,8 +1,7 @@
 """When to train next: soon at first, and ever less often until it is once an interval."""
 
+from dataclasses import dataclass
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
 
 from minpath.models.training.settings import RetrainSettings
 
@@ -11,10 +10,9 @@ LONGEST_COUNT_WAIT_S = 15 * 60
 FIRST_RETRY_S = 10
 
 
-class LastRun(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class LastRun:
     """All that the schedule remembers. It is the content of training.json."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     version: Literal[1] = 1
     time: float  # when it ended; when it began, if it never did
@@ -24,6 +22,12 @@ class LastRun(BaseModel):
     largest_size: int = 0  # of any run, so that a log's regrowth after rotation is no growth
     trails: int = 0
     outcome: str = ""
+    trained_at: float = 0.0  # of the latest model that was adopted
+    seen_until: float = 0.0  # the start of the last visit that it learned from
+
+    def seen_by(self, trained_at: float) -> float:
+        """Visits that started after this are new to the model that was trained then."""
+        return self.seen_until if trained_at == self.trained_at else trained_at
 
 
 def retry_wait(failures: int, settings: RetrainSettings) -> float:
@@ -46,3 +50,25 @@ def next_run(last: LastRun, size: int, has_model: bool, settings: RetrainSetting
     else:
         wait = min(age / 10, LONGEST_COUNT_WAIT_S)  # such a run only counts trails
     return last.time + min(max(wait, SHORTEST_WAIT_S), interval)
+
+
+@dataclass
+class Retries:
+    """The scheduler's own count of failed runs.
+
+    The record cannot tell when a killed run ended, and on a full disk it tells nothing at all.
+    """
+
+    started: bool = False  # a run was started, and has ended by the next question
+    _last: LastRun | None = None
+    _failures: int = 0
+    _failed_at: float = 0.0
+
+    def too_soon(self, last: LastRun | None, settings: RetrainSettings, now: float) -> bool:
+        if last is not None and last != self._last and not last.failures:
+            self._failures = 0
+        elif self.started:
+            self._failures, self._failed_at = self._failures + 1, now
+        self._last, self.started = last, False
+        waited = now - self._failed_at
+        return self._failures > 0 and 0 <= waited < retry_wait(self._failures, settings)

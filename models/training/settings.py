@@ -9,6 +9,7 @@ from pydantic import Field
 from minpath.models.crawl.settings import CrawlSettings
 from minpath.models.errors import MinPathError
 from minpath.models.logs.settings import LogSettings
+from minpath.models.origin import OriginSettings
 from minpath.models.predictors.settings import FitSettings
 from minpath.models.settings import Strings
 
@@ -17,24 +18,13 @@ class TrainingSettings(FitSettings, CrawlSettings, LogSettings):
     """Training"""
 
 
-class RetrainSettings(TrainingSettings):
-    """Learning from the proxy's own traffic"""
+class FolderSettings(OriginSettings):
+    """The data folder"""
 
     data_dir: Path | None = Field(
         default=None,
         description="Holds the journal and the learned models. Unset, a folder named after the "
         "origin in ~/.local/state/minpath.",
-    )
-    logs: Strings = Field(
-        default=(),
-        description="Access logs to learn from beside the journal: files, folders or patterns "
-        "such as /var/log/nginx/access.log*.",
-    )
-    retrain_hours: float = Field(
-        default=24, gt=0, description="Time between trainings. The first ones come sooner."
-    )
-    trails_needed: int = Field(
-        default=20, ge=1, description="Trails of two links or more that the first model waits for."
     )
 
     @property
@@ -46,3 +36,19 @@ class RetrainSettings(TrainingSettings):
             raise MinPathError("No data folder is set: give --data-dir DIR, or --origin URL.")
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
         return Path(state, "minpath", re.sub(r"[^\w.]+", "-", self.origin))
+
+
+class RetrainSettings(FolderSettings, TrainingSettings):
+    """Learning from the proxy's own traffic"""
+
+    logs: Strings = Field(
+        default=(),
+        description="Access logs to learn from beside the journal: files, folders or patterns "
+        "such as /var/log/nginx/access.log*.",
+    )
+    retrain_hours: float = Field(
+        default=24, gt=0, description="Time between trainings. The first ones come sooner."
+    )
+    trails_needed: int = Field(
+        default=20, ge=1, description="Trails of two links or more that the first model waits for."
+    )

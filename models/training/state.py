@@ -2,17 +2,20 @@
 
 import os
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
-from glob import escape, glob
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from minpath.models.errors import MinPathError
 from minpath.models.training.files import is_locked, write_whole
-from minpath.models.training.schedule import LastRun, next_run, retry_wait
-from minpath.models.training.settings import RetrainSettings
+from minpath.models.training.schedule import LastRun, Retries, next_run
+from minpath.models.training.settings import FolderSettings, RetrainSettings
+from minpath.models.training.sources import bytes_in, logs_named
 
 HELD = "A rollback holds the model: minpath rollback --release lets training go on."
+
+_RECORD = TypeAdapter(LastRun)
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,17 @@ class DataFolder:
         self.hold = path / "held"
         self.run_lock = path / "training.lock"
         self._record = path / "training.json"
-        # The runs that `due` has called for since the record last changed, and when.
-        self._calls: list[float] = []
-        self._called_after: LastRun | None = None
+        self._retries = Retries()
+
+    @classmethod
+    def existing(cls, settings: FolderSettings) -> "DataFolder":
+        """For commands that act on a proxy's folder, where a new one could only be a slip."""
+        if not os.path.isdir(settings.data_folder):
+            raise MinPathError(
+                f"There is no data folder {settings.data_folder}: "
+                "give the same --data-dir, --origin or --config as to minpath serve."
+            )
+        return cls(settings.data_folder)
 
     def create(self) -> None:
         try:
@@ -72,51 +83,42 @@ class DataFolder:
         )
 
     def due(self, settings: RetrainSettings, now: float) -> bool:
-        """Whether to start a run now. The caller must then start one.
-
-        A run that cannot even record its start, on a full disk say, backs off like any failure.
-        """
+        """Whether to start a run. After a yes, start one, and ask again only when it has ended."""
         last = self.last_run()
-        if last != self._called_after:
-            self._calls, self._called_after = [], last
-        if self._calls and 0 <= now - self._calls[-1] < retry_wait(len(self._calls), settings):
+        if self._retries.too_soon(last, settings, now):
             return False
         if os.path.exists(self.hold) or is_locked(self.run_lock):
             return False
         if last is None:
-            due = bool(self.sources(settings))
+            due = self.data_size(settings) > 0
         else:
             planned = self._next_run(last, settings)
             clock_went_back = now < last.time - 60
             due = planned is not None and (now >= planned or clock_went_back)
-        if due:
-            self._calls.append(now)
+        self._retries.started = due
         return due
 
-    def sources(self, settings: RetrainSettings) -> dict[Path, int]:
-        """The files to learn from, with their sizes."""
-        sizes = _sizes(glob(f"{escape(str(self.journal))}/*.jsonl*"))
-        for name in settings.logs:
-            sizes |= files_named(name)
-        return sizes
+    def data_size(self, settings: RetrainSettings) -> int:
+        """The bytes that there are to learn from."""
+        logs = [path for name in settings.logs for path in logs_named(name)]
+        return sum(map(bytes_in, (self.journal, *logs)))
 
     def last_run(self) -> LastRun | None:
         """None also if the record is unreadable: the next run then starts a new one."""
         try:
-            return LastRun.model_validate_json(self._record.read_bytes())
+            return _RECORD.validate_json(self._record.read_bytes())
         except (OSError, ValueError):
             return None
 
     def record(self, run: LastRun) -> None:
         """Call this with `run_lock` held."""
         try:
-            write_whole(self._record, run.model_dump_json(indent=2).encode())
+            write_whole(self._record, _RECORD.dump_json(run, indent=2))
         except OSError as error:
             raise self.unwritable(error) from None
 
     def _next_run(self, last: LastRun, settings: RetrainSettings) -> float | None:
-        size = sum(self.sources(settings).values())
-        return next_run(last, size, os.path.exists(self.model), settings)
+        return next_run(last, self.data_size(settings), os.path.exists(self.model), settings)
 
 
 def waiting(trails: int, settings: RetrainSettings) -> str:
@@ -124,21 +126,3 @@ def waiting(trails: int, settings: RetrainSettings) -> str:
         f"Waiting for traffic: {trails:,} of the {settings.trails_needed:,} trails "
         "of two links or more that training needs."
     )
-
-
-def files_named(name: str) -> dict[Path, int]:
-    """The files that an entry of `logs` stands for just now, with their sizes."""
-    name = os.path.expanduser(name)
-    matches = [name] if os.path.exists(name) else glob(name)
-    inside = [path for match in matches for path in glob(f"{escape(match)}/*")]
-    return _sizes(matches + inside)
-
-
-def _sizes(paths: list[str]) -> dict[Path, int]:
-    """Those that are files and hold something. Rotation may take one away at any moment."""
-    sizes = {}
-    for path in sorted(paths):
-        with suppress(OSError):
-            if os.path.isfile(path) and (size := os.path.getsize(path)):
-                sizes[Path(path)] = size
-    return sizes

@@ -1,0 +1,31 @@
+"""`minpath retrain`: one run of what the proxy does on its schedule."""
+
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from minpath.cli.options import with_settings
+from minpath.models.errors import MinPathError
+from minpath.models.training.run import run_once
+from minpath.models.training.settings import RetrainSettings
+from minpath.models.training.state import DataFolder
+from minpath.proxy.settings import Settings
+
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Adopt the new model untested, as after a redesign of the site."),
+]
+
+
+@with_settings(RetrainSettings)
+def retrain(settings: Settings, force: Force = False) -> None:
+    """Learn from the proxy's journal now. A running proxy takes up the result."""
+    if settings.origin is None:
+        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+    say = partial(print, file=sys.stderr)
+    folder = DataFolder(settings.data_folder) if settings.logs else DataFolder.existing(settings)
+    if folder.status(settings).running:
+        say("Waiting for the training that is under way")
+    print(run_once(settings, say, force=force))
