@@ -1,1 +1,1 @@
-"""The figures behind `minpath report`."""
+"""`minpath report`: a module works out each section's figures, and `documents` writes them out."""

@@ -1,0 +1,53 @@
+"""What shortcuts would save, on later trails than those that the model learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from minpath.models.crawl.gate import Gate
+from minpath.models.evaluation.replay import as_served, score
+from minpath.models.evaluation.scores import Estimate
+from minpath.models.predictors.model import Model
+from minpath.models.trails.steps import Trail
+
+MOST_SHORTCUTS = 6  # more do not fit on a phone
+FEWEST_TRAILS = 20
+ENOUGH = 0.8  # of the best savings
+
+
+@dataclass(frozen=True)
+class Saving:
+    shortcuts: int
+    saved: Estimate  # the share of possible savings
+    links_after: float
+
+
+@dataclass(frozen=True)
+class Savings:
+    kind: str
+    test_trails: int
+    links_before: float
+    by_count: list[Saving]
+    choice: Saving | None  # None if no count surely saves anything
+
+
+def savings_by_count(
+    model: Model,
+    test: Sequence[Trail],
+    earlier: Sequence[Trail],
+    min_savings: float,
+    gate: Gate | None,
+) -> Savings:
+    scores = {
+        count: score(as_served(model, count, min_savings, gate), test, earlier)
+        for count in range(1, MOST_SHORTCUTS + 1)
+    }
+    by_count = [Saving(count, one.saved, one.links_after.value) for count, one in scores.items()]
+    first = scores[1]
+    return Savings(model.kind, len(first), first.links_before.value, by_count, choose(by_count))
+
+
+def choose(by_count: Sequence[Saving]) -> Saving | None:
+    """Each link takes room on a small screen, so choose the fewest that save nearly the most."""
+    enough = ENOUGH * max(one.saved.value for one in by_count)
+    good = (one for one in by_count if one.saved.value >= enough and one.saved.surely_positive)
+    return next(good, None)
