@@ -1,16 +1,15 @@
 """`minpath suggest`: what a model would offer, and why it would not offer the rest."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from pydantic import create_model
 
 from minpath.cli.options import with_settings
+from minpath.cli.picked import picked
 from minpath.models.crawl import reasons
 from minpath.models.model_file import load_model
 from minpath.models.pages import matcher, split_url
-from minpath.models.settings import Group
 from minpath.models.site_model import VEIL, SiteModel, veiled
 from minpath.proxy.settings import Settings
 
@@ -22,16 +21,8 @@ Why = Annotated[
     list[str] | None, typer.Option(metavar="PAGE", help="Say why this page is or is not offered.")
 ]
 
-# Flags for those of the proxy's settings that change what a finished model offers.
-_FIELDS: dict[str, Any] = {
-    name: (field.annotation, field)
-    for name, field in Settings.model_fields.items()
-    if name in ("site", "exclude", "shortcuts", "min_savings")
-}
-_AsServed = create_model("_AsServed", __base__=Group, __doc__="As in minpath serve", **_FIELDS)
 
-
-@with_settings(_AsServed)
+@with_settings(picked("site", "exclude", "shortcuts", "min_savings"))
 def suggest(file: File, pages: Pages, settings: Settings, why: Why = None) -> None:
     """Print the shortcuts that follow a trail, and why other likely pages are not offered."""
     model = load_model(file)

@@ -31,6 +31,8 @@ def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) ->
     if settings.origin is None:
         raise MinPathError("No origin is set: give the site's address with --origin URL.")
     check_writable(output)
+    if output.resolve() in map(Path.resolve, logs):
+        raise MinPathError(f"{output} is one of the logs: choose another --output.")
     found = survey(logs, settings, _say)
     assert found.gate is not None
     if previous := _catalog_in(output):

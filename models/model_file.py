@@ -43,10 +43,10 @@ def save_model(model: SiteModel, path: Path) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Fail now if `save_model` would fail later, or would replace something that is no model."""
+    """Fail now if `save_model` would fail later."""
     with _write_errors(path):
-        if path.exists() and not _is_replaceable(path):
-            raise MinPathError(f"{path} exists and is not a model file: choose another --output.")
+        if path.exists() and not path.is_file():
+            raise MinPathError(f"{path} is not an ordinary file: give --output a file's name.")
         draft = _draft_of(path.resolve())
         draft.touch()
         draft.unlink()
@@ -140,14 +140,6 @@ def _read(archive: zipfile.ZipFile) -> SiteModel:
 
 def _array(data: bytes) -> np.ndarray:
     return np.lib.format.read_array(BytesIO(data), allow_pickle=False)
-
-
-def _is_replaceable(path: Path) -> bool:
-    """A slip of the hand must not cost a log. A damaged model still starts as a zip file does."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(2) in (b"PK", b"")
 
 
 def _draft_of(path: Path) -> Path:

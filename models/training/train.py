@@ -20,6 +20,7 @@ from minpath.models.refresh.loads import expected_loads
 from minpath.models.site_model import SiteModel, veiled
 from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Trail
+from minpath.models.training.credit import credited_trails
 from minpath.models.training.settings import TrainingSettings
 
 # Bounds on what `minpath suggest` can explain.
@@ -57,7 +58,10 @@ def build(survey: Survey, settings: TrainingSettings, progress: Progress) -> Sit
     if gate is None:
         raise MinPathError("No origin is set: give the site's address with --origin URL.")
     name = cache(lambda page: veiled(page, gate.catalog))
-    trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in traffic.trails]
+    trails = [
+        replace(trail, pages=tuple(map(name, trail.pages)))
+        for trail in credited_trails(traffic.visits, gate.catalog)
+    ]
     progress(f"Fitting a model to {len(trails):,} trails")
     loads = {name(page): count for page, count in expected_loads(traffic.visits).items()}
     model = fit(trails, settings.kind, settings=settings, gate=gate, loads=loads, progress=progress)

@@ -37,7 +37,8 @@ def test_train_tells_its_progress_and_writes_a_model(trained):
         ("access.log --origin {url} --min-people 0", "--min-people"),
         ("access.log --origin {url} --start-urls https://other.invalid/", "not on the site"),
         ("access.log --origin {url} --output nowhere/model.npz", "Cannot write"),
-        ("access.log --origin {url} --output access.log", "not a model file"),
+        ("access.log --origin {url} --output access.log", "one of the logs"),
+        ("access.log --origin {url} --output .", "not an ordinary file"),
     ],
 )
 def test_bad_input_gets_one_line_before_any_crawl_and_changes_no_file(trained, arguments, cause):

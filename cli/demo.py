@@ -1,0 +1,54 @@
+"""`minpath demo`: the real training and the real proxy, on a made-up site."""
+
+import socket
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from minpath.cli.demo_site.origin import serving, write_site
+from minpath.cli.demo_site.outline import Outline
+from minpath.cli.demo_site.visitors import VISITS, simulated_log
+from minpath.cli.options import with_settings
+from minpath.cli.picked import picked
+from minpath.models.model_file import save_model
+from minpath.models.pages import Site
+from minpath.models.training.settings import TrainingSettings
+from minpath.models.training.train import build, survey
+from minpath.proxy.config import Config
+from minpath.proxy.server.run import run
+
+
+@with_settings(picked("listen", "admin_listen", "preview_listen", "redis", "shortcuts"))
+def demo(config: Config) -> None:
+    """Serve a built-in site through the proxy, with shortcuts learned from simulated visits."""
+    settings, outline = config.load(), Outline()
+    preview = settings.preview_listen or f"127.0.0.1:{_free_port()}"
+    with TemporaryDirectory(prefix="minpath-demo-") as name, serving(Path(name, "site")) as origin:
+        folder = Path(name)
+        write_site(outline, folder / "site", preview_port=preview.rpartition(":")[2])
+        print(f"Training on {VISITS:,} simulated visits to a made-up site...", flush=True)
+        model = _trained(outline, origin, folder)
+        url = f"http://{settings.listen.replace('0.0.0.0', '127.0.0.1')}"
+        print(f"\n  On a desktop, open {url}/phone/ to see what a phone gets at {url}/")
+        print("  Ctrl-C stops the demo.\n", flush=True)
+        own = {"origin": origin, "model": model, "data_dir": folder / "data", "workers": 1}
+        run(replace(config, flags={**config.flags, **own, "preview_listen": preview}))
+
+
+def _trained(outline: Outline, origin: str, folder: Path) -> Path:
+    log, file = folder / "access.log", folder / "model.npz"
+    log.write_text("".join(simulated_log(outline, origin)))
+    settings = TrainingSettings(origin=origin)
+    model = build(survey([log], settings, _quietly), settings, _quietly)
+    # A site without a name answers to any, such as the address by which a real phone reaches it.
+    save_model(replace(model, site=Site()), file)
+    return file
+
+
+def _quietly(line: str) -> None:
+    """Training takes a moment here, so its progress would only bury the address to open."""
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])

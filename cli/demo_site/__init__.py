@@ -1,0 +1,1 @@
+"""The made-up site and the simulated visitors of `minpath demo`."""

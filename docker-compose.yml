@@ -1,0 +1,36 @@
+# docker compose up                                                   the demo site
+# MINPATH_ORIGIN=http://host.docker.internal:8000 docker compose up   your own site
+
+services:
+  minpath:
+    build: .
+    environment:
+      MINPATH_ORIGIN: ${MINPATH_ORIGIN:-}
+      MINPATH_REDIS: redis://redis:6379
+    ports:
+      # Loopback only, since a published port bypasses the host's firewall.
+      - 127.0.0.1:8080:8080
+      - 127.0.0.1:8082:8082 # the demo's phone view
+    extra_hosts:
+      - host.docker.internal:host-gateway
+    volumes:
+      - data:/var/lib/minpath
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    init: true
+    stop_grace_period: 35s # longer than drain_seconds
+    restart: unless-stopped
+    depends_on:
+      - redis
+
+  redis:
+    image: redis:7-alpine
+    # Trails last minutes, so nothing is written to disk, and the oldest go first when it is full.
+    command: redis-server --save "" --maxmemory 128mb --maxmemory-policy volatile-ttl
+    restart: unless-stopped
+
+volumes:
+  data:

@@ -1,0 +1,30 @@
+import subprocess
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.browsers import DESKTOP_AGENT, PHONE_SCREEN
+from tests.support.programs import MINPATH, free_port, running
+
+
+@pytest.fixture(scope="module")
+def demo():
+    port = free_port()
+    with running([*MINPATH, "demo", "--listen", port], port, stdout=subprocess.DEVNULL):
+        yield f"http://127.0.0.1:{port}"
+
+
+async def test_a_phone_reaches_the_most_wanted_page_in_one_tap(demo, chromium):
+    page = await chromium.new_page(**PHONE_SCREEN)
+    await page.goto(demo)
+    await expect(page.get_by_text("simulated visits")).to_be_visible()
+    await page.locator("#minpath").get_by_text("Find your bin day").tap()
+    await expect(page.get_by_text("4 taps")).to_be_visible()
+
+
+async def test_a_desktop_gets_the_plain_site_and_a_way_to_the_phones_view(demo, chromium):
+    page = await chromium.new_page(user_agent=DESKTOP_AGENT)
+    await page.goto(demo)
+    await expect(page.locator("#minpath")).to_have_count(0)
+    await page.get_by_text("See it as a phone does").click()
+    await expect(page.frame_locator("iframe").locator("#minpath a")).to_have_count(3)
