@@ -103,7 +103,7 @@ class _Run:
         # Whoever wins, a page that the crawl now bars must no longer be offered.
         kept = recrawled(old, found.gate, self.settings.min_people)
         trails = credited_trails(found.traffic.visits, found.gate.catalog)
-        seen_until = self.record.seen_by(old.trained_at)
+        seen_until = self.record.seen_until.get(old.trained_at, old.trained_at)
         trial = try_against(kept, seen_until, found, trails, self.settings, self.progress)
         if trial is None:
             shelf.serve(self.folder, kept, old)
@@ -122,6 +122,8 @@ class _Run:
     def _adopt(self, found: Survey, old: SiteModel | None) -> str:
         model = build(found, self.settings, self.progress)
         shelf.serve(self.folder, model, old)
-        seen_until = min(found.traffic.visits[-1].start, model.trained_at)
-        self.record = replace(self.record, trained_at=model.trained_at, seen_until=seen_until)
+        seen_until = dict(list(self.record.seen_until.items())[-shelf.EARLIER_KEPT :])
+        # A log's clock may run ahead, and trails from now on must still count as new.
+        seen_until[model.trained_at] = min(found.traffic.visits[-1].start, model.trained_at)
+        self.record = replace(self.record, seen_until=seen_until)
         return f"Adopted a {'new' if old else 'first'} model, trained on {model.trails:,} trails"

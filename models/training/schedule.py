@@ -1,6 +1,6 @@
 """When to train next: soon at first, and ever less often until it is once an interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from minpath.models.training.settings import RetrainSettings
@@ -22,12 +22,8 @@ class LastRun:
     largest_size: int = 0  # of any run, so that a log's regrowth after rotation is no growth
     trails: int = 0
     outcome: str = ""
-    trained_at: float = 0.0  # of the latest model that was adopted
-    seen_until: float = 0.0  # the start of the last visit that it learned from
-
-    def seen_by(self, trained_at: float) -> float:
-        """Visits that started after this are new to the model that was trained then."""
-        return self.seen_until if trained_at == self.trained_at else trained_at
+    # For each recent model's time of training, the start of the last visit that it learned from.
+    seen_until: dict[float, float] = field(default_factory=dict)
 
 
 def retry_wait(failures: int, settings: RetrainSettings) -> float:

@@ -63,8 +63,7 @@ class DataFolder:
             "give a writable folder with free space as --data-dir."
         )
 
-    def status(self, settings: RetrainSettings | None = None) -> TrainingStatus:
-        settings = settings or RetrainSettings()
+    def status(self, settings: RetrainSettings) -> TrainingStatus:
         last, running, held = self.last_run(), is_locked(self.run_lock), os.path.exists(self.hold)
         if held:
             summary = HELD

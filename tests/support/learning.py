@@ -1,0 +1,97 @@
+"""A site four links deep, and simulated visitors who know where on it they are going."""
+
+import json
+from dataclasses import dataclass, field
+from itertools import product
+from random import Random
+
+from minpath.models.catalog import Catalog, Entry
+from minpath.models.trails.events import Event
+from minpath.models.trails.rule import Walk
+from minpath.models.trails.steps import Cohort
+from minpath.proxy.journal import Record
+from tests.support.crawling import page
+
+# The page /abc links to /abca, /abcb and /abcc, and to the home page.
+PAGES = ["/" + "".join(name) for depth in range(5) for name in product("abc", repeat=depth)]
+LINKS = {name: ["/", *(child for child in PAGES if child[:-1] == name)] for name in PAGES}
+CATALOG = Catalog({name: Entry(name, name) for name in PAGES}, LINKS, {})
+
+
+def site():
+    return {name: page(f"Page {name[1:]}", *LINKS[name]) for name in PAGES}
+
+
+def next_page(here, goal, offered):
+    """The shortcut that leads farthest towards the goal, or else the next link."""
+    return max([goal[: len(here) + 1], *filter(goal.startswith, offered)], key=len)
+
+
+def offered_by(model, trail, count=3):
+    return tuple(offer.page for offer in model.offers(trail, count, min_savings=0.02))
+
+
+@dataclass
+class Crowd:
+    """Visitors who start at the home page, a minute apart. The numbers are shares of them."""
+
+    count: int = 3  # shortcuts on a page
+    blind: float = 0  # never tap a shortcut
+    holdout: float = 0
+    undo: float = 0  # first tap a shortcut that is of no use to them, then Back
+    bounce: float = 0  # tap such a shortcut and leave
+    random: Random = field(default_factory=lambda: Random(1))
+    clock: float = 1_700_000_000
+
+    def browse(self, goals, people, model=None):
+        """Each visitor's cohort and events. `goals` maps pages to weights."""
+        chosen = self.random.choices(list(goals), list(goals.values()), k=people)
+        return [self._visit(goal, model) for goal in chosen]
+
+    def _visit(self, goal, model):
+        cohort = Cohort.HOLDOUT if self.random.random() < self.holdout else Cohort.SHORTCUTS
+        cohort = cohort if model else Cohort.OBSERVED
+        self.clock += 60
+        events, trail = [], ["/"]
+
+        def view(trail):
+            offered = offered_by(model, trail, self.count) if cohort is Cohort.SHORTCUTS else ()
+            referer = trail[-2] if trail[1:] else ""
+            events.append(Event(self.clock + 5 * len(events), trail[-1], referer, offered=offered))
+            return offered
+
+        offered = view(trail)
+        useless, whim = (
+            [link for link in offered if not goal.startswith(link)],
+            self.random.random(),
+        )
+        if useless and whim < self.bounce + self.undo:
+            view(["/", self.random.choice(useless)])
+            if whim < self.bounce:
+                return cohort, events
+        blind = self.random.random() < self.blind
+        while trail[-1] != goal:
+            trail.append(next_page(trail[-1], goal, () if blind else offered))
+            offered = view(trail)
+        return cohort, events
+
+
+def as_visits(browsed):
+    visits = []
+    for person, (cohort, events) in enumerate(browsed):
+        for visit in Walk(events, 600, CATALOG).visits:
+            visit.visitor, visit.cohort = person, cohort
+            visits.append(visit)
+    return visits
+
+
+def append_to_journal(folder, browsed):
+    folder.create()
+    with (folder.journal / "2023-11-14.jsonl").open("a") as file:
+        for cohort, events in browsed:
+            for place, event in enumerate(events):
+                record = Record(
+                    *(event.time, "view", f"{int(events[0].time):016x}", place > 0, cohort),
+                    *("127.0.0.1", event.page, event.referer, 200, event.offered, False, False),
+                )
+                print(json.dumps({"v": 1, **record._asdict()}), file=file)
