@@ -3,16 +3,13 @@
 import hashlib
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
-from xml.parsers import expat
 
-from jinja2 import Template, TemplateSyntaxError
-
-from minpath.models.errors import MinPathError
-from minpath.proxy.splicing.csp import Styling, styling
-from minpath.proxy.splicing.scanner import Spot, has_block
+from minpath.proxy.splicing.csp import styling
+from minpath.proxy.splicing.scanner import Spot
 from minpath.proxy.splicing.settings import BlockSettings
+from minpath.proxy.splicing.template import OwnTemplate
 from minpath.templates import environment
 
 _CACHED_BLOCKS = 4096
@@ -22,9 +19,6 @@ _ORIGIN = re.compile(r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]+
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_STYLE_ELEMENT = re.compile(r"<style\b[^>]*", re.IGNORECASE)
-_STYLE_ATTRIBUTE = re.compile(r"<[^<>]*\sstyle\s*=", re.IGNORECASE)
-_ONE_ELEMENT = re.compile(r"(<([a-z][\w-]*)\s[^>]*>).*</\2>", re.IGNORECASE | re.DOTALL)
 
 
 class Link(NamedTuple):
@@ -46,13 +40,17 @@ class Blocks:
 
     def __init__(self, settings: BlockSettings) -> None:
         self._settings = settings
+        # Templates are written for the default of three links, so they are tried with three.
+        trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), Spot(0))
         self._built_in = environment.get_template("block.html")
-        self._own: Template | None = None
+        self._own = OwnTemplate(settings.template, trial) if settings.template else None
         self._cached = lru_cache(_CACHED_BLOCKS)(self._render)
-        source = self._load_own() if settings.template else ""
-        sample = self._fill(self._built_in, [Link("/", "")], "", Styling(), viewport=True)
-        identity = repr((source, sample, settings.heading, settings.placement))
-        self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        identity = (
+            self._built_in.render(trial),
+            self._own and self._own.source,
+            settings.placement,
+        )
+        self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
     def render(self, links: tuple[Link, ...], page: PageInfo, spot: Spot) -> bytes:
         """The block; empty when no link is left to show."""
@@ -66,53 +64,20 @@ class Blocks:
         ]
         if not shown:
             return b""
-        allowed = styling(page.policies + spot.policies)
-        html = self._fill(self._own or self._built_in, shown, page.language, allowed, spot.viewport)
-        if self._own and (_violates(html, allowed) or (page.xhtml and not _well_formed(html))):
-            html = self._fill(self._built_in, shown, page.language, allowed, spot.viewport)
-        return html.encode("ascii", "xmlcharrefreplace")
+        variables = self._variables(shown, page, spot)
+        own = self._own and self._own.render(variables, xhtml=page.xhtml)
+        return (own or self._built_in.render(variables)).encode("ascii", "xmlcharrefreplace")
 
-    def _fill(
-        self, template: Template, links: list[Link], language: str, allowed: Styling, viewport: bool
-    ) -> str:
-        return template.render(
-            links=links,
-            heading=_printable(self._settings.heading),
-            placement=self._settings.placement,
-            language=language,
-            csp=allowed,
-            viewport=viewport,
-        ).strip()
-
-    def _load_own(self) -> str:
-        """Compile the operator's template and try it out. Gives its source."""
-        path = self._settings.template
-        assert path is not None
-        try:
-            source = path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise MinPathError(
-                f"Cannot read the template {path} ({error.strerror}): check --template."
-            ) from None
-        except UnicodeDecodeError:
-            raise MinPathError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
-        try:
-            self._own = environment.from_string(source)
-            html = self._fill(self._own, [Link("/trial", "Trial")], "en", Styling(), viewport=True)
-        except TemplateSyntaxError as error:
-            raise MinPathError(
-                f"{path}, line {error.lineno}: {str(error.message).rstrip('.')}: mend the template."
-            ) from None
-        except Exception as error:  # a template can raise anything
-            raise MinPathError(
-                f"{path} fails to render ({error}): see docs/block.md for what it can use."
-            ) from None
-        element = _ONE_ELEMENT.fullmatch(html)
-        if not (element and has_block(element[1].encode())):
-            raise MinPathError(
-                f'{path} is not one element with the id minpath: wrap it in <nav id="minpath">.'
-            )
-        return source
+    def _variables(self, links: list[Link], page: PageInfo, spot: Spot) -> dict[str, Any]:
+        return {
+            "links": links,
+            "heading": _printable(self._settings.heading),
+            "placement": self._settings.placement,
+            "language": page.language,
+            "csp": styling(page.policies + spot.policies),
+            "responsive": spot.responsive,
+            "fixed_scale": spot.fixed_scale,
+        }
 
 
 def _printable(text: str) -> str:
@@ -126,17 +91,3 @@ def _href(target: str, origin: str, rebased: bool) -> str:
     if not (rebased or href.startswith("//")):
         return href
     return origin + href if _ORIGIN.fullmatch(origin) else ""
-
-
-def _violates(html: str, allowed: Styling) -> bool:
-    if not allowed.attribute and _STYLE_ATTRIBUTE.search(html):
-        return True
-    return not all(allowed.element and allowed.nonce in tag for tag in _STYLE_ELEMENT.findall(html))
-
-
-def _well_formed(html: str) -> bool:
-    try:
-        expat.ParserCreate().Parse(html, True)
-    except expat.ExpatError:
-        return False
-    return True

@@ -1,0 +1,32 @@
+import pytest
+
+from minpath.proxy.splicing.csp import Styling, styling
+
+FREE = Styling(element=True, nonce="", attribute=True)
+NONE = Styling(element=False, nonce="", attribute=False)
+NONCE = Styling(element=True, nonce="b2s=", attribute=False)
+
+
+@pytest.mark.parametrize(
+    ("policies", "expected"),
+    [
+        ([], FREE),
+        (["script-src 'self'; frame-ancestors 'none'"], FREE),
+        (["default-src 'none'; STYLE-SRC 'Unsafe-Inline'"], FREE),
+        (["default-src 'self'"], NONE),
+        (["style-src *"], NONE),
+        (["default-src 'unsafe-inline'; style-src"], NONE),
+        (["style-src 'self'; style-src 'unsafe-inline'"], NONE),
+        (["style-src 'unsafe-inline' 'sha256-b2s='"], NONE),
+        (["style-src 'unsafe-inline', default-src 'self'"], NONE),
+        (["script-src 'nonce-b2s='; style-src 'self'"], NONE),
+        (["style-src 'nonce-b2s='", "style-src 'nonce-other'"], NONE),
+        (["style-src 'nonce-\"><b'"], NONE),
+        (["style-src 'unsafe-inline' 'nonce-b2s='"], NONCE),
+        (["default-src 'nonce-a' 'nonce-b2s='", "img-src *", "style-src 'nonce-b2s='"], NONCE),
+        (["style-src 'self'; style-src-attr 'unsafe-inline'"], NONE._replace(attribute=True)),
+        (["style-src-attr 'none'"], FREE._replace(attribute=False)),
+    ],
+)
+def test_what_policies_allow(policies, expected):
+    assert styling(policies) == expected

@@ -1,0 +1,99 @@
+from itertools import pairwise
+
+import html5lib
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from minpath.proxy.splicing.scanner import Scanner, Skip, Spot
+from minpath.proxy.splicing.settings import Placement
+from minpath.proxy.splicing.splicer import Splicer
+from tests.support.splicing import splice
+
+BLOCK = b'<nav id="minpath">Shortcuts</nav>'
+
+# Scraps that change the state of a tokenizer, to be thrown together in any order.
+TAGS = """<body> <BODY <body/> </body> </head> <head> <html> <p> <div </p> </br> <bod <link <meta
+<script> </script> <script </script <title> </title> <style> </style> <noscript> </noscript> <base
+<noframes> </noframes> <!-- --> --!> <!--> - <! <? <![CDATA[ ]]> < </ > / /> = " ' a a=b a="
+a=' é"""
+SCRAPS = st.sampled_from([*TAGS.split(), " ", "\n", "\f", "\v", ' a="b"', "<!-- minpath -->"])
+SOUP = st.lists(SCRAPS, max_size=6).map("".join)
+SHAPES = st.sampled_from(
+    [
+        *("<script>%s</script>", "<script><!--%s--></script>", "<!--%s-->", "<title>%s</title>"),
+        *("<style>%s</style>", "<noscript>%s</noscript>", '<link title="%s">', "<link %s>", "%s"),
+        '<meta name="a" content="%s">',
+    ]
+)
+PAGES = st.builds(
+    lambda start, head, body, text: f"{start}{''.join(head)}{body}{text}".encode(),
+    st.sampled_from(["<!doctype html>", "<html><head>", "<!DOCTYPE html>\n<html lang=en>"]),
+    st.lists(st.builds(str.__mod__, SHAPES, SOUP), max_size=4),
+    st.sampled_from(["</head><body>", "<BODY a='>'>", "<p>", ""]),
+    SOUP,
+)
+CUTS = st.lists(st.integers(0, 300))
+
+
+def cut(page, cuts):
+    edges = [0, *sorted(at % (len(page) + 1) for at in cuts), len(page)]
+    return [page[start:end] for start, end in pairwise(edges)]
+
+
+def parse(page):
+    return html5lib.parse(page.decode(), "dom", namespaceHTMLElements=False, scripting=True)
+
+
+def outline(tree):
+    return html5lib.serialize(tree, "dom", omit_optional_tags=False)
+
+
+@settings(max_examples=500)
+@given(PAGES | st.binary(), CUTS, st.sampled_from(Placement), st.booleans())
+def test_any_chunking_gives_the_same_page_and_keeps_the_origins_bytes(page, cuts, placement, xhtml):
+    def through(chunks):
+        return splice(chunks, lambda spot: BLOCK, placement, xhtml)
+
+    out, verdict = through([page])
+    assert through(cut(page, cuts)) == (out, verdict)
+    assert through(cut(page, range(len(page)))) == (out, verdict)
+    assert out.replace(BLOCK, b"", 1) == page
+    assert (BLOCK in out) == isinstance(verdict, Spot)
+
+
+@settings(max_examples=500)
+@given(PAGES)
+def test_an_html5_parser_finds_the_block_in_the_body_and_all_else_as_it_was(page):
+    out, verdict = splice([page], lambda spot: BLOCK)
+    tree = parse(out)
+    [body] = tree.getElementsByTagName("body")
+    if isinstance(verdict, Spot):
+        [block] = tree.getElementsByTagName("nav")
+        body.removeChild(block)  # raises unless it is a child of the body
+        assert outline(tree) == outline(parse(page))
+    else:
+        assert verdict is Skip.NO_BODY
+        assert not body.getElementsByTagName("p")
+
+
+def test_the_head_goes_out_as_it_comes():
+    splicer = Splicer(Scanner(Placement.BOTTOM), lambda spot: BLOCK)
+    for piece in (b"<html><head><script>let a", b"</script><link href=", b"a></head>", b"<body>\n"):
+        assert splicer.feed(piece) == piece
+    assert splicer.verdict is None
+    assert splicer.feed(b"<h1>Late") == BLOCK + b"<h1>Late"
+    assert splicer.feed(b"<body>") == b"<body>"
+    assert splicer.close() == b""
+
+
+def test_half_a_tag_waits_as_it_may_start_the_body():
+    splicer = Splicer(Scanner(Placement.BOTTOM), lambda spot: BLOCK)
+    assert splicer.feed(b"<html><meta charset=utf-8><li") == b"<html><meta charset=utf-8>"
+    assert splicer.feed(b"nk><li") == b"<link>"
+    assert splicer.feed(b">") == BLOCK + b"<li>"
+
+
+def test_a_page_goes_out_while_the_marker_is_sought():
+    splicer = Splicer(Scanner(Placement.MARKER), lambda spot: BLOCK)
+    assert splicer.feed(b"<body><p>Text<!-- min") == b"<body><p>Text<!-- min"
+    assert splicer.feed(b"path -->") == b"path -->" + BLOCK
