@@ -9,6 +9,10 @@ from pydantic import Field, FilePath, field_validator
 from minpath.models.errors import MinPathError
 from minpath.models.settings import SiteSettings
 
+# An idle connection closes before gunicorn's 2 seconds or Apache's 5 are up. Otherwise their close
+# could cross a POST, which may not be sent again.
+_KEEPALIVE_S = 1.5
+
 
 class OriginSettings(SiteSettings):
     """The origin"""
@@ -59,16 +63,12 @@ class OriginSettings(SiteSettings):
                 ) from error
         return context
 
-    def connector(self, keepalive_s: float = 4) -> aiohttp.BaseConnector:
-        """Connections to the origin, with no cap, so that pages never queue behind long polls.
-
-        Idle ones close before Apache's and Node's 5 seconds are up, which avoids most races
-        between our next request and their close.
-        """
+    def connector(self) -> aiohttp.BaseConnector:
+        """Connections to the origin, with no cap, so that pages never queue behind long polls."""
         if self.origin and self.origin.startswith("unix:"):
             path = self.origin.removeprefix("unix:")
-            return aiohttp.UnixConnector(path, limit=0, keepalive_timeout=keepalive_s)
+            return aiohttp.UnixConnector(path, limit=0, keepalive_timeout=_KEEPALIVE_S)
         secure = self.origin_url.startswith("https:")
         return aiohttp.TCPConnector(
-            limit=0, keepalive_timeout=keepalive_s, ssl=self.tls() if secure else True
+            limit=0, keepalive_timeout=_KEEPALIVE_S, ssl=self.tls() if secure else True
         )

@@ -51,7 +51,15 @@ class Config:
                 'Write one setting a line, such as shortcuts = 3 or mode = "on".'
             ) from None
         # People copy names from the flags, dashes and all.
-        return {key.replace("-", "_"): value for key, value in values.items()}
+        settings: dict[str, Any] = {}
+        for key, value in values.items():
+            name = key.replace("-", "_")
+            if name in settings:
+                raise MinPathError(f"{self.file} sets {name} twice: keep one.")
+            if isinstance(value, dict) and name not in Settings.model_fields:
+                raise MinPathError(f"{self.file}: remove [{key}], as the file has no sections.")
+            settings[name] = value
+        return settings
 
     def _explain(self, error: ValidationError, variables: Mapping[str, Any]) -> str:
         problem = error.errors()[0]
@@ -62,7 +70,8 @@ class Config:
         if problem["type"] == "extra_forbidden":
             close = get_close_matches(key, Settings.model_fields, n=1)
             fix = f"did you mean {close[0]}?" if close else "see minpath serve --help."
-            return f"{self.file}: there is no setting {key!r}: {fix}"
+            where = "There" if key in self.flags else f"In {self.file}, there"
+            return f"{where} is no setting {key!r}: {fix}"
         if key in self.flags:
             where = "--" + key.replace("_", "-")
         elif key in variables:

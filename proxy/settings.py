@@ -1,8 +1,146 @@
-"""Every setting of the product, in one class."""
+"""The proxy's own settings, and the class that gathers all of the product's."""
 
-from minpath.models.training.settings import TrainingSettings
+import re
+from enum import StrEnum
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from minpath.models.settings import Group, Strings
+from minpath.models.training.settings import RetrainSettings
 from minpath.proxy.splicing.settings import BlockSettings
 
 
-class Settings(BlockSettings, TrainingSettings):
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    return value
+
+
+def _address(address: str) -> str:
+    match = re.fullmatch(r"unix:.+|(?:([\w.-]*|\[[\da-fA-F:.]+\]):)?(\d+)", address)
+    if match is None or int(match[2] or 0) > 65535:
+        raise ValueError("give HOST:PORT, as in 127.0.0.1:8080, or unix:/PATH")
+    return f"127.0.0.1:{address}" if address.isdigit() else address
+
+
+def _networks(networks: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(ip_network(network, strict=False)) for network in networks)
+
+
+def _redis_url(url: str) -> str:
+    if not re.match(r"rediss?(\+cluster|\+sentinel)?://|unix://", url):
+        raise ValueError("give a URL such as redis://127.0.0.1:6379")
+    return url
+
+
+Count = Annotated[int, Field(ge=0, le=10), BeforeValidator(_not_a_switch)]
+Address = Annotated[str, AfterValidator(_address)]
+
+
+class Mode(StrEnum):
+    ON = "on"
+    OBSERVE = "observe"
+    OFF = "off"
+
+
+class ShortcutSettings(Group):
+    """Shortcuts"""
+
+    shortcuts: Count = Field(
+        default=3, description="The most links on a page, up to 10. 0 turns the block off."
+    )
+    shortcuts_faithful: Count | None = Field(
+        default=None, description="The count for a visitor who refreshed and stayed."
+    )
+    shortcuts_partially_impatient: Count | None = Field(
+        default=None, description="The count for a visitor who refreshed, then gave up."
+    )
+    shortcuts_completely_impatient: Count | None = Field(
+        default=None, description="The count for a visitor who gave up without a refresh."
+    )
+    mode: Mode = Field(
+        default=Mode.ON, description="on, observe (learn but add no block) or off (only forward)."
+    )
+    holdout: Annotated[float, BeforeValidator(_not_a_switch)] = Field(
+        default=0, ge=0, le=1, description="The share of visitors, 0 to 1, who get no block."
+    )
+    tablets: bool = Field(default=False, description="Treat tablets as phones.")
+    consent_cookie: str | None = Field(
+        default=None, description="Track only visitors with this cookie: NAME or NAME=VALUE."
+    )
+
+
+class StateSettings(Group):
+    """Models and visitors"""
+
+    model: Path | None = Field(
+        default=None, description="A model file to serve and follow. Unset, the proxy learns one."
+    )
+    redis: Annotated[str, AfterValidator(_redis_url)] | None = Field(
+        default=None, description="A Redis URL for visitors' trails. Unset, they stay in memory."
+    )
+    redis_prefix: str = Field(
+        default="minpath",
+        pattern=r"^[\w.:-]+$",
+        description="What keys start with. Give each site that shares a Redis its own.",
+    )
+    cookie_days: int = Field(
+        default=0,
+        ge=0,
+        le=400,
+        description="Remember visitors, and their past trails, this long. 0 is until the "
+        "browser closes.",
+    )
+    journal_days: int = Field(
+        default=30, ge=0, le=3650, description="Keep the journal this long. 0 writes none."
+    )
+
+
+class ServerSettings(Group):
+    """The server"""
+
+    listen: Address = Field(
+        default="127.0.0.1:8080", description="Where visitors connect: HOST:PORT or unix:/PATH."
+    )
+    admin_listen: Address | None = Field(
+        default=None,
+        description="Where status, health and metrics are served. Unset, 127.0.0.1:8081 or, if "
+        "that is taken, a free port.",
+    )
+    preview_listen: Address | None = Field(
+        default=None, description="A port on which any browser gets the block, in any mode."
+    )
+    workers: int = Field(default=1, ge=1, le=256, description="Processes. Several need Redis.")
+    trusted_proxies: Annotated[Strings, AfterValidator(_networks)] = Field(
+        default=(
+            *("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"),
+            *("::1/128", "fc00::/7"),
+        ),
+        description="Networks whose forwarding headers are believed.",
+    )
+    timeout_seconds: float = Field(
+        default=300,
+        gt=0,
+        le=86400,
+        description="How long the origin or a visitor may stay silent within a request.",
+    )
+    drain_seconds: float = Field(
+        default=25, ge=0, description="How long open requests may take after SIGTERM."
+    )
+    access_log: Path | None = Field(
+        default=None, description="A file for a log in combined format; - for standard output."
+    )
+
+
+class Settings(ServerSettings, BlockSettings, ShortcutSettings, StateSettings, RetrainSettings):
     """All settings"""
+
+
+# These shape sockets and connections. Every other setting follows the config file as it changes.
+NEED_A_RESTART = frozenset(
+    {*ServerSettings.model_fields, *StateSettings.model_fields}
+    | {"origin", "origin_host", "origin_ca", "data_dir", "idle_minutes"}
+)

@@ -1,0 +1,24 @@
+"""`minpath check`"""
+
+import asyncio
+import logging
+
+from minpath.cli.options import with_settings
+from minpath.models.errors import MinPathError
+from minpath.proxy.server.checks import CHECKS
+from minpath.proxy.settings import Settings
+
+
+@with_settings(Settings)
+def check(settings: Settings) -> None:
+    """Test the config, origin, Redis and model that `serve` would use with these settings."""
+    logging.disable(logging.WARNING)  # each problem gets a line of its own below
+    failed = []
+    for one in CHECKS:
+        try:
+            print(f"ok    {one.__name__:7}{asyncio.run(one(settings))}")
+        except MinPathError as error:
+            print(f"FAIL  {one.__name__:7}{error}")
+            failed.append(one.__name__)
+    if failed:
+        raise MinPathError(f"The check failed: {', '.join(failed)}.")

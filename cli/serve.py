@@ -1,0 +1,12 @@
+"""`minpath serve`"""
+
+from minpath.cli.options import with_settings
+from minpath.proxy.config import Config
+from minpath.proxy.server.run import run
+from minpath.proxy.settings import Settings
+
+
+@with_settings(Settings)
+def serve(config: Config) -> None:
+    """Run the proxy in front of --origin. Without --model, it learns from its own traffic."""
+    run(config)

@@ -1,0 +1,90 @@
+"""The admin port. It has its own socket and handler, so no public request can reach it."""
+
+import asyncio
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from minpath.models.training.state import DataFolder
+from minpath.proxy.admin.status import status_of
+from minpath.proxy.admin.why import explain
+from minpath.proxy.forwarding.callers import is_loopback
+from minpath.proxy.handler import Proxy
+from minpath.proxy.shortcuts.layer import Layer
+from minpath.proxy.shortcuts.stranger import Stranger
+from minpath.templates import environment
+
+
+def admin_app(proxy: Proxy, stranger: Stranger, learning: DataFolder | None) -> web.Application:
+    layer = proxy.layer
+
+    async def healthz(request: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def readyz(request: web.Request) -> web.Response:
+        """Redis and the model do not count: without them visitors still get the site."""
+        problem = "Shutting down." if proxy.draining else await proxy.origin.problem()
+        return web.Response(status=503 if problem else 200, text=f"{problem or 'ready'}\n")
+
+    async def metrics(request: web.Request) -> web.Response:
+        body = await asyncio.to_thread(generate_latest, _Scrape(layer))
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def status(request: web.Request) -> web.Response:
+        now = await asyncio.to_thread(status_of, proxy, learning, await proxy.origin.problem())
+        if request.path.endswith(".json"):
+            return web.json_response(asdict(now))
+        asked = request.query.get("page", "")
+        answer = await explain(layer, stranger, asked) if asked else None
+        page = environment.get_template("status.html").render(status=now, asked=asked, why=answer)
+        return web.Response(text=page, content_type="text/html")
+
+    async def why(request: web.Request) -> web.Response:
+        answer = await explain(layer, stranger, request.query.get("page", "/"))
+        return web.json_response(text=json.dumps(asdict(answer), indent=2) + "\n")
+
+    @web.middleware
+    async def by_a_local_name(request: web.Request, handler: Handler) -> web.StreamResponse:
+        """A web page can point its own host name at loopback (DNS rebinding), but not hide it."""
+        address = layer.rules.settings.admin_listen or "localhost"
+        private = request.path not in ("/healthz", "/readyz", "/metrics")
+        if private and is_loopback(address) and not is_loopback(request.host):
+            raise web.HTTPForbidden(text="Open this page as localhost or 127.0.0.1.\n")
+        return await handler(request)
+
+    app = web.Application(middlewares=[by_a_local_name])
+    routes = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/why": why}
+    for path, handler in (routes | dict.fromkeys(("/", "/status", "/status.json"), status)).items():
+        app.router.add_get(path, handler)
+    return app
+
+
+class _Scrape:
+    """All workers' counts, and the state of things as this one sees it."""
+
+    def __init__(self, layer: Layer) -> None:
+        self._layer = layer
+
+    def collect(self) -> Iterator[Metric]:
+        layer = self._layer
+        model = layer.rules.model
+        yield from layer.metrics.collect()
+        if layer.rules.settings.redis:
+            yield _gauge("redis_up", "Whether Redis answers in time.", not layer.store.problem)
+        if layer.journal:
+            yield _gauge("journal_up", "Whether the journal is written.", not layer.journal.problem)
+        yield _gauge("model_loaded", "Whether there is a model.", model is not None)
+        if model:
+            yield _gauge("model_age_seconds", "Since training.", time.time() - model.trained_at)
+        yield _gauge("withdrawn_pages", "No longer public.", len(layer.withdrawals.pages))
+        yield _gauge("refused_files", "Config or model edits refused.", len(layer.sources.problems))
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"minpath_{name}", meaning, value=float(value))

@@ -1,0 +1,89 @@
+"""What the proxy is doing, and what it is waiting for."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from minpath.models.training.state import DataFolder, TrainingStatus
+from minpath.proxy.handler import Proxy
+from minpath.proxy.settings import Mode
+from minpath.proxy.shortcuts.reasons import meaning_of
+from minpath.proxy.shortcuts.rules import Rules
+
+_COUNTS = {
+    "views": "Phone views",
+    "blocks_added": "Blocks added",
+    "shortcuts_taken": "Shortcuts taken",
+    "refreshes": "Refreshes",
+    "stalls": "Stalls",
+}
+
+
+@dataclass(frozen=True)
+class Status:
+    doing: str
+    problems: list[str]
+    training: TrainingStatus | None  # None when the operator gives the model
+    counts: dict[str, int]  # since the start, over all workers
+    skips: dict[str, int]
+    facts: dict[str, str]
+
+
+def status_of(proxy: Proxy, learning: DataFolder | None, origin_problem: str) -> Status:
+    layer, rules = proxy.layer, proxy.layer.rules
+    parts = (layer.store, layer.journal, proxy.access_log)
+    problems = [origin_problem, *(part.problem for part in parts if part)]
+    training = learning.status(rules.settings) if learning else None
+
+    totals: Counter[str] = Counter()
+    skips: Counter[str] = Counter()
+    for metric in layer.metrics.collect():
+        for sample in metric.samples:
+            if sample.name == "minpath_skips_total":
+                skips[meaning_of(sample.labels["reason"])] += int(sample.value)
+            totals[sample.name] += int(sample.value)
+    return Status(
+        doing=_doing(rules),
+        problems=[*filter(None, problems), *layer.sources.problems.values()],
+        training=training,
+        counts={title: totals[f"minpath_{name}_total"] for name, title in _COUNTS.items()},
+        skips=dict(skips.most_common()),
+        facts=_facts(rules, training, sorted(layer.withdrawals.pages)),
+    )
+
+
+def _doing(rules: Rules) -> str:
+    settings = rules.settings
+    if settings.mode is Mode.OFF:
+        return "Forwarding only: the mode is off"
+    if rules.model is None:
+        return "Learning: there is no model yet"
+    if settings.mode is Mode.OBSERVE or not settings.shortcuts:
+        return "Observing: trails are recorded, and no page gets a block"
+    plural = "" if settings.shortcuts == 1 else "s"
+    return f"Adding up to {settings.shortcuts} shortcut{plural} to phones' pages"
+
+
+def _facts(rules: Rules, training: TrainingStatus | None, withdrawn: list[str]) -> dict[str, str]:
+    settings, model = rules.settings, rules.model
+    facts = {
+        "Origin": settings.origin or "",
+        "Site": ", ".join(rules.site.hosts) or "any host",
+        "Mode": settings.mode.value,
+        "Holdout": f"{settings.holdout:.1%} of visitors" if settings.holdout else "none",
+        "Excluded": ", ".join(settings.exclude),
+        "Trails are kept in": "Redis" if settings.redis else "this process",
+        "Workers": str(settings.workers),
+        "Preview": settings.preview_listen or "",
+        "Withdrawn": ", ".join(withdrawn[:20]) + (" and more" if withdrawn[20:] else ""),
+    }
+    if model:
+        facts["Model"] = f"{model.model.kind}, from {model.trails:,} trails"
+        facts["Trained"] = _when(model.trained_at)
+    if training and training.next_run:
+        facts["Next training"] = _when(training.next_run)
+    return {name: value for name, value in facts.items() if value}
+
+
+def _when(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,98 @@
+"""Caching of a page that is now one visitor's own.
+
+No shared cache may keep it. The browser may, and asks each time with an ETag that wraps the
+origin's validator and a digest of the block: if both still hold, the answer is 304.
+"""
+
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from functools import lru_cache
+from typing import NamedTuple
+
+from multidict import CIMultiDict, MultiMapping
+
+CONDITIONS = ("If-None-Match", "If-Modified-Since")
+
+_FOR_THE_ORIGINS_BYTES = (
+    *("ETag", "Last-Modified", "Accept-Ranges", "Age", "Expires"),
+    *("Content-MD5", "Digest", "Content-Digest", "Repr-Digest"),
+    *("Surrogate-Control", "Edge-Control", "X-Accel-Expires", "X-LiteSpeed-Cache-Control"),
+    "CDN-Cache-Control",
+    *(f"{cdn}-CDN-Cache-Control" for cdn in ("Cloudflare", "Netlify", "Vercel")),
+    "Akamai-Cache-Control",
+)
+_VARIES_BY = ("Accept-Encoding", "Cookie", "User-Agent", "Sec-CH-UA-Mobile")
+_OUR_TAG = re.compile(r'"minpath\.([0-9a-f]+)\.([01])\.((?:[\w-]{4})*(?:[\w-]{2,3})?)"', re.ASCII)
+
+
+class Validator(NamedTuple):
+    """What one of our ETags holds."""
+
+    block: str  # the digest
+    condition: str  # the header that asks the origin about its own part
+    value: str
+
+    def etag(self) -> str:
+        """Weak, as it vouches for the page and not for one coding of it (RFC 9110, 8.8.1)."""
+        value = urlsafe_b64encode(self.value.encode("utf-8", "surrogateescape")).rstrip(b"=")
+        return f'W/"minpath.{self.block}.{CONDITIONS.index(self.condition)}.{value.decode()}"'
+
+
+def our_validator(if_none_match: str) -> Validator | None:
+    match = _OUR_TAG.search(if_none_match)
+    if match is None:
+        return None
+    value = urlsafe_b64decode(match[3] + "==").decode("utf-8", "surrogateescape")
+    # The visitor can put anything here, and it becomes a header.
+    return Validator(match[1], CONDITIONS[int(match[2])], value) if value.isprintable() else None
+
+
+def wrapped_etag(headers: MultiMapping[str], block: str) -> str | None:
+    """Our ETag for the origin's reply with this block, if the reply has a validator."""
+    for condition, name in zip(CONDITIONS, ("ETag", "Last-Modified"), strict=True):
+        if value := headers.get(name):
+            return Validator(block, condition, value).etag()
+    return None
+
+
+def directives(headers: MultiMapping[str]) -> frozenset[str]:
+    """The names in Cache-Control."""
+    return _names(",".join(headers.getall("Cache-Control", ())))
+
+
+@lru_cache(maxsize=64)
+def _names(header: str) -> frozenset[str]:
+    return frozenset(item.partition("=")[0].strip().lower() for item in header.split(","))
+
+
+def make_private(headers: CIMultiDict[str], etag: str | None) -> None:
+    # no-store is kept but never added, since it turns off the back/forward cache.
+    kept = sorted(directives(headers) & {"no-store", "no-transform"})
+    headers["Cache-Control"] = ", ".join(("private", "no-cache", *kept))
+    for name in _FOR_THE_ORIGINS_BYTES:
+        headers.popall(name, None)
+    if etag is not None:
+        headers["ETag"] = etag
+    headers["Vary"] = _merged_vary(", ".join(headers.getall("Vary", ())))
+
+
+@lru_cache(maxsize=64)
+def _merged_vary(vary: str) -> str:
+    present = _names(vary)
+    if "*" in present:
+        return "*"
+    ours = (name for name in _VARIES_BY if name.lower() not in present)
+    return ", ".join(filter(None, (vary, *ours)))
+
+
+def is_anonymous(request: MultiMapping[str], reply: MultiMapping[str]) -> bool:
+    """Whether anyone would get this page. `request` is as the origin saw it, without our cookie.
+
+    Compressing any other could give away its secrets by its length (BREACH).
+    """
+    return not (
+        "Authorization" in request
+        or "Cookie" in request
+        or "Set-Cookie" in reply
+        or not directives(reply).isdisjoint(("private", "no-store"))
+    )

@@ -1,0 +1,131 @@
+"""Putting the block into a body, whole or as it streams. No I/O."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from minpath.proxy.editing.codings import BrokenCoding, Decoder, encoder
+from minpath.proxy.shortcuts.reasons import Reason
+from minpath.proxy.splicing.scanner import Scanner, Skip, Spot, has_block
+from minpath.proxy.splicing.settings import Placement
+from minpath.proxy.splicing.splicer import Splicer
+
+WHOLE_BYTES = 2**20  # a larger page, decoded or not, is streamed
+CACHE_BYTES = 8 * 2**20  # for each of the two caches
+
+_BYTES_PER_ENTRY = 4096  # its key, which holds a URL or a block, and the cache's records
+
+
+class Edit(NamedTuple):
+    """All that is needed to edit one reply."""
+
+    page: str
+    received: str  # content codings
+    sent: str
+    placement: Placement
+    xhtml: bool
+    render: Callable[[Spot], bytes]
+
+    def scanner(self) -> Scanner:
+        return Scanner(self.placement, xhtml=self.xhtml)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Scan:
+    body: bytes
+    html: bytes | None  # None unless it is the whole page
+    verdict: Spot | Skip | Reason | None
+    identity: object  # stands for this scan in cache keys, without keeping its bytes alive
+
+
+class Editor:
+    """Remembers its work on recent pages, and reuses it only for a body of the very same bytes."""
+
+    def __init__(self) -> None:
+        self._scans: LRUCache[object, _Scan] = LRUCache(
+            CACHE_BYTES, lambda scan: len(scan.body) + len(scan.html or b"") + _BYTES_PER_ENTRY
+        )
+        self._results: LRUCache[object, bytes] = LRUCache(
+            CACHE_BYTES, lambda body: len(body) + _BYTES_PER_ENTRY
+        )
+
+    def attempt(self, edit: Edit, body: bytes, ended: bool) -> bytes | Skip | Reason | None:
+        """The edited body, or why it stays as it is, or None if it has to be streamed.
+
+        `body` is as much as has arrived. No header has gone out yet, so a refusal costs nothing.
+        """
+        key = (edit.page, edit.received, edit.placement, edit.xhtml)
+        scan = self._scans.get(key) if ended else None
+        if scan is None or scan.body != body:
+            scan = _scan(edit, body, ended)
+            if scan.html is not None and len(body) <= WHOLE_BYTES:
+                self._scans[key] = scan
+        if isinstance(scan.verdict, Skip | Reason):
+            return scan.verdict
+        if scan.html is None or scan.verdict is None:
+            return None
+        block, at = edit.render(scan.verdict), scan.verdict.offset
+        if not block:
+            return Reason.ERROR
+        result = self._results.get((scan.identity, block, edit.sent))
+        if result is None:
+            result = encoder(edit.sent)(b"".join((scan.html[:at], block, scan.html[at:])), True)
+            self._results[scan.identity, block, edit.sent] = result
+        return result
+
+    def whole(self, edit: Edit, body: bytes) -> bytes | Skip | Reason:
+        """The same for a body that is in memory anyway, however large."""
+        if (result := self.attempt(edit, body, ended=True)) is not None:
+            return result
+        stream = Stream(edit)
+        try:
+            result = b"".join([*stream.feed(body), stream.close()])
+        except BrokenCoding:
+            return Reason.CODING
+        return stream.skip or result
+
+
+def _scan(edit: Edit, body: bytes, ended: bool) -> _Scan:
+    decoder, pieces, size = Decoder(edit.received), [], 0
+    try:
+        for piece in decoder.feed(body):
+            pieces.append(piece)
+            if (size := size + len(piece)) > WHOLE_BYTES:
+                ended = False
+                break
+        if ended:
+            decoder.close()
+    except BrokenCoding:
+        return _Scan(body, None, Reason.CODING, object())
+    html, scanner = b"".join(pieces), edit.scanner()
+    verdict = Skip.HAS_BLOCK if has_block(html) else scanner.feed(html)
+    if ended and verdict is None:
+        verdict = scanner.close()
+    return _Scan(body, html if ended else None, verdict, object())
+
+
+class Stream:
+    """A page that is edited as it passes. Raises BrokenCoding."""
+
+    def __init__(self, edit: Edit) -> None:
+        self._decoder = Decoder(edit.received)
+        self._encode = encoder(edit.sent)
+        self._splicer = Splicer(edit.scanner(), edit.render)
+
+    @property
+    def skip(self) -> Skip | None:
+        """Why the page turned out to have no place for the block."""
+        verdict = self._splicer.verdict
+        return verdict if isinstance(verdict, Skip) else None
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        """Pieces of bounded size and cost, possibly empty."""
+        for piece in self._decoder.feed(chunk):
+            html = self._splicer.feed(piece)
+            yield html and self._encode(html, False)
+
+    def close(self) -> bytes:
+        self._decoder.close()
+        return self._encode(self._splicer.close(), True)

@@ -1,0 +1,70 @@
+"""Who sent a request, and to what public address. Only trusted proxies are taken at their word."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
+from typing import NamedTuple
+
+from aiohttp import web
+
+from minpath.models.pages import host_of, split_url
+
+
+class Caller(NamedTuple):
+    peer: str  # the address at the other end of the connection; empty on a Unix socket
+    trusted: bool
+    scheme: str  # as the visitor's browser has them
+    host: str
+    target: str  # /path?query, as sent
+
+
+class Proxies:
+    """The networks whose forwarding headers are believed."""
+
+    def __init__(self, networks: Iterable[IPv4Network | IPv6Network]) -> None:
+        self._networks = tuple(networks)
+        self._trusts = lru_cache(maxsize=1024)(self._includes)
+
+    def _includes(self, peer: str) -> bool:
+        try:
+            address = ip_address(peer)
+        except ValueError:
+            return False
+        if isinstance(address, IPv6Address) and address.ipv4_mapped:
+            address = address.ipv4_mapped
+        return any(address in network for network in self._networks)
+
+    def caller(self, request: web.BaseRequest) -> Caller:
+        headers, target = request.headers, request.raw_path
+        peer = request.remote or ""
+        scheme, host = request.scheme, headers.get("Host", "")
+        if not target.startswith("/") and (absolute := split_url(target)):
+            host, target = absolute[0].rpartition("@")[2], absolute[1]  # RFC 9112, 3.2.2
+        trusted = peer[:1] in ("", "/") or self._trusts(peer)
+        if trusted:
+            said = request.forwarded[0] if "Forwarded" in headers else {}
+            proto = headers.get("X-Forwarded-Proto") or said.get("proto", "")
+            if proto.lower().startswith(("https", "wss")) or headers.get("X-Forwarded-Ssl") == "on":
+                scheme = "https"
+            if forwarded_host := headers.get("X-Forwarded-Host") or said.get("host"):
+                host = forwarded_host.partition(",")[0].strip()
+        return Caller(peer, trusted, scheme, host, target)
+
+    def visitor_address(self, request: web.BaseRequest, caller: Caller) -> str:
+        """The nearest hop that is not one of ours. Anything before it is hearsay."""
+        address = caller.peer
+        if caller.trusted:
+            for hop in reversed(",".join(request.headers.getall("X-Forwarded-For", ())).split(",")):
+                address = hop.strip() or address
+                if not self._trusts(address):
+                    break
+        return address
+
+
+@lru_cache(maxsize=64)
+def is_loopback(authority: str) -> bool:
+    host = host_of(authority)
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")

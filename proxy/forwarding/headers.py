@@ -1,0 +1,115 @@
+"""The few headers that a proxy must change. All others pass as they came, in their order.
+
+No Via is added, although RFC 9110, 7.6.3 asks for one: nginx and IIS stop compressing when they
+see it, and the site must not get worse for having the proxy.
+"""
+
+import re
+from typing import NamedTuple
+
+from multidict import CIMultiDict, CIMultiDictProxy
+
+from minpath.models.pages import split_url
+from minpath.proxy.forwarding.callers import Caller
+
+_HOP_BY_HOP = (
+    *("Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate"),
+    *("Proxy-Authorization", "TE", "Trailer", "Transfer-Encoding", "Upgrade"),
+)
+# With underscores too, since CGI and PHP read X_Real_IP as X-Real-IP.
+_CLAIMS_AN_ORIGIN = re.compile(r"(?:x[-_])?forwarded(?:$|[-_])|x[-_]real[-_]ip$", re.IGNORECASE)
+_PORT = re.compile(r":\d+$")
+
+
+class Addresses(NamedTuple):
+    """What the origin may call itself."""
+
+    scheme: str
+    authorities: tuple[str, ...]
+    port: int | None
+
+
+def refusal(method: str, headers: CIMultiDictProxy[str]) -> str | None:
+    """Why a request cannot be forwarded faithfully."""
+    if method == "CONNECT":
+        return "CONNECT is not supported."
+    if ",".join(headers.getall("Transfer-Encoding", ())).lower() not in ("", "chunked"):
+        return "No transfer coding but chunked is supported."
+    return None
+
+
+def _end_to_end(received: CIMultiDictProxy[str]) -> CIMultiDict[str]:
+    """A copy without the headers that concern one connection (RFC 9110, 7.6.1)."""
+    headers = received.copy()
+    for value in received.getall("Connection", ()):
+        for name in value.split(","):
+            headers.popall(name.strip(), None)
+    for name in _HOP_BY_HOP:
+        headers.popall(name, None)
+    return headers
+
+
+def wants_websocket(headers: CIMultiDictProxy[str]) -> bool:
+    return (
+        headers.get("Upgrade", "").lower() == "websocket"
+        and "upgrade" in headers.get("Connection", "").lower()
+    )
+
+
+def _keep_upgrade(headers: CIMultiDict[str], received: CIMultiDictProxy[str]) -> None:
+    headers.update({"Connection": "Upgrade", "Upgrade": received.get("Upgrade", "websocket")})
+
+
+def for_origin(received: CIMultiDictProxy[str], caller: Caller, has_body: bool) -> CIMultiDict[str]:
+    headers = _end_to_end(received)
+    if not caller.trusted:
+        for name in filter(_CLAIMS_AN_ORIGIN.match, received):
+            headers.popall(name, None)
+    if caller.peer:
+        chain = headers.getall("X-Forwarded-For", ())
+        headers["X-Forwarded-For"] = ", ".join((*chain, caller.peer))
+    headers.setdefault("X-Forwarded-Proto", caller.scheme)
+    if caller.host:
+        headers.setdefault("X-Forwarded-Host", caller.host)
+    if has_body and "Content-Length" not in headers:
+        headers["Transfer-Encoding"] = "chunked"
+    if wants_websocket(received):
+        _keep_upgrade(headers, received)
+    elif _authenticates_connection(received):
+        headers["Connection"] = "close"
+    return headers
+
+
+def _authenticates_connection(headers: CIMultiDictProxy[str]) -> bool:
+    """NTLM and Negotiate log in the connection, which the pool would hand to the next visitor."""
+    return headers.get("Authorization", "").lower().startswith(("ntlm ", "negotiate "))
+
+
+def for_visitor(
+    status: int, received: CIMultiDictProxy[str], caller: Caller, origin: Addresses
+) -> CIMultiDict[str]:
+    headers = _end_to_end(received)
+    if status == 101:
+        _keep_upgrade(headers, received)
+    for name in ("Location", "Content-Location"):
+        if name in headers and (public := _public_url(headers[name], caller, origin)):
+            headers[name] = public
+    return headers
+
+
+def _public_url(url: str, caller: Caller, origin: Addresses) -> str | None:
+    """The visitor's spelling of a URL on the origin's internal address."""
+    parts = split_url(url)
+    if parts is None or not caller.host or parts[0].lower() == caller.host.lower():
+        return None
+    authority, target = parts[0].lower(), parts[1]
+    # nginx and Apache put the port that they listen on after the visitor's host name.
+    with_its_port = f"{_PORT.sub('', caller.host.lower())}:{origin.port}"
+    if authority not in (*origin.authorities, with_its_port):
+        return None
+    # A move to https, or to a public host name for the same target, is the site's own rule.
+    # Mapping it back would send the visitor round in a circle.
+    upgrade = url.lower().startswith("https") and "https" not in (origin.scheme, caller.scheme)
+    if upgrade or (target == caller.target and not _PORT.search(authority)):
+        return None
+    return f"{caller.scheme}://{caller.host}{target}"

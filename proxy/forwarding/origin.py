@@ -1,0 +1,190 @@
+"""Requests to the origin. Nothing in a request can change where they are sent."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Self
+
+import aiohttp
+from aiohttp.connector import Connection
+from aiohttp.http import HttpProcessingError, RawResponseMessage
+from multidict import CIMultiDict, CIMultiDictProxy
+from yarl import URL
+
+from minpath.models.devices import CRAWLER_NAME
+from minpath.models.origin import OriginSettings
+from minpath.proxy.forwarding import wire
+from minpath.proxy.forwarding.headers import Addresses
+
+CONNECT_TIMEOUT_S = 10
+FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)  # TimeoutError is an OSError
+
+_PROBE_TIMEOUT_S = 5
+_REPEATABLE = frozenset({"GET", "HEAD", "OPTIONS"})
+_CLOSED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionError)
+
+OnInterim = Callable[[RawResponseMessage], None]
+
+
+class Exchange:
+    """One request on one connection. Leaving its `with` block cancels whatever is unfinished."""
+
+    status: int
+    reason: str
+    headers: CIMultiDictProxy[str]
+    content: aiohttp.StreamReader
+
+    def __init__(self, connection: Connection, timeout_s: float) -> None:
+        assert connection.protocol is not None
+        self.protocol = connection.protocol
+        self._connection = connection
+        self._timeout_s = timeout_s
+        self._upload: asyncio.Task[None] | None = None
+        self._sent = False
+        self._answered = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._upload is not None:
+            self._upload.cancel()
+        if self._sent and self._answered:
+            self._connection.release()  # closes it unless the reply was read to its end
+        else:
+            self.protocol.abort()
+            self._connection.close()
+
+    def send(
+        self, method: str, target: str, headers: CIMultiDict[str], body: aiohttp.StreamReader | None
+    ) -> None:
+        wire.expect_reply(self.protocol, method, self._timeout_s)
+        assert self.protocol.transport is not None
+        self.protocol.transport.write(wire.head_bytes(f"{method} {target} HTTP/1.1", headers))
+        if headers.get("Connection") == "close":
+            self.protocol.force_close()
+        if body is None:
+            self._sent = True
+        else:
+            chunked = "Content-Length" not in headers
+            self._upload = asyncio.create_task(self._send_body(body, chunked))
+
+    async def _send_body(self, body: aiohttp.StreamReader, chunked: bool) -> None:
+        writer = wire.writer_for(self.protocol)
+        if chunked:
+            writer.enable_chunking()
+        try:
+            while True:
+                async with asyncio.timeout(self._timeout_s):
+                    chunk = await body.readany()
+                    if body.at_eof():
+                        # Set first: the reply may come while the last write still waits.
+                        self._sent = True
+                        await writer.write_eof(chunk)
+                        break
+                    await writer.write(chunk)
+        except TimeoutError as error:
+            self._sent = False
+            self.protocol.set_exception(error)
+        except Exception:
+            # The origin must never take a cut body for whole. If it stopped reading in order
+            # to refuse the body, its reply is already on the way to the visitor.
+            self._sent = False
+            self.protocol.abort()
+        else:
+            if not self._answered:
+                self.protocol.start_timeout()
+
+    async def receive_head(self, on_interim: OnInterim | None) -> None:
+        while True:
+            if self._sent:
+                self.protocol.start_timeout()
+            message, self.content = await self.protocol.read()
+            if message.code >= 200 or message.code == 101:
+                break
+            if on_interim is not None:
+                on_interim(message)
+        self._answered = True
+        self.status, self.reason, self.headers = message.code, message.reason, message.headers
+        if self.headers.get("Content-Type", "").startswith("text/event-stream"):
+            self.protocol.read_timeout = None  # events may be hours apart
+            self.protocol.start_timeout()
+
+    def ended(self) -> bool:
+        """Whether the body has been read to its end. Raises if that end was a reset."""
+        if not self.content.at_eof():
+            return False
+        # aiohttp reports a reset as a clean end when only the close delimits the body.
+        error = self.protocol.exception()
+        if isinstance(error, aiohttp.ClientOSError) and not (
+            "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+        ):
+            raise error
+        return True
+
+
+class Origin:
+    """A pool of connections to the site."""
+
+    def __init__(self, settings: OriginSettings, timeout_s: float) -> None:
+        url = URL(settings.origin_url)
+        self._host = settings.origin_host or url.raw_authority
+        self._overrides_host = settings.origin_host is not None
+        self.addresses = Addresses(url.scheme, (url.raw_authority, self._host.lower()), url.port)
+        self._timeout_s = timeout_s
+        self._connector = settings.connector()
+        self._address = aiohttp.ClientRequest("GET", url, loop=asyncio.get_running_loop())
+        self._connect_timeout = aiohttp.ClientTimeout(connect=CONNECT_TIMEOUT_S)
+
+    async def close(self) -> None:
+        await self._connector.close()
+
+    async def fetch(
+        self,
+        method: str,
+        target: str,
+        headers: CIMultiDict[str],
+        body: aiohttp.StreamReader | None = None,
+        on_interim: OnInterim | None = None,
+    ) -> Exchange:
+        """Send a request and wait for the head of its reply. Raises one of FAILURES."""
+        if self._overrides_host or "Host" not in headers:
+            headers["Host"] = self._host
+        may_repeat = body is None and method in _REPEATABLE
+        while True:
+            connection = await self._connector.connect(self._address, [], self._connect_timeout)
+            exchange = Exchange(connection, self._timeout_s)
+            reused = wire.was_used(exchange.protocol)
+            if reused and exchange.protocol.should_close:
+                exchange.close()  # it spoke while idle, and those bytes are no reply to us
+                continue
+            try:
+                if not exchange.protocol.is_connected():
+                    raise aiohttp.ServerDisconnectedError
+                exchange.send(method, target, headers, body)
+                await exchange.receive_head(on_interim)
+            except BaseException as error:
+                exchange.close()
+                # The origin may close an idle connection just as we use it (RFC 9112, 9.3.1).
+                if not (may_repeat and reused and isinstance(error, _CLOSED)):
+                    raise
+                may_repeat = False
+            else:
+                return exchange
+
+    async def problem(self) -> str:
+        """Why the origin does not answer at all; empty if it does."""
+        headers = CIMultiDict({"User-Agent": CRAWLER_NAME})
+        try:
+            async with asyncio.timeout(_PROBE_TIMEOUT_S):
+                (await self.fetch("HEAD", "/", headers)).close()
+        except FAILURES as error:
+            return f"The origin does not answer: {describe(error)}"
+        return ""
+
+
+def describe(error: BaseException) -> str:
+    """One line, even for errors such as a timeout that have no text."""
+    return " ".join(str(error).split()) or type(error).__name__

@@ -1,0 +1,145 @@
+"""The life of one request. Whatever fails on the shortcut side, the visitor gets the page."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+from ipaddress import ip_network
+
+from aiohttp import web
+from multidict import CIMultiDict
+
+from minpath.models.trails.events import ABANDONED
+from minpath.proxy.access_log import combined_line
+from minpath.proxy.appender import Appender
+from minpath.proxy.editing.caching import is_anonymous
+from minpath.proxy.editing.codings import BrokenCoding
+from minpath.proxy.editing.sending import send_edited
+from minpath.proxy.forwarding import wire
+from minpath.proxy.forwarding.callers import Caller, Proxies
+from minpath.proxy.forwarding.headers import for_origin, for_visitor, refusal, wants_websocket
+from minpath.proxy.forwarding.origin import FAILURES, Origin, describe
+from minpath.proxy.forwarding.relay import relay, tunnel
+from minpath.proxy.shortcuts.layer import Layer
+from minpath.proxy.shortcuts.view import View
+from minpath.proxy.visitors import cookie
+
+_LOG_FAILURES_EVERY_S = 1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Call:
+    request: web.BaseRequest
+    caller: Caller
+    view: View | None  # None unless it is a phone's page
+    reply: wire.Reply | None = None
+    broken: bool = False
+
+    @property
+    def status(self) -> int:
+        if self.reply is None or not self.reply.prepared:
+            return ABANDONED
+        return 502 if self.broken else self.reply.status
+
+
+class Proxy:
+    def __init__(self, origin: Origin, layer: Layer, access_log: Appender | None) -> None:
+        self.origin = origin
+        self.layer = layer
+        self.access_log = access_log
+        self.draining = False
+        self.open_requests = 0
+        self._proxies = Proxies(map(ip_network, layer.rules.settings.trusted_proxies))
+        self._quiet_until = 0.0
+
+    async def handle(self, request: web.BaseRequest, preview: bool = False) -> web.StreamResponse:
+        started = time.monotonic()
+        caller = self._proxies.caller(request)
+        view = self.layer.view_of(request.method, request.headers, caller, preview)
+        call = _Call(request, caller, view)
+        self.open_requests += 1
+        try:
+            if refused := refusal(request.method, request.headers):
+                return await self._answer(call, 501, refused)
+            return await self._forward(call)
+        except (*FAILURES, BrokenCoding) as error:
+            return await self._fail(call, error)
+        finally:
+            self.open_requests -= 1
+            self._record(call, time.monotonic() - started)
+
+    async def _forward(self, call: _Call) -> wire.Reply:
+        request, caller, view = call.request, call.caller, call.view
+        body = request.content if request.body_exists else None
+        headers = for_origin(request.headers, caller, has_body=body is not None)
+        cookie.remove_from(headers)
+        if view is not None:
+            await view.revalidate(headers)
+
+        with await self.origin.fetch(
+            request.method, caller.target, headers, body, lambda m: wire.send_interim(request, m)
+        ) as upstream:
+            status = upstream.status
+            answer = for_visitor(status, upstream.headers, caller, self.origin.addresses)
+            reply = self._start_reply(call, status, upstream.reason, answer)
+            if request.method == "GET":
+                self.layer.notice(caller, headers, status, answer)
+
+            if status == 101:
+                if not wants_websocket(request.headers):
+                    raise ConnectionError("it switched protocols unasked")
+                await tunnel(request, reply, upstream)
+            elif view is None:
+                await relay(request, reply, upstream)
+            elif edit := await view.plan(status, answer, is_anonymous(headers, answer)):
+                await send_edited(request, reply, upstream, view, edit, self.layer.editor)
+            else:
+                view.mark(status, answer)
+                await relay(request, reply, upstream)
+            return reply
+
+    def _start_reply(
+        self, call: _Call, status: int, reason: str | None, headers: CIMultiDict[str]
+    ) -> wire.Reply:
+        call.reply = wire.Reply(status, reason, headers)
+        if self.draining:
+            call.reply.force_close()
+        return call.reply
+
+    async def _fail(self, call: _Call, error: Exception) -> wire.Reply:
+        """502, 504 or a broken connection, and never a short page that looks whole."""
+        transport = call.request.transport
+        if transport is None or transport.is_closing():
+            raise asyncio.CancelledError from error  # it is the visitor who has gone
+        if (now := time.monotonic()) > self._quiet_until:
+            self._quiet_until = now + _LOG_FAILURES_EVERY_S
+            log.warning("The origin failed: %s", describe(error))
+        if call.reply is not None and call.reply.prepared:
+            call.broken = True
+            wire.break_connection(call.request)
+            raise asyncio.CancelledError from error
+        if isinstance(error, TimeoutError):
+            return await self._answer(call, 504, "The site did not answer in time.")
+        return await self._answer(call, 502, "The site cannot be reached.")
+
+    async def _answer(self, call: _Call, status: int, text: str) -> wire.Reply:
+        body = f"{text}\n".encode()
+        headers = CIMultiDict({"Content-Type": "text/plain", "Content-Length": str(len(body))})
+        if call.view is not None:
+            call.view.mark(status, headers)
+        reply = self._start_reply(call, status, None, headers)
+        await reply.prepare(call.request)
+        await reply.write_eof(b"" if call.request.method == "HEAD" else body)
+        return reply
+
+    def _record(self, call: _Call, seconds: float) -> None:
+        status = call.status
+        self.layer.metrics.served(call.view is not None, status, seconds)
+        if call.view is not None:
+            call.view.finish(status)
+        if self.access_log is not None:
+            address = self._proxies.visitor_address(call.request, call.caller)
+            size = call.reply.body_bytes if call.reply else 0
+            self.access_log.add(combined_line(call.request, address, status, size))

@@ -1,0 +1,52 @@
+"""Prometheus metrics. No label holds a URL, so their number is fixed."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from minpath.proxy.shortcuts.reasons import Reason, label
+from minpath.proxy.splicing.scanner import Skip
+
+_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"minpath_{name}", meaning, labels, registry=registry)
+
+        self.views = counter("views", "Phones' requests for documents.")
+        self.blocks = counter("blocks_added", "Pages that went out with a block.")
+        self.refreshes = counter("refreshes", "Requests for the visitor's last page again.")
+        self.stalls = counter("stalls", "Pages that failed or were abandoned.")
+        self.taken = counter("shortcuts_taken", "Pages reached by a shortcut.")
+        skips = counter("skips", "Documents that went out without a block.", "reason")
+        latency = Histogram(
+            "minpath_request_duration_seconds",
+            "From the head of a request to the end of its reply.",
+            ("traffic", "code"),
+            buckets=_BUCKETS_S,
+            registry=registry,
+        )
+        self._skips = cache(lambda reason: skips.labels(label(reason)))
+        self._latency = cache(
+            lambda page, hundreds: latency.labels("page" if page else "other", f"{hundreds}xx")
+        )
+
+    def skipped(self, reason: Reason | Skip) -> None:
+        self._skips(reason).inc()
+
+    def served(self, phone_page: bool, status: int, seconds: float) -> None:
+        self._latency(phone_page, status // 100).observe(seconds)
+
+    def collect(self) -> Iterator[Metric]:
+        """The totals of all workers, which keep their figures in files when there are several."""
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            yield from MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
+        else:
+            yield from self._registry.collect()

@@ -1,0 +1,61 @@
+"""Trying each thing that the proxy depends on. A check says what it found, or raises."""
+
+import os
+import time
+
+from minpath.models.errors import MinPathError
+from minpath.models.model_file import load_model
+from minpath.models.training.state import DataFolder
+from minpath.proxy.forwarding.origin import Origin
+from minpath.proxy.server.startup import check_settings, data_folder
+from minpath.proxy.settings import Settings
+from minpath.proxy.splicing.block import Blocks
+from minpath.proxy.visitors.redis_store import RedisStore
+
+
+async def config(settings: Settings) -> str:
+    check_settings(settings)
+    Blocks(settings)
+    return "the settings are valid"
+
+
+async def origin(settings: Settings) -> str:
+    pool = Origin(settings, settings.timeout_seconds)
+    try:
+        if problem := await pool.problem():
+            raise MinPathError(f"{problem}. Start it, or change --origin.")
+    finally:
+        await pool.close()
+    return f"{settings.origin} answers"
+
+
+async def redis(settings: Settings) -> str:
+    if settings.redis is None:
+        return "not set, so trails are kept in the process"
+    store = RedisStore(settings.redis, settings.redis_prefix, ttl_s=1)
+    try:
+        for _ in range(2):  # the first may be late, as it opens the connection
+            store.write("check", "check")
+            await store.settle()
+    finally:
+        await store.close()
+    if store.problem:
+        raise MinPathError(f"{store.problem.rstrip('.')}. Start it, or change --redis.")
+    return "it takes writes, in time"
+
+
+async def model(settings: Settings) -> str:
+    path = settings.model or DataFolder(settings.data_folder).model
+    if settings.model is None and not os.path.exists(path):
+        return "none yet; the proxy will learn one"
+    loaded = load_model(path)
+    days = (time.time() - loaded.trained_at) / 86400
+    return f"{loaded.model.kind}, from {loaded.trails:,} trails, {days:.1f} days old"
+
+
+async def data(settings: Settings) -> str:
+    folder = data_folder(settings)
+    return f"{folder.path} can be written" if folder else "no journal is kept"
+
+
+CHECKS = (config, origin, redis, model, data)

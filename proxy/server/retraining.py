@@ -1,0 +1,55 @@
+"""Starting the training process when it is due: from one worker, however many there are."""
+
+import asyncio
+import fcntl
+import logging
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import IO
+
+from minpath.models.training.settings import RetrainSettings
+from minpath.models.training.state import DataFolder
+from minpath.proxy.settings import Mode
+from minpath.proxy.shortcuts.sources import Sources
+
+_NICENESS = 10
+
+log = logging.getLogger(__name__)
+
+
+class Retrainer:
+    def __init__(self, sources: Sources, folder: DataFolder, lock: IO[bytes]) -> None:
+        self._sources = sources
+        self._folder = folder
+        self._lock = lock
+
+    async def run_if_due(self) -> None:
+        settings = self._sources.rules.settings
+        if settings.mode is Mode.OFF or not self._leads():
+            return
+        if not await asyncio.to_thread(self._folder.due, settings, time.time()):
+            return
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", "minpath.models.training", stdin=asyncio.subprocess.PIPE
+        )
+        try:
+            with suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, min(19, os.nice(0) + _NICENESS))
+            wanted = settings.model_dump_json(include=set(RetrainSettings.model_fields))
+            await process.communicate(wanted.encode())
+        finally:
+            if process.returncode is None:
+                process.terminate()
+                await process.wait()
+        if process.returncode == 0:
+            log.info("%s", (await asyncio.to_thread(self._folder.status, settings)).summary)
+
+    def _leads(self) -> bool:
+        """The kernel frees the lock when its holder dies, and another worker then takes over."""
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True

@@ -1,0 +1,85 @@
+"""`minpath serve` from start to end."""
+
+import logging
+import os
+import resource
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvloop
+from prometheus_client import values
+
+from minpath.proxy.config import Config
+from minpath.proxy.server.sockets import open_sockets, url_of
+from minpath.proxy.server.startup import check_settings, data_folder
+from minpath.proxy.server.worker import Prepared, work
+from minpath.proxy.shortcuts.sources import Sources
+
+_OPEN_FILES = 65536  # each open request takes two
+
+log = logging.getLogger(__name__)
+
+
+def run(config: Config) -> None:
+    """Serve until SIGTERM or SIGINT."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
+    logging.getLogger("minpath").setLevel(logging.INFO)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
+    _allow_many_connections()
+    prepared = prepare(config)
+    _announce(prepared)
+    if prepared.sources.rules.settings.workers == 1:
+        uvloop.run(work(prepared))
+    else:
+        from minpath.proxy.server.supervisor import supervise
+
+        with _shared_metrics():
+            supervise(prepared)
+
+
+def prepare(config: Config) -> Prepared:
+    check_settings(config.load())
+    sources = Sources(config, learns=True)
+    settings = sources.rules.settings
+    sockets = open_sockets(settings)
+    return Prepared(sources, data_folder(settings), sockets)
+
+
+def _announce(prepared: Prepared) -> None:
+    sources, folder, sockets = prepared
+    rules = sources.rules
+    log.info("Serving %s on %s", rules.settings.origin, url_of(sockets.public))
+    log.info("Status and metrics are on %s", url_of(sockets.admin))
+    if sockets.preview:
+        log.info("The phones' view, for any browser, is on %s", url_of(sockets.preview))
+    if folder:
+        log.info("The data folder is %s", folder.path)
+    if rules.model is None:
+        log.info(
+            "There is no model yet: shortcuts will appear once phones have left enough trails."
+        )
+    elif rules.site.hosts:
+        log.info("Pages of %s get shortcuts, and so do loopback's.", ", ".join(rules.site.hosts))
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """Workers count in files here, and the one that is scraped adds them up."""
+    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="minpath-metrics-")
+    values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
+    supervisor = os.getpid()
+    try:
+        yield
+    finally:
+        if os.getpid() == supervisor:  # forked workers leave through here too
+            shutil.rmtree(folder)

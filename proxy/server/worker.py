@@ -1,0 +1,142 @@
+"""One serving process, from its first request to the end of its drain."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import NamedTuple
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from minpath.models.training.state import DataFolder
+from minpath.proxy.access_log import open_access_log
+from minpath.proxy.admin.app import admin_app
+from minpath.proxy.forwarding import wire
+from minpath.proxy.forwarding.origin import Origin
+from minpath.proxy.handler import Proxy
+from minpath.proxy.server.retraining import Retrainer
+from minpath.proxy.server.sockets import BACKLOG, Sockets
+from minpath.proxy.shortcuts.layer import running_layer
+from minpath.proxy.shortcuts.sources import Sources
+from minpath.proxy.shortcuts.stranger import Stranger
+from minpath.proxy.tasks import in_background
+
+# Longer than that of any load balancer in common use, so that it is they who close.
+KEEPALIVE_S = 650
+
+_LAST_CALL_S = 0.1
+
+# A malformed request is answered with 400. It is no fault of ours, and may quote cookies.
+_server_log = logging.getLogger(f"{__name__}.http")
+_server_log.addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+)
+
+
+class Prepared(NamedTuple):
+    """All that is checked and loaded before a worker starts."""
+
+    sources: Sources
+    folder: DataFolder | None
+    sockets: Sockets
+
+
+async def work(prepared: Prepared, stop: asyncio.Event | None = None) -> None:
+    """Serve until SIGTERM or `stop`, which wait for open requests, or SIGINT, which does not."""
+    stop, hurry = stop or asyncio.Event(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGHUP, prepared.sources.reload_soon)
+    loop.add_signal_handler(signal.SIGTERM, stop.set)
+
+    def stop_now() -> None:
+        hurry.set()
+        stop.set()
+
+    loop.add_signal_handler(signal.SIGINT, stop_now)
+    loop.add_signal_handler(signal.SIGQUIT, stop_now)
+    async with serving(prepared, hurry):
+        # The model and the modules live as long as we do. Scanning them again only adds pauses.
+        gc.freeze()
+        gc.set_threshold(10_000)
+        await stop.wait()
+
+
+@asynccontextmanager
+async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Proxy]:
+    sources, folder, sockets = prepared
+    settings = sources.rules.settings
+    async with AsyncExitStack() as stack:
+        origin, stranger, access_log = (
+            Origin(settings, settings.timeout_seconds),
+            Stranger(sources),
+            None,
+        )
+        stack.push_async_callback(origin.close)
+        stack.push_async_callback(stranger.close)
+        if settings.access_log:
+            access_log = open_access_log(settings.access_log)
+            stack.push_async_callback(access_log.close)
+        journal = folder.journal if folder else None
+        layer = await stack.enter_async_context(running_layer(sources, journal, stranger.gets))
+        proxy = Proxy(origin, layer, access_log)
+
+        learning = folder if settings.model is None else None
+        if learning:
+            lock = stack.enter_context((learning.path / "scheduler.lock").open("ab"))
+            retrainer = Retrainer(sources, learning, lock)
+            await stack.enter_async_context(in_background(retrainer.run_if_due, 1))
+
+        admin = web.AppRunner(admin_app(proxy, stranger, learning), access_log=None)
+        await _start(stack, admin, sockets.admin)
+        sites = [await _start(stack, _runner(proxy.handle), sockets.public)]
+        if sockets.preview:
+            preview = _runner(partial(proxy.handle, preview=True))
+            sites.append(await _start(stack, preview, sockets.preview))
+        yield proxy
+        await _drain(proxy, sites, settings.drain_seconds, hurry)
+
+
+def _runner(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) -> web.BaseRunner:
+    server = web.Server(
+        handle,
+        handler_cancellation=True,  # when the visitor leaves, so does their origin request
+        auto_decompress=False,
+        keepalive_timeout=KEEPALIVE_S,
+        max_line_size=wire.MAX_LINE_BYTES,
+        max_field_size=wire.MAX_LINE_BYTES,
+        max_headers=wire.MAX_REQUEST_HEADERS,
+        read_bufsize=wire.BUFFER_BYTES,
+        access_log=None,
+        logger=_server_log,
+    )
+    return web.ServerRunner(server, shutdown_timeout=_LAST_CALL_S)
+
+
+async def _start(
+    stack: AsyncExitStack, runner: web.BaseRunner, listener: socket.socket
+) -> web.BaseSite:
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    site = web.SockSite(runner, listener, backlog=BACKLOG)
+    await site.start()
+    return site
+
+
+async def _drain(
+    proxy: Proxy, sites: list[web.BaseSite], seconds: float, hurry: asyncio.Event
+) -> None:
+    """aiohttp's own shutdown stops reading from its connections, which would stall uploads."""
+    proxy.draining = True
+    for site in sites:
+        await site.stop()
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + seconds
+    while not hurry.is_set() and loop.time() < deadline:
+        await asyncio.sleep(_LAST_CALL_S)  # a request may be on its way over an open connection
+        if not proxy.open_requests:
+            break

@@ -1,0 +1,54 @@
+"""Why a page got no block. The name is a metric label, and the value is for the operator."""
+
+from enum import Enum
+
+from minpath.proxy.splicing.scanner import Skip
+
+OPT_OUT_HEADER = "X-MinPath"
+
+
+class Reason(Enum):
+    # The request
+    NOT_A_PHONE = "The browser is not a phone's."
+    BOT = "The client says that it is a bot."
+    OFF = "The mode is off."
+    OTHER_HOST = "The Host is not this site's: add it to `site`."
+    EXCLUDED = "The page matches a pattern in `exclude` or `ignore`."
+    LONG_URL = "The URL is too long to track."
+    # The visitor and the model
+    OBSERVING = "The mode is observe."
+    NO_MODEL = "There is no model yet."
+    COUNT_IS_ZERO = "The number of shortcuts is set to 0."
+    HOLDOUT = "The visitor is in the holdout."
+    NO_SHORTCUTS = "No page that may be offered from here saves `min_savings` links or more."
+    # The reply
+    STATUS = "The origin's status is not 200."
+    NOT_HTML = "The reply is not an HTML page, or is a download."
+    OPTED_OUT = f"The origin sent {OPT_OUT_HEADER}: off."
+    NO_TRANSFORM = "Cache-Control says no-transform."
+    CODING = "The Content-Encoding is unknown, or the body does not match it."
+    ERROR = "Adding the block failed: see the proxy's log."
+
+
+def label(reason: Reason | Skip) -> str:
+    return reason.name.lower()
+
+
+_MARKUP = {
+    Skip.AMP: "It is an AMP page, which a block would make invalid.",
+    Skip.ENCODING: "The page is in UTF-16, or another encoding that ASCII does not fit into.",
+    Skip.FRAGMENT: "It is a fragment, with no doctype, html, head or body.",
+    Skip.FRAMESET: "It is a frameset.",
+    Skip.HAS_BLOCK: "The page has an element with the id minpath already.",
+    Skip.NO_BODY: "The page ends before its body starts.",
+    Skip.NO_MARKER: "The placement is marker, and the page has no <!-- minpath --> comment.",
+    Skip.SCAN_LIMIT: "The block's place lies too far into the page.",
+    Skip.WML: "It is a WML deck.",
+}
+_MEANINGS = {label(reason): reason.value for reason in Reason} | {
+    label(skip): _MARKUP[skip] for skip in Skip
+}
+
+
+def meaning_of(label: str) -> str:
+    return _MEANINGS[label]

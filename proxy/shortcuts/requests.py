@@ -1,0 +1,50 @@
+"""What a request is for, from its headers alone."""
+
+import re
+from enum import Enum, auto
+
+from multidict import MultiMapping
+
+_HTML = re.compile(r"text/html|xhtml\+xml")
+# Plain http has no Sec-Fetch-*, so scripts are known by their frameworks' headers.
+_SCRIPTED = (
+    *("HX-Request", "Turbo-Frame", "X-Turbo-Request-Id", "Turbolinks-Referrer", "X-PJAX"),
+    *("X-Inertia", "X-Up-Version", "X-Livewire", "X-Livewire-Navigate", "X-Barba", "RSC"),
+)
+_PURPOSES = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+_ASKS_FOR_HTML_BY_NAME = re.compile(r"WebKit/|Gecko/")
+
+
+class Purpose(Enum):
+    VIEW = auto()
+    PREFETCH = auto()  # no view, but the visitor may be shown this very reply
+    POST = auto()
+    OTHER = auto()
+
+
+def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False) -> Purpose:
+    if method == "POST":
+        # Beacons and pings change nothing that a page shows.
+        return Purpose.OTHER if headers.get("Sec-Fetch-Mode") == "no-cors" else Purpose.POST
+    destination = headers.get("Sec-Fetch-Dest")
+    if frames_too and destination == "iframe":
+        destination = "document"
+    if method != "GET" or destination not in (None, "document", "empty") or "Range" in headers:
+        return Purpose.OTHER
+    if destination != "document" and not _could_be_navigation(headers):
+        return Purpose.OTHER
+    if any(name in headers and headers[name].startswith("pre") for name in _PURPOSES):
+        return Purpose.PREFETCH
+    # A service worker passes a navigation on with an empty destination.
+    fetched = destination == "empty" and headers.get("Sec-Fetch-Mode") != "navigate"
+    return Purpose.OTHER if fetched else Purpose.VIEW
+
+
+def _could_be_navigation(headers: MultiMapping[str]) -> bool:
+    accept = headers.get("Accept", "*/*")
+    if not _HTML.search(accept):
+        # From a modern browser */* means fetch(). Pocket Internet Explorer sends it for pages.
+        return accept == "*/*" and not _ASKS_FOR_HTML_BY_NAME.search(headers.get("User-Agent", ""))
+    # Android's WebView puts the app's name in X-Requested-With on navigations too.
+    scripted = headers.get("X-Requested-With", ".").count(".") == 0
+    return not (scripted or any(name in headers for name in _SCRIPTED))

@@ -1,0 +1,146 @@
+"""The settings and the model of one moment, and every decision that follows from them alone.
+
+A reload builds new Rules and swaps one reference. A request keeps the ones that it began with.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from urllib.parse import urljoin
+
+from multidict import MultiMapping
+
+from minpath.models.devices import Device, device_of, is_bot
+from minpath.models.pages import MAX_PAGE_LENGTH, Site, matcher, split_url
+from minpath.models.site_model import Offer, SiteModel
+from minpath.models.trails.events import Event
+from minpath.models.trails.rule import Walk
+from minpath.models.trails.steps import Cohort, Patience
+from minpath.proxy.forwarding.callers import is_loopback
+from minpath.proxy.settings import Mode, Settings
+from minpath.proxy.shortcuts.reasons import Reason
+from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS
+from minpath.proxy.splicing.block import Blocks
+from minpath.proxy.visitors import cookie
+
+
+class Rules:
+    def __init__(self, settings: Settings, model: SiteModel | None) -> None:
+        self.settings = settings
+        self.model = model
+        self.blocks = Blocks(settings)
+        self.excluded = matcher(settings.exclude + settings.ignore)
+        configured, learned = settings.as_site(), model.site if model else Site()
+        self.site = replace(
+            configured,
+            hosts=configured.hosts or learned.hosts,
+            ignore_params=configured.ignore_params + learned.ignore_params,
+        )
+        self._bare_referers = learned.bare_referers
+        self._phones = {Device.PHONE, Device.TABLET} if settings.tablets else {Device.PHONE}
+        self._counts = {
+            Patience.FAITHFUL: settings.shortcuts_faithful,
+            Patience.PARTIALLY_IMPATIENT: settings.shortcuts_partially_impatient,
+            Patience.COMPLETELY_IMPATIENT: settings.shortcuts_completely_impatient,
+        }
+
+    def refuses_client(self, headers: MultiMapping[str], host: str) -> Reason | None:
+        """Why a client's traffic is only forwarded."""
+        user_agent = headers.get("User-Agent", "")
+        if device_of(user_agent, headers.get("Sec-CH-UA-Mobile")) not in self._phones:
+            return Reason.NOT_A_PHONE
+        if self.settings.mode is Mode.OFF:
+            return Reason.OFF
+        if is_bot(user_agent):
+            return Reason.BOT
+        # A site that the proxy inferred by itself may be wrong, as after a trial on localhost.
+        # Other hosts are then still tracked, so that the next model can put it right.
+        if not self.owns(host) and (self.settings.site or self.settings.model):
+            return Reason.OTHER_HOST
+        return None
+
+    def refuses_page(self, page: str) -> Reason | None:
+        if len(page) > MAX_PAGE_LENGTH:
+            return Reason.LONG_URL
+        return Reason.EXCLUDED if self.excluded(page) else None
+
+    def owns(self, host: str) -> bool:
+        return not self.site.hosts or is_loopback(host) or self.site.owns(host)
+
+    def may_track(self, headers: MultiMapping[str]) -> bool:
+        if headers.get("Sec-GPC") == "1":
+            return False
+        if self.settings.consent_cookie is None:
+            return True
+        name, _, value = self.settings.consent_cookie.partition("=")
+        given = cookie.values_of(headers, name)
+        return value in given if value else bool(given)
+
+    def withholds_block(self, host: str, pseudonym: str | None) -> Reason | None:
+        """Why a visitor gets no block on any page. Only tracked visitors can be held out."""
+        if self.settings.mode is Mode.OBSERVE:
+            return Reason.OBSERVING
+        if self.model is None:
+            return Reason.NO_MODEL
+        if self.settings.shortcuts == 0:
+            return Reason.COUNT_IS_ZERO
+        if not self.owns(host):
+            return Reason.OTHER_HOST
+        # The same visitor gets the same draw everywhere, and a larger share keeps the smaller.
+        if pseudonym is not None and int(pseudonym, 16) < self.settings.holdout * 2**64:
+            return Reason.HOLDOUT
+        return None
+
+    def referer(self, headers: MultiMapping[str], host: str) -> str:
+        referer = self.site.referer(headers.get("Referer", ""), host)
+        return "" if self.refuses_page(referer) else referer
+
+    def canonical(self, page: str) -> str:
+        return self.model.catalog.canonical(page) if self.model else page
+
+    def is_refusal(self, page: str, status: int, headers: MultiMapping[str]) -> bool:
+        """Whether a reply keeps a page from its visitor. A move to https, say, does not."""
+        if status not in REDIRECTS:
+            return status in SUSPICIOUS
+        try:
+            moved = split_url(urljoin(f"http://site{page}", headers.get("Location", "")))
+        except ValueError:
+            return True
+        return moved is None or self.canonical(self.site.page(moved[1])) != page
+
+    def event(self, time: float, page: str, referer: str, post: bool = False) -> Event:
+        """A request in the model's terms, as the log readers would give it."""
+        if self._bare_referers and referer == "/":
+            referer = ""
+        return Event(time, self.canonical(page), self.canonical(referer), post=post)
+
+    def walk(self, events: Sequence[Event]) -> Walk:
+        catalog = self.model.catalog if self.model else None
+        return Walk(events, self.settings.idle_minutes * 60, catalog)
+
+    def offers(self, walk: Walk, withdrawn: Callable[[str], bool]) -> list[Offer]:
+        if self.model is None or walk.here is None:
+            return []
+        past = walk.visits[:-1] if self.settings.cookie_days else []
+        return self.model.offers(
+            walk.here.path(),
+            self._count(walk),
+            history=[trail.pages for visit in past for trail in visit.trails()],
+            min_savings=self.settings.min_savings,
+            barred=lambda page: withdrawn(page) or self.excluded(page),
+        )
+
+    def _count(self, walk: Walk) -> int:
+        """The count for the way in which the visitor met their latest stall, if one is set."""
+        if any(count is not None for count in self._counts.values()):
+            for visit in reversed(walk.visits):
+                for step in reversed(visit.steps):
+                    if (patience := step.patience) is not None:
+                        count = self._counts[patience]
+                        return self.settings.shortcuts if count is None else count
+        return self.settings.shortcuts
+
+
+def cohort_of(withheld: Reason | None) -> Cohort:
+    if withheld is None:
+        return Cohort.SHORTCUTS
+    return Cohort.HOLDOUT if withheld is Reason.HOLDOUT else Cohort.OBSERVED

@@ -1,0 +1,54 @@
+"""The cookie that joins a visitor's requests. It is random, says nothing, and is ours alone."""
+
+import re
+import secrets
+from hashlib import blake2b
+
+from multidict import CIMultiDict, MultiMapping
+
+NAME = "minpath"
+
+_IDENTITY = re.compile(r"[\w-]{22}", re.ASCII)
+
+
+def new_identity() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def pseudonym(identity: str) -> str:
+    """What the journal calls a visitor. The cookie cannot be worked out from it."""
+    return blake2b(identity.encode(), digest_size=8).hexdigest()
+
+
+def values_of(headers: MultiMapping[str], name: str) -> list[str]:
+    pairs = (pair.partition("=") for pair in ";".join(headers.getall("Cookie", ())).split(";"))
+    return [value.strip() for key, _, value in pairs if key.strip() == name]
+
+
+def identity_in(headers: MultiMapping[str]) -> str | None:
+    """None unless there is exactly one of our cookies, in the form that we give out."""
+    values = values_of(headers, NAME)
+    return values[0] if len(values) == 1 and _IDENTITY.fullmatch(values[0]) else None
+
+
+def remove_from(headers: CIMultiDict[str]) -> None:
+    """Take our cookie out of a request, and leave the site's own byte for byte."""
+    lines = headers.getall("Cookie", ())
+    if any(NAME in line for line in lines):
+        kept = [without for line in lines if (without := _without_ours(line))]
+        headers.update([("Cookie", line) for line in kept])
+        if not kept:
+            del headers["Cookie"]
+
+
+def _without_ours(line: str) -> str:
+    pairs = (pair for pair in line.split(";") if pair.partition("=")[0].strip() != NAME)
+    return ";".join(pairs).lstrip()
+
+
+def set_cookie(identity: str, secure: bool, lifetime_s: int) -> str:
+    """Sent once and never renewed: a changed cookie evicts Chromium's back/forward cache."""
+    value = f"{NAME}={identity}; Path=/; HttpOnly; SameSite=Lax"
+    if lifetime_s:
+        value += f"; Max-Age={lifetime_s}"
+    return f"{value}; Secure" if secure else value

@@ -1,0 +1,65 @@
+"""From a URL to a client for one Redis server, a Sentinel group or a cluster."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from redis.asyncio import Redis, RedisCluster, Sentinel
+from redis.asyncio.cluster import ClusterNode
+from redis.asyncio.connection import parse_url
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisClusterException
+
+from minpath.models.errors import MinPathError
+
+_SENTINEL_PORT = 26379
+_CONNECT_TIMEOUT_S = 0.5  # for each node, so that one that is gone does not hide the others
+
+
+def client_for(url: str) -> Redis | RedisCluster:
+    """Connects to nothing yet. Commands are never retried, since an append would count twice."""
+    try:
+        return _client_for(url)
+    except (ValueError, TypeError, RedisClusterException) as error:
+        raise MinPathError(
+            f"The redis URL is not valid ({error}): write it like redis://:PASSWORD@HOST:6379/0."
+        ) from None
+
+
+def _client_for(url: str) -> Redis | RedisCluster:
+    parts = urlsplit(url)
+    scheme, _, topology = parts.scheme.partition("+")
+    options: dict[str, Any] = {
+        "retry": Retry(NoBackoff(), 0),
+        "socket_connect_timeout": _CONNECT_TIMEOUT_S,
+        "decode_responses": True,
+        "encoding_errors": "replace",
+        "protocol": 2,
+    }
+    if not topology:
+        # The store puts one deadline on each batch, which is cheaper than one on each read.
+        client = Redis.from_url(url, socket_timeout=None, **options)
+        pool = client.connection_pool
+        pool.connection_class(**pool.connection_kwargs)  # refuses an unknown option now, not later
+        return client
+
+    credentials, at, hosts = parts.netloc.rpartition("@")
+    service, _, database = parts.path.strip("/").partition("/")
+    options |= parse_url(f"{scheme}://{credentials}{at}any/{database}?{parts.query}")
+    del options["host"]
+    options["ssl"] = options.pop("connection_class", None) is not None
+    options.setdefault("socket_timeout", _CONNECT_TIMEOUT_S)
+    nodes = [urlsplit(f"//{host}") for host in hosts.split(",")]
+    if topology == "cluster":
+        seeds = [ClusterNode(node.hostname or "", node.port or 6379) for node in nodes]
+        return RedisCluster(startup_nodes=seeds, require_full_coverage=False, **options)
+    if topology != "sentinel" or not service:
+        raise ValueError("expected redis+cluster://HOST,HOST or redis+sentinel://HOST,HOST/NAME")
+    password = options.pop("sentinel_password", None)
+    sentinels = Sentinel(
+        [(node.hostname or "", node.port or _SENTINEL_PORT) for node in nodes],
+        sentinel_kwargs=options | {"username": None, "password": password, "db": 0},
+        **options,
+    )
+    master: Redis = sentinels.master_for(service)
+    return master

@@ -1,0 +1,78 @@
+"""A real Redis cluster and a real Sentinel group on loopback."""
+
+from contextlib import ExitStack, contextmanager
+
+from redis import Redis
+
+from tests.support.programs import free_port, program, redis_server, running, wait_until
+
+SLOTS = 16384
+
+
+@contextmanager
+def cluster(folder, replicas=False):
+    """Three masters. Gives the URL, and the processes by port, masters first."""
+    nodes, buses = {}, {}
+    with ExitStack() as stack:
+        for _ in range(6 if replicas else 3):
+            port, bus = free_port(), free_port()
+            buses[port] = bus
+            nodes[port] = stack.enter_context(
+                redis_server(
+                    port,
+                    *("--dir", folder, "--dbfilename", f"{port}.rdb", "--cluster-enabled", "yes"),
+                    *("--cluster-port", bus, "--cluster-config-file", f"{port}.conf"),
+                    *("--cluster-node-timeout", 1000, "--cluster-require-full-coverage", "no"),
+                    *("--repl-diskless-sync-delay", 0),
+                )
+            )
+        clients = [stack.enter_context(Redis("127.0.0.1", port)) for port in nodes]
+        for number, master in enumerate(clients[:3]):
+            first, after = number * SLOTS // 3, (number + 1) * SLOTS // 3
+            master.execute_command("CLUSTER ADDSLOTSRANGE", first, after - 1)
+        for port in list(nodes)[1:]:
+            clients[0].execute_command("CLUSTER MEET", "127.0.0.1", port, buses[port])
+
+        def formed(client):
+            info = client.execute_command("CLUSTER INFO")
+            facts = (
+                info["cluster_state"],
+                int(info["cluster_slots_ok"]),
+                int(info["cluster_known_nodes"]),
+            )
+            return facts == ("ok", SLOTS, len(nodes))
+
+        wait_until(lambda: all(map(formed, clients)))
+        for master, replica in zip(clients, clients[3:], strict=False):
+            replica.execute_command("CLUSTER REPLICATE", master.execute_command("CLUSTER MYID"))
+            wait_until(lambda replica=replica: replica.info().get("master_link_status") == "up")
+        yield "redis+cluster://" + ",".join(f"127.0.0.1:{port}" for port in nodes), nodes
+
+
+@contextmanager
+def sentinel_group(folder):
+    """A master with a password, its replica and a sentinel. Gives the URL and the master."""
+    master, replica, sentinel = free_port(), free_port(), free_port()
+    options = ("--dir", folder, "--requirepass", "secret", "--masterauth", "secret")
+    config = folder / "sentinel.conf"
+    config.write_text(
+        f"bind 127.0.0.1\nport {sentinel}\nlogfile /dev/null\n"
+        f"sentinel monitor main 127.0.0.1 {master} 1\nsentinel auth-pass main secret\n"
+        "sentinel down-after-milliseconds main 500\nsentinel failover-timeout main 2000\n"
+    )
+    with (
+        redis_server(master, *options, "--repl-diskless-sync-delay", 0) as process,
+        redis_server(replica, *options, "--replicaof", "127.0.0.1", master),
+        Redis("127.0.0.1", replica, password="secret") as follower,
+        Redis("127.0.0.1", sentinel) as watcher,
+    ):
+        wait_until(lambda: follower.info()["master_link_status"] == "up")
+        with running([program("redis-server"), config, "--sentinel"], sentinel):
+            wait_until(
+                lambda: [
+                    r
+                    for r in watcher.sentinel_slaves("main")
+                    if r.get("master-link-status") == "ok"
+                ]
+            )
+            yield f"redis+sentinel://:secret@127.0.0.1:{sentinel}/main", process
