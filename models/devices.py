@@ -1,10 +1,12 @@
 """Phones and PDAs, told from tablets, desktops and bots."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from crawlerdetect import CrawlerDetect
+from crawlerdetect.providers import crawlers, exclusions  # type: ignore[import-untyped]
 
 # The crawl asks for what a phone would get, and is a bot to any minpath proxy on its way.
 CRAWLER_NAME = "minpath-bot"
@@ -17,11 +19,10 @@ _LONGEST_AGENT = 512
 _TABLET = re.compile(r"ipad|tablet(?! pc)|kindle|silk/|playbook")
 _PHONE = re.compile(
     r"mobi|iphone|ipod|opera mini|windows (?:ce|phone)|blackberry|bb10|symbian|series ?[46]0"
-    r"|nokia|palm|blazer|avantgo|midp|cldc|j2me|wap|up\.browser|up\.link|netfront|obigo|teleca"
-    r"|docomo|kddi|softbank|kaios|maui|brew|ucweb|sonyericsson|dorado"
+    r"|nokia|palm|blazer|avantgo|midp|cldc|j2me|wap(?![a-z])|up\.browser|up\.link|netfront|obigo|teleca"
+    r"|docomo|kddi|softbank|kaios|maui|\bbrew|ucweb|sonyericsson|dorado|xiino|\bup/4|jig browser"
 )
 _TELEVISION = re.compile(r"smart-?tv|hbbtv|android ?tv|googletv|crkey|bravia|\baft[a-z]")
-_crawlers = CrawlerDetect()
 
 
 class Device(StrEnum):
@@ -58,4 +59,24 @@ def _device_by_tokens(user_agent: str) -> Device:
 
 @lru_cache(maxsize=4096)
 def _is_bot(user_agent: str) -> bool:
-    return CRAWLER_NAME in user_agent or bool(_crawlers.isCrawler(user_agent))
+    harmless, telling = _bot_patterns()
+    return telling.search(harmless.sub("", user_agent.strip().lower())) is not None
+
+
+@cache
+def _bot_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """crawlerdetect's lists. Its own matcher takes 0.7 ms for each new agent, on the event loop."""
+    # This prefix can match nothing, so it changes no verdict, but it makes the search quadratic.
+    names = (name.removeprefix(r"[a-z0-9\-_]*") for name in crawlers.data)
+    return _any_of(exclusions.data), _any_of(names)
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """For lower-case text. `re` tries alternatives one by one, so they are grouped by initial."""
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for pattern in map(str.lower, patterns):
+        initial = pattern[0] if re.fullmatch(r"[\w^][^|?*+{][^|]*", pattern) else ""
+        groups[initial].append(pattern.removeprefix(initial))
+    return re.compile(
+        "|".join(f"{initial}(?:{'|'.join(ends)})" for initial, ends in groups.items())
+    )

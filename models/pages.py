@@ -27,11 +27,13 @@ TRACKING_PARAMS = (
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _PLAIN_PATH = re.compile(r"/[A-Za-z0-9/._~-]*")
+_PLAIN_TEXT = re.compile(r"[A-Za-z0-9/._~?:@!$&()*+,;=-]*")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _WEB_URL = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 _AUTHORITY = re.compile(r"(?:[^@]*@)?(?:www\.)?(\[[0-9a-f:.]+\]|[\w.-]+?)\.?(?::\d*)?")
 
 
+@lru_cache(maxsize=256)
 def host_of(authority: str) -> str:
     """A host as sites are compared: no port, case or `www.`. Empty if it is no host."""
     match = _AUTHORITY.fullmatch(authority.lower())
@@ -54,6 +56,8 @@ def _unescape_unreserved(match: re.Match[str]) -> str:
 
 def _normal_escapes(text: str) -> str:
     """RFC 3986, 6.2.2. Browsers disagree on escaping an apostrophe, so it always is."""
+    if _PLAIN_TEXT.fullmatch(text):
+        return text
     escaped = quote(text, safe="/?:@!$&()*+,;=%", errors="surrogateescape")
     return _ESCAPE.sub(_unescape_unreserved, escaped)
 

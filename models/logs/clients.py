@@ -19,16 +19,14 @@ def without_bots(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
 
 
 def number_visitors(rows: pl.DataFrame) -> pl.DataFrame:
+    """Numbers rise in order of arrival, which later breaks ties between visits."""
     rows = rows.with_columns(client=_true_address(rows)).drop("forwarded")
-    client, agent = (
-        pl.col(name).to_physical().cast(pl.UInt64).add(1).fill_null(0)
-        for name in ("client", "agent")
-    )
-    return rows.with_columns(visitor=client * 2**32 + agent)
+    first_line = pl.col("line").first().over("client", "agent")
+    return rows.with_row_index("line").with_columns(visitor=first_line).drop("line")
 
 
 def _true_address(rows: pl.DataFrame) -> pl.Expr:
-    """Anyone can send X-Forwarded-For, so it counts only where a proxy evidently stands in front."""
+    """Anyone can send X-Forwarded-For, so it counts only where a proxy stands in front."""
     relayed = rows.select("client", "forwarded").filter(pl.col("forwarded").is_not_null())
     # An extra field with hardly any values is some server's address, not the visitor's.
     if relayed["forwarded"].n_unique() <= max(1, relayed["client"].n_unique() / 4):
@@ -64,7 +62,7 @@ def refuse_shared_address(rows: pl.DataFrame, idle_s: float) -> None:
     ):
         busiest = addresses.sort("lines")["client"][-1]
         cause = (
-            f"The log's visitors are hidden behind {busiest!a}, a load balancer's or proxy's address"
+            f"The log's visitors are hidden behind {busiest!a}, a load balancer or proxy"
             if busiest
             else "The log has no visitor addresses"
         )

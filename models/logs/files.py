@@ -1,15 +1,16 @@
 """Files, folders and standard input as blocks of lines. Content decides, never a file's name."""
 
+import gzip
 import sys
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import polars as pl
-from isal import igzip, isal_zlib
 
 from minpath.models.errors import MinPathError
 
@@ -18,12 +19,17 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 8 << 20  # also the longest line
+BLOCK_BYTES = 4 << 20  # also the longest line
 _STDIN = Path("-")
 
 
 class NotALogError(MinPathError):
     """Fatal for a file that the operator named, but not for one that lay in a folder."""
+
+
+class Block(NamedTuple):
+    lines: pl.Series
+    unfinished: bool  # it is a file's last line alone, which has no line end
 
 
 @dataclass
@@ -32,26 +38,26 @@ class Source:
     named: bool = True  # False when it was found in a folder
     checksum: int = 0  # of the bytes read so far, once decompressed
     cut: bool = False  # its compressed stream breaks off
-    unfinished: bool = False  # the latest block is a last line that has no line end
 
     @property
     def name(self) -> str:
         return "standard input" if self.path == _STDIN else str(self.path)
 
-    def blocks(self) -> Iterator[pl.Series]:
+    def blocks(self) -> Iterator[Block]:
         """Its lines, less the blank ones, some thousands at a time."""
         try:
             with ExitStack() as stack:
                 for block in self._whole_lines(self._open(stack)):
-                    self.checksum = isal_zlib.crc32(block, self.checksum)
+                    self.checksum = zlib.crc32(block, self.checksum)
                     if len(lines := _lines(block)):
-                        yield lines
-        except (igzip.BadGzipFile, isal_zlib.error, zstd.ZstdError) as error:
+                        yield Block(lines, unfinished=not block.endswith(b"\n"))
+        except (gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
             raise MinPathError(
                 f"{self.name} is damaged ({error}): restore it or leave it out."
             ) from None
         except OSError as error:
-            raise MinPathError(
+            # A running proxy or logrotate may remove a file after its folder was listed.
+            raise (NotALogError if isinstance(error, FileNotFoundError) else MinPathError)(
                 f"Cannot read {self.name} ({error.strerror}): check the path and its permissions."
             ) from None
 
@@ -62,9 +68,12 @@ class Source:
             file = stack.enter_context(self.path.open("rb"))
         magic = file.peek(4)
         if magic.startswith(b"\x1f\x8b"):
-            return stack.enter_context(igzip.IGzipFile(fileobj=file))
+            # isal is quicker, but loses the last 512 KB of a stream that breaks off.
+            return stack.enter_context(gzip.GzipFile(fileobj=file))
         if magic.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # the second is pzstd's
             return stack.enter_context(zstd.ZstdFile(file))
+        if magic.startswith(b"\xff\xfe") and magic[3:4] == b"\0":
+            raise NotALogError(f"{self.name} is UTF-16 text: save it as UTF-8.")
         return file
 
     def _whole_lines(self, stream: BufferedIOBase) -> Iterator[bytearray]:
@@ -83,7 +92,6 @@ class Source:
                 del pending[:end]
         end = pending.rfind(b"\n") + 1
         yield pending[:end]
-        self.unfinished = True
         yield pending[end:]
 
     def _read(self, stream: BufferedIOBase) -> bytes:
@@ -95,7 +103,7 @@ class Source:
 
 
 def _lines(block: bytearray) -> pl.Series:
-    """Servers' escapes and stray bytes become percent escapes, so every quote left is a real one."""
+    """Servers' escapes and stray bytes become percent escapes, so any quote left is real."""
     text = block.decode(errors="backslashreplace").replace("\ufeff", "")
     lines = pl.Series("line", [text]).str.split("\n").explode().str.strip_chars()
     if "\\" in text:
@@ -104,7 +112,7 @@ def _lines(block: bytearray) -> pl.Series:
 
 
 def sources(paths: Sequence[Path]) -> list[Source]:
-    """Each file once. Folders are searched to any depth, as load balancers keep one for each day."""
+    """Each file once. Folders are searched to any depth: load balancers keep one a day."""
     found: dict[Path, Source] = {}
     for path in paths:
         if path == _STDIN or not path.is_dir():

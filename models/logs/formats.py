@@ -10,7 +10,7 @@ import polars as pl
 from pydantic_core import from_json
 
 from minpath.models.logs.fields import NAMES, Names
-from minpath.models.logs.table import TEXT, per_value
+from minpath.models.logs.table import per_value
 from minpath.models.logs.values import requests_from
 
 
@@ -67,7 +67,7 @@ class Common:
             .select(pl.col("line").str.splitn('] "', 2))
             .select(stamp=head.str.splitn(" [", 2), quoted=tail.str.splitn('"', 6))
             .select(
-                who=stamp[0].cast(TEXT),
+                who=stamp[0],
                 time=stamp[1],
                 request=quoted[0],
                 status=pl.when(whole).then(quoted[1].str.extract(r"^ +(\d{3}) +[\d-]")),

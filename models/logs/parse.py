@@ -1,13 +1,15 @@
 """One file, read in the format that fits most of its first lines."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
 from minpath.models.logs.fields import mapped, nginx_pattern
-from minpath.models.logs.files import NotALogError, Source
+from minpath.models.logs.files import Block, NotALogError, Source
 from minpath.models.logs.formats import ALB, W3C, Common, Format, Json, Pattern
 from minpath.models.logs.journal import Journal
 from minpath.models.logs.settings import LogSettings
@@ -36,17 +38,19 @@ def parse(source: Source, settings: LogSettings) -> Parsed:
     if first is None:
         return Parsed("empty")
     blocks = chain([first], blocks)
-    entries = first.filter(~first.str.starts_with("#"))
+    entries = first.lines.filter(~first.lines.str.starts_with("#"))
     sample = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
-    if first.str.starts_with("#Fields:").any():
-        return _parse_requests(source, blocks, W3C())
+    if first.lines.str.starts_with("#Fields:").any():
+        return _parse_requests(blocks, W3C(), threads=1)  # a block needs the directives before it
     if 2 * sample.str.contains(_TRAIL).sum() >= len(sample):
+        if not source.named and not entries.str.contains(r"\s").any():
+            raise NotALogError(f"{source.name} is a list of paths: name it to read it as trails.")
         return _parse_trails(blocks)
     fits = {layout: layout.parse(sample)["time"].count() for layout in _formats(settings)}
     best = max(fits, key=fits.__getitem__)
     if not fits[best]:
         raise NotALogError(_unknown(source, sample[0], settings))
-    return _parse_requests(source, blocks, best)
+    return _parse_requests(blocks, best, threads=2)
 
 
 def _formats(settings: LogSettings) -> Iterator[Format]:
@@ -57,8 +61,6 @@ def _formats(settings: LogSettings) -> Iterator[Format]:
 
 
 def _unknown(source: Source, line: str, settings: LogSettings) -> str:
-    if line.startswith(("%ff%fe", "%fe%ff")):
-        return f"{source.name} is UTF-16 text: save it as UTF-8."
     if line.startswith("{"):
         fix = "name its keys with --log-fields time=KEY,client=KEY,target=KEY,status=KEY"
     elif settings.log_format:
@@ -68,21 +70,33 @@ def _unknown(source: Source, line: str, settings: LogSettings) -> str:
     return f"{source.name} is in no known log format (a line reads {line[:80]!a}): {fix}."
 
 
-def _parse_requests(source: Source, blocks: Iterator[pl.Series], layout: Format) -> Parsed:
+def _parse_requests(blocks: Iterator[Block], layout: Format, threads: int) -> Parsed:
     tally = Tally()
     parts: list[pl.DataFrame] = []
-    for lines in blocks:
-        rows = layout.parse(lines)
+    for block, rows in _parsed_ahead(blocks, layout, threads):
         whole = pl.col("time").is_not_null()
-        if source.unfinished and parts and not parts[-1]["agent"].has_nulls():
+        if block.unfinished and parts and not parts[-1]["agent"].has_nulls():
             whole &= pl.col("agent").is_not_null()  # a combined line, cut, can pass for common
-        parts.append(_whole(rows.with_columns(lines), whole, tally).drop("line").rechunk())
+        parts.append(_whole(rows.with_columns(block.lines), whole, tally).drop("line").rechunk())
     return Parsed(layout.name, tally, requests=pl.concat(parts))
 
 
-def _parse_trails(blocks: Iterator[pl.Series]) -> Parsed:
+def _parsed_ahead(
+    blocks: Iterator[Block], layout: Format, threads: int
+) -> Iterator[tuple[Block, pl.DataFrame]]:
+    """Blocks with their rows, in order. polars lets go of the GIL, so a few are parsed at once."""
+    with ThreadPoolExecutor(threads) as pool:
+        started = ((block, pool.submit(layout.parse, block.lines)) for block in blocks)
+        pending = deque(islice(started, threads))
+        while pending:
+            pending.extend(islice(started, 1))
+            block, rows = pending.popleft()
+            yield block, rows.result()
+
+
+def _parse_trails(blocks: Iterator[Block]) -> Parsed:
     parsed = Parsed("trails")
-    for lines in blocks:
+    for lines, _ in blocks:
         whole = pl.col("line").str.contains(_TRAIL)
         parsed.trails += _whole(lines.to_frame(), whole, parsed.tally)["line"].to_list()
     return parsed

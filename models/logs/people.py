@@ -11,6 +11,8 @@ from minpath.models.logs.views import GAP, IS_GET, IS_SHOWN
 from minpath.models.traffic import Tally
 from minpath.models.trails.steps import steady_beat
 
+POLLING = "polling at a steady beat"
+
 _SCANNER_MISSES = 5
 _CRAWLER_PAGES = {120: 60, 86_400: 500}  # different pages, within so many seconds
 _ROBOTS_PAGES = 10
@@ -124,9 +126,6 @@ def without_polling(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataF
     ]
     polled = among(pl.int_range(pl.len(), dtype=pl.Int64), pl.Series(polls, dtype=pl.Int64))
     return leave_out(rows, polled, POLLING, tally)
-
-
-POLLING = "polling at a steady beat"
 
 
 def capped(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:

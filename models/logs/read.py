@@ -15,8 +15,12 @@ from minpath.models.logs.parse import Parsed, parse
 from minpath.models.logs.settings import LogSettings
 from minpath.models.logs.summary import why_no_trail
 from minpath.models.logs.table import leave_out
+from minpath.models.logs.values import tidied
 from minpath.models.pages import Site
 from minpath.models.traffic import Tally, Traffic
+
+# On tables that are in memory already, polars' streaming engine takes 40% more CPU time.
+_IN_MEMORY = pl.Config(engine_affinity="in-memory", apply_on_context_enter=True)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Log:
     listed: list[str]  # the lines of trails files
     tally: Tally
 
+    @_IN_MEMORY
     def traffic(self, catalog: Catalog | None = None) -> Traffic:
         """People's visits. A catalog adds the crawl's aliases, types and links."""
         settings, tally = self.settings, deepcopy(self.tally)
@@ -56,6 +61,7 @@ class Log:
         return Traffic(site, found, guarded, tally)
 
 
+@_IN_MEMORY
 def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     """Parse access logs, journals and trails files, or folders of them. `-` is standard input."""
     tally = Tally()
@@ -63,6 +69,7 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     listed = [line for file in files for line in file.trails]
     requests = _in_order_of_time([file.requests for file in files])
     del files
+    requests = tidied(requests)
     requests = leave_out(requests, pl.col("target").is_null(), "malformed requests", tally)
     requests = leave_out(requests, pl.col("method") == "other", "neither GET nor POST", tally)
     requests = clients.without_bots(requests, tally)

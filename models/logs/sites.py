@@ -21,6 +21,8 @@ _PORTALS = (
     r"(?:^|\.)(?:google|bing|yahoo|duckduckgo|baidu|yandex|ecosia|facebook|instagram|linkedin"
     r"|reddit|twitter|youtube|chatgpt)\.[a-z.]{2,6}$|^(?:t\.co|x\.com)$"
 )
+_ON_SITE = pl.col("source") != ELSEWHERE
+_SPELLING = pl.col("host").mode().cast(pl.String).min()
 
 
 def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> Site:
@@ -65,9 +67,6 @@ def _with_names(rows: pl.DataFrame) -> pl.DataFrame:
     )
     named = rows.with_columns(spelled, name=each(spelled, host_of, pl.String()))
     return named.filter(pl.col("name") != "")
-
-
-_SPELLING = pl.col("host").mode().cast(pl.String).min()
 
 
 def _main_hosts(hosts: pl.Series) -> list[str]:
@@ -126,9 +125,6 @@ def own_requests(rows: pl.DataFrame, site: Site, tally: Tally) -> pl.DataFrame:
             "check --site."
         )
     return leave_out(rows, foreign, "for other sites", tally)
-
-
-_ON_SITE = pl.col("source") != ELSEWHERE
 
 
 def sends_bare_referers(rows: pl.DataFrame, catalog: Catalog | None) -> bool:

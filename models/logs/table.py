@@ -48,13 +48,19 @@ def as_table(columns: pl.DataFrame) -> pl.DataFrame:
 
 
 def per_value(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """`work(column)` for a column of TEXT, done on its distinct strings. Nulls stay null."""
+    """`work(column)` done on the column's distinct strings. Nulls stay null."""
+    values, places = distinct(column)
+    return work(values).gather(places).alias(column.name)
+
+
+def distinct(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct strings in a column, and each row's place among them."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Categorical(pl.Categories.random()))
     values = column.unique().drop_nulls()
-    results = work(values.cast(pl.String))
-    codes = values.to_physical()
-    places = pl.repeat(None, int(codes.to_numpy().max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
-    places.scatter(codes, pl.int_range(len(codes), dtype=pl.UInt32, eager=True))
-    return results.gather(places.gather(column.to_physical())).alias(column.name)
+    numbers = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+    places = column.to_physical().replace_strict(values.to_physical(), numbers, default=None)
+    return values.cast(pl.String), places.cast(pl.UInt32)
 
 
 def each(column: pl.Series, function: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:

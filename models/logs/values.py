@@ -3,7 +3,7 @@
 import polars as pl
 
 from minpath.models.logs.fields import NAMES, Names
-from minpath.models.logs.table import TEXT, as_table, per_value
+from minpath.models.logs.table import METHOD, TEXT, as_table, per_value
 from minpath.models.trails.events import ABANDONED
 
 _CLOCKS = (
@@ -17,60 +17,62 @@ _CLOCKS = (
 )
 # For a visitor who left, CloudFront and Caddy log 0 and AWS's load balancer 460.
 _LEFT = (0, 460)
+_HEADERS = ("type", "dest", "purpose", "script")
 _URL = r"(?i)^https?://([^/?#]*)/?"
 
 
 def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
     """The table's rows for text columns that bear the server's names. Null rows are broken."""
-    said = fields.with_columns(
-        _first_said(field, [name for name in spellings if name in fields])
-        for field, spellings in names.items()
-    ).select(*names)
-    words = pl.col("request").str.split_exact(" ", 1).struct
-    said = said.with_columns(
-        method=pl.coalesce("method", words[0], pl.lit("GET")),
-        target=pl.coalesce(
-            "target",
-            pl.col("request").str.splitn(" ", 2).struct[1].str.replace(r" HTTP/[\d.]+$", ""),
-            pl.when(pl.col("path").str.contains("?", literal=True))
-            .then("path")
-            .otherwise(
-                pl.col("path") + ("?" + pl.col("query").str.strip_prefix("?")).fill_null("")
-            ),
-        ).cast(TEXT),
-        time=pl.concat_str("date", "time", separator=" ", ignore_nulls=True).cast(TEXT),
-        status=pl.col("status").cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
-    )
-    whole = pl.col("status").is_not_null() & _logs_a_target(fields, names)
-    return as_table(
-        said.select(
-            "status",
-            "referer",
-            time=pl.when(whole).then(per_value(said["time"], _seconds)),
-            client=per_value(said["client"].cast(TEXT), _address),
-            forwarded=per_value(said["forwarded"].cast(TEXT), _address),
-            agent=per_value(said["agent"].cast(TEXT), _agent),
-            host=pl.coalesce(per_value(said["target"], _authority), pl.col("host").cast(TEXT)),
-            method=pl.when(pl.col("method").is_in(["GET", "POST"]))
-            .then("method")
-            .otherwise(pl.lit("other")),
-            target=per_value(said["target"], _origin_form),
-            credentials=pl.col("user").is_not_null(),
-            kind=_kind(),
+    logged = {field: [name for name in names[field] if name in fields] for field in names}
+    targets = logged["request"] + logged["target"] + logged["path"]
+    has_target = pl.any_horizontal(False, pl.col(targets).is_not_null())
+    request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
+    method = pl.coalesce("method", request[0], pl.lit("GET"))
+    rows = (
+        fields.lazy()
+        .select(has_target=has_target, **{field: _first(logged[field]) for field in logged})
+        .with_columns(
+            request=pl.col("request").str.splitn(" ", 2),
+            status=pl.col("status").cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
         )
+        .select(
+            pl.col("client", "forwarded", "agent", "host", "referer").cast(TEXT),
+            "status",
+            time=pl.when("has_target", pl.col("status").is_not_null()).then(
+                pl.concat_str("date", "time", separator=" ", ignore_nulls=True)
+            ),
+            method=method.cast(METHOD, strict=False).fill_null("other"),
+            target=pl.coalesce(
+                "target",
+                request[1].str.replace(r" HTTP/[\d.]+$", ""),
+                pl.when(~path.str.contains("?", literal=True)).then(
+                    path + "?" + query.str.strip_prefix("?")
+                ),
+                path,
+            ).cast(TEXT),
+            credentials=pl.col("user").is_not_null(),
+            kind=_kind() if any(logged[field] for field in _HEADERS) else None,
+        )
+        .collect()
+    )
+    return as_table(rows.with_columns(per_value(rows["time"], _seconds)))
+
+
+def tidied(rows: pl.DataFrame) -> pl.DataFrame:
+    """One spelling for each address, agent and target. It is cheapest once, on the whole table."""
+    return rows.with_columns(
+        client=per_value(rows["client"], _address),
+        forwarded=per_value(rows["forwarded"], _address),
+        agent=per_value(rows["agent"], _agent),
+        host=pl.coalesce(per_value(rows["target"], _authority), "host"),
+        target=per_value(rows["target"], _origin_form),
     )
 
 
-def _first_said(field: str, columns: list[str]) -> pl.Expr:
+def _first(columns: list[str]) -> pl.Expr:
+    """The first of the columns that says anything."""
     values = [pl.when(~pl.col(name).is_in(["", "-", '""'])).then(name) for name in columns]
-    return pl.coalesce(*values, pl.lit(None, pl.String)).alias(field)
-
-
-def _logs_a_target(fields: pl.DataFrame, names: Names) -> pl.Expr:
-    spellings = (*names["request"], *names["target"], *names["path"])
-    return pl.any_horizontal(
-        False, *(fields[name].is_not_null() for name in spellings if name in fields)
-    )
+    return pl.coalesce(values or pl.repeat(None, pl.len(), dtype=pl.String))
 
 
 def _seconds(times: pl.Series) -> pl.Series:
@@ -103,7 +105,7 @@ def _authority(targets: pl.Series) -> pl.Series:
 
 def _origin_form(targets: pl.Series) -> pl.Series:
     paths = targets.str.replace(_URL, "/")
-    return paths.set(~paths.str.starts_with("/"), None).cast(TEXT)
+    return pl.select(pl.when(paths.str.starts_with("/")).then(paths)).to_series().cast(TEXT)
 
 
 def _kind() -> pl.Expr:

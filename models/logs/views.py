@@ -30,8 +30,9 @@ _MIN_REQUESTS = 5  # before behaviour says anything about a URL
 MAY_BE_PAGE = pl.col("kind").is_in(["document", "html"]).fill_null(True)
 IS_GET = pl.col("method") == "GET"
 IS_SHOWN = IS_GET & pl.col("status").is_in(SHOWN)
-SAME_VISITOR = pl.col("visitor").eq_missing(pl.col("visitor").shift())  # in rows sorted by visitor
-GAP = pl.when(SAME_VISITOR).then(pl.col("time").diff())
+# Seconds since the visitor's previous row, in rows that are sorted by visitor.
+GAP = pl.when(pl.col("visitor") == pl.col("visitor").shift()).then(pl.col("time").diff())
+_IS_PAGE = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
 
 
 def kind_by_extension(targets: pl.Series) -> pl.Series:
@@ -83,7 +84,7 @@ def _kind_of(pages: pl.Series, catalog: Catalog | None) -> pl.Series:
 
 
 def documents(rows: pl.DataFrame, ignore: tuple[str, ...], tally: Tally) -> pl.DataFrame:
-    """Keep what the trail rule reads: pages, and the posts, redirects and downloads between them."""
+    """Keep what the trail rule reads: pages, posts, redirects, errors and downloads."""
     for kind, reason in _REASONS.items():
         rows = leave_out(rows, pl.col("kind") == kind, reason, tally)
     ignored = matcher(ignore)
@@ -107,43 +108,41 @@ def without_embedded(
     """Leave out images, frames and fragments whose URLs look like pages, and say who fetched them.
 
     They follow a page within moments, and lead nowhere. A rare one is known by others of its shape:
-    `/image/608/200x200` by the rest of `/image/*/*`.
+    `/image/608/200x200` by the rest of `/image/*/*`. Rows are sorted by visitor, then time.
     """
-    loads = (
-        rows.select("page", "source", "kind", "method", "status", gap=GAP)
-        .filter(IS_SHOWN)
-        .with_columns(opens=pl.col("gap").fill_null(idle_s) >= idle_s)
+    loads = rows.filter(IS_SHOWN).select(
+        "page", "source", "kind", gap=pl.when(idle_s >= GAP).then(GAP)
     )
-    leads = loads.filter(pl.col("source") != pl.col("page")).group_by(page="source").len("leads")
-    pages = (
-        loads.group_by("page")
-        .agg(
-            loads=pl.len(),
-            opens=pl.col("opens").sum(),
-            sure=(pl.col("kind") == "document").any(),
-        )
-        .join(leads, on="page", how="left")
-        .with_columns(signs=pl.col("leads").fill_null(0) + pl.col("opens"))
+    pages = _signs_of_pages(loads)
+    clicks = loads.filter(among(pl.col("page"), pages.filter(_IS_PAGE)["page"]))
+    moment = _moment(clicks["gap"].drop_nulls(), loads["gap"].drop_nulls())
+    prompt = loads.filter(pl.col("gap") < moment).group_by("page").len("prompt")
+    pages = pages.join(prompt, on="page", how="left").with_columns(
+        pl.col("prompt").fill_null(0), doubtful=~_IS_PAGE
     )
-    is_page = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
-    clicks = loads.filter(~pl.col("opens"), among(pl.col("page"), pages.filter(is_page)["page"]))
-    prompt = loads.filter(pl.col("gap") < _moment(clicks["gap"])).group_by("page").len("prompt")
-    pages = pages.join(prompt, on="page", how="left").with_columns(pl.col("prompt").fill_null(0))
-    shapes = pages.with_columns(
-        pl.col("loads", "prompt", "signs").sum().over(_shape(pl.col("page").cast(pl.String)))
-    )
-    found = pl.concat([pages, shapes.filter(~pages.select(is_page).to_series())]).filter(
-        ~is_page, pl.col("loads") >= _MIN_REQUESTS, pl.col("prompt") >= 0.7 * pl.col("loads")
+    totals = pl.col("loads", "prompt", "signs").sum().over(_shape(pl.col("page").cast(pl.String)))
+    found = pl.concat([pages, pages.with_columns(totals).filter("doubtful")]).filter(
+        ~_IS_PAGE, pl.col("loads") >= _MIN_REQUESTS, pl.col("prompt") >= 0.7 * pl.col("loads")
     )
     embedded = IS_GET & among(pl.col("page"), found["page"].unique())
     fetched = rows.filter(embedded).select("visitor", "page").unique()
     return leave_out(rows, embedded, "loaded by a page, not by a click", tally), fetched
 
 
-def _moment(click_gaps: pl.Series) -> float:
+def _signs_of_pages(loads: pl.DataFrame) -> pl.DataFrame:
+    """For each URL, how often it was loaded, and how often it opened a visit or was a Referer."""
+    leads = loads.filter(pl.col("source") != pl.col("page")).group_by(page="source").len("leads")
+    pages = loads.group_by("page").agg(
+        loads=pl.len(), opens=pl.col("gap").null_count(), sure=(pl.col("kind") == "document").any()
+    )
+    signs = pl.col("leads").fill_null(0) + pl.col("opens")
+    return pages.join(leads, on="page", how="left").with_columns(signs=signs)
+
+
+def _moment(click_gaps: pl.Series, all_gaps: pl.Series) -> float:
     """Seconds within which this log's visitors seldom click. A hasty log has none."""
-    if click_gaps.is_empty():
-        return 1
+    if len(click_gaps) < _MIN_REQUESTS:
+        return 2 if 10 * (all_gaps >= 3).sum() > len(all_gaps) else 0
     return next((gap for gap in (3, 2, 1) if 5 * (click_gaps < gap).sum() < len(click_gaps)), 0)
 
 

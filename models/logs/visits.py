@@ -1,18 +1,17 @@
 """From the table to visits, by the same trail rule that the proxy applies."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from minpath.models.catalog import Catalog
 from minpath.models.logs.people import POLLING
-from minpath.models.logs.table import leave_out
+from minpath.models.logs.table import distinct, leave_out
 from minpath.models.logs.views import IS_GET, IS_SHOWN
 from minpath.models.pages import Site, split_url
 from minpath.models.traffic import Tally
@@ -66,28 +65,27 @@ def walked(rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Ta
 
 
 def _events(rows: pl.DataFrame) -> Iterator[Event]:
-    pages, sources = _strings(rows["page"]), _strings(rows["source"])
-    for start in range(0, len(rows), _BATCH):
-        batch = rows.slice(start, _BATCH)
-        yield from map(
-            Event,
-            batch["time"].to_list(),
-            pages[start : start + _BATCH],
-            sources[start : start + _BATCH],
-            batch["status"].to_list(),
-            (batch["method"] == "POST").to_list(),
-            [tuple(pages.split()) if pages else () for pages in batch["offered"].to_list()],
-        )
+    columns = (
+        _values(rows["time"]),
+        _shared(rows["page"], str),
+        _shared(rows["source"], str),
+        _values(rows["status"]),
+        _values(rows["method"] == "POST"),
+        _shared(rows["offered"], lambda pages: tuple(pages.split())),
+    )
+    # As Event._make does it, without a Python call for each event.
+    return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))
 
 
-def _strings(column: pl.Series) -> np.ndarray[Any, np.dtype[np.object_]]:
-    """One Python string for each distinct page, however many steps name it."""
-    column = column.fill_null("")
-    values = column.unique()
-    codes = values.to_physical().to_numpy()
-    strings = np.empty(codes.max(initial=0) + 1, dtype=object)
-    strings[codes] = values.to_list()
-    return strings[column.to_physical().to_numpy()]
+def _values(column: pl.Series) -> Iterator[Any]:
+    starts = range(0, len(column), _BATCH)
+    return chain.from_iterable(column.slice(start, _BATCH).to_list() for start in starts)
+
+
+def _shared(column: pl.Series, make: Callable[[str], object]) -> Iterator[Any]:
+    """One object for each distinct string, however many steps hold it."""
+    strings, places = distinct(column.fill_null(""))
+    return map([make(string) for string in strings].__getitem__, _values(places))
 
 
 def _count_other_events(rows: pl.DataFrame, tally: Tally) -> None:

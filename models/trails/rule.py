@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from minpath.models.pages import ELSEWHERE
-from minpath.models.trails.events import Event, failed, shown
+from minpath.models.trails.events import SHOWN, Event, failed
 from minpath.models.trails.steps import Step, Visit
 
 # Each branch repeats the path that leads to it, so a visit's trails are quadratic in its steps.
@@ -23,8 +23,6 @@ class SiteMap(Protocol):
 class Walk:
     """One visitor's progress. `here` is the step that they stand on."""
 
-    __slots__ = ("_acted", "_idle_s", "_last_time", "_latest", "_map", "here", "visits")
-
     def __init__(self, events: Iterable[Event], idle_s: float, site_map: SiteMap | None = None):
         self.visits: list[Visit] = []
         self.here: Step | None = None
@@ -33,16 +31,19 @@ class Walk:
         self._latest: dict[str, Step] = {}  # where a Referer points, within the current visit
         self._last_time = 0.0
         self._acted = False  # a POST, a redirect or an error page came after the last view
+        self._error_page = ""  # the latest page that was not found or was refused
         for event in events:
             self.add(event)
 
     def add(self, event: Event) -> None:
-        if event.time - self._last_time > self._idle_s:
-            self.here = None
-        self._last_time = event.time
         here = self.here
-        failing = failed(event.status)
-        if event.post or not (failing or shown(event.status)):
+        if here is not None and event.time - self._last_time > self._idle_s:
+            if here.page == event.page and not self._acted:
+                event = event._replace(referer="")  # a late reload, with the Referer of old
+            here = self.here = None
+        self._last_time = event.time
+        failing = event.status not in SHOWN
+        if event.post or (failing and not failed(event.status)):
             self._pass_by(event)
             return
         if here is None or here.page != event.page:
@@ -62,16 +63,19 @@ class Walk:
     def _pass_by(self, event: Event) -> None:
         """No step, but the same page after it is no refresh either."""
         self._acted = True
-        if self.here is not None and 400 <= event.status < 500:
-            # Links followed from an error page carry on from the page before it.
-            self._latest.setdefault(event.page, self.here)
+        if 400 <= event.status < 500:
+            self._error_page = event.page
+            if self.here is not None:
+                # Links followed from an error page carry on from the page before it.
+                self._latest.setdefault(event.page, self.here)
 
     def _move(self, event: Event) -> Step:
         parent = self._parent(event)
         known = self._latest.get(event.page)
-        same_page = known is not None and known.page == event.page
-        if known and same_page and parent is not None and parent in (known, known.parent):
-            return known  # Back to a page that the browser did not keep
+        if known and known.page == event.page and parent and parent in (known, known.parent):
+            if not known.failing:
+                return known  # Back to a page that the browser did not keep
+            parent = known.parent  # a new try, so that the stall is not forgotten
         return self._step(event.page, event.time, parent)
 
     def _parent(self, event: Event) -> Step | None:
@@ -83,7 +87,7 @@ class Walk:
             return self._linking_to(event.page)
         if here is not None and referer in self._latest:
             return here if here.page == referer else self._latest[referer]
-        if referer == event.page:
+        if referer in (event.page, self._error_page):
             return None
         # A page that came from a cache or a prefetch, or one that was read for a long time.
         return self._step(referer, event.time, self._linking_to(referer))

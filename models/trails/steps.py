@@ -39,12 +39,14 @@ class Step:
 
     @property
     def refreshes(self) -> int:
-        """Repeats that a person asked for. An error page has no timer, however steady its beat."""
+        """Repeats that a person asked for, and not a timer."""
         if not self.repeats:
             return 0
-        mostly_failed = 2 * self.failures > len(self.repeats)
-        timed = not mostly_failed and steady_beat([self.time, *self.repeats])
-        return 0 if timed else len(self.repeats)
+        count = len(self.repeats)
+        # An error page has no timer, so there only a long and slow series can be a program's.
+        persistent = count >= 10 and self.repeats[-1] - self.time >= 10 * count
+        may_be_timed = 2 * self.failures <= count or persistent
+        return 0 if may_be_timed and steady_beat([self.time, *self.repeats]) else count
 
     @property
     def patience(self) -> Patience | None:
@@ -70,11 +72,11 @@ def steady_beat(times: Sequence[float]) -> bool:
     to the second, and a timer slips now and then, in a background tab for instance.
     """
     gaps = [later - earlier for earlier, later in pairwise(times)]
-    if len(gaps) < 2:
+    if len(gaps) < 3:
         return False
     beat = median(gaps)
-    on_beat = sum(abs(gap - beat) <= max(1.0, beat / 20) for gap in gaps)
-    needed = 2 if beat >= 55 else 3 if beat >= 10 else 8
+    on_beat = sum(abs(gap - beat) <= min(max(1.0, beat / 20), 60) for gap in gaps)
+    needed = 3 if beat >= 55 else 5 if beat >= 10 else 8
     return on_beat >= max(needed, 0.75 * len(gaps))
 
 
@@ -102,6 +104,9 @@ class Visit:
 
     def trails(self) -> list[Trail]:
         """One trail for each leaf: X, A, B, Back, C gives `X A B` and `X A C`."""
+        steps = self.steps
+        if [step.parent for step in steps[1:]] == steps[:-1]:  # most visits have no branch
+            return [Trail(tuple([step.page for step in steps]), 0, self.visitor, steps[0].time)]
         parents = {step.parent for step in self.steps}
         counted: set[Step] = set()
         trails = []

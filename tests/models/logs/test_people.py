@@ -1,0 +1,80 @@
+from tests.support.logs import Hit, crowd, trails, walk
+
+PEOPLE = crowd(10, "/ /a /b", asset="/site.css")
+THEIR_TRAILS = ["/ /a /b"] * 10
+
+
+def numbered(count):
+    return " ".join(f"/p{number}" for number in range(count))
+
+
+def test_where_assets_are_logged_a_person_fetches_one(read):
+    posers = [hit for who in range(30) for hit in walk("/ /spam", who)]
+    traffic = read(PEOPLE + posers)
+    assert trails(traffic) == THEIR_TRAILS
+    assert traffic.tally.left_out["clients that fetched no asset"] == 60
+
+
+def test_people_are_found_among_twenty_times_as_many_programs(read):
+    files = [Hit(60 * n, f"/{name}.js", "/", who=100 + n) for n in range(10) for name in "xy"]
+    posers = [Hit(who, "/spam", who=who) for who in range(200, 400)]
+    assert trails(read(PEOPLE + files + posers)) == THEIR_TRAILS
+
+
+def test_behind_a_cdn_icons_and_stray_misses_prove_nothing(read):
+    icons = [Hit(60 * n, "/favicon.ico", "/", who=100 + n) for n in range(60)]
+    misses = [Hit(60 * n, "/new.jpg", "/", who=100 + n) for n in range(8)]
+    assert trails(read(crowd(100, "/ /a") + icons + misses)) == ["/ /a"] * 100
+
+
+def test_one_asset_in_a_tiny_log_condemns_nobody(read):
+    assert trails(read(walk("/ /a", asset="/a.css") + walk("/ /b", 2))) == ["/ /a", "/ /b"]
+
+
+def test_a_scanner_is_known_by_its_misses(read):
+    scanner = walk("/ /admin", asset="/site.css") + walk(numbered(9), start=50, status=404)
+    assert trails(read(PEOPLE + scanner)) == THEIR_TRAILS
+
+
+def test_a_crawler_that_loads_assets_is_known_by_its_pace_or_by_robots_txt(read):
+    hasty = walk(numbered(150), who=1, gap=1, asset="/site.css")
+    polite = [Hit(0, "/robots.txt", who=2), *walk(numbered(12), who=2, asset="/site.css")]
+    assert trails(read(PEOPLE + hasty + polite)) == THEIR_TRAILS
+
+
+def test_one_visitor_counts_for_only_so_much(read):
+    pushy = [hit for n in range(500) for hit in walk("/ /mine", start=700 * n + n * n % 97)]
+    traffic = read(crowd(10, "/ /a /b") + pushy)
+    assert trails(traffic).count("/ /mine") == 50
+    assert traffic.tally.left_out == {"beyond one visitor's share": 900}
+
+
+def test_a_page_that_reloads_itself_is_one_step_with_no_refresh(read):
+    traffic = read(walk("/ /live") + [Hit(20 + 30 * n, "/live", "/") for n in range(1, 11)])
+    assert trails(traffic) == ["/ /live"]
+    assert traffic.visits[0].steps[1].refreshes == 0
+    assert traffic.tally.left_out == {"polling at a steady beat": 10}
+
+
+def test_polling_slower_than_the_idle_timeout_makes_no_visits(read):
+    polls = [Hit(20 + 900 * n, "/live", "/") for n in range(1, 11)]
+    assert trails(read(walk("/ /live") + polls)) == ["/ /live"]
+
+
+def test_a_script_that_polls_while_its_visitor_browses_makes_no_branches(read):
+    pages = ["/", "/a", "/b", "/c"]
+    polls = [Hit(15 + 30 * n, "/inbox/count", pages[n // 2]) for n in range(8)]
+    assert trails(read(walk(" ".join(pages), gap=60) + polls)) == ["/ /a /b /c"]
+
+
+def test_the_same_walk_every_hour_is_not_polling(read):
+    hits = [hit for hour in range(8) for hit in walk("/ /a /b", start=3600 * hour)]
+    assert trails(read(hits)) == ["/ /a /b"] * 8
+
+
+def test_pages_that_refuse_people_or_need_credentials_are_guarded(read):
+    refused = [Hit(5, "/b", "/", 403, who) for who in (100, 101, 102)]
+    unlucky = [Hit(6, "/a", "/", 403, 100)]
+    staff = [Hit(7, "/staff", "/", who=101, user="kim"), Hit(9, "/a", "/", who=101, user="kim")]
+    blocked_programs = [Hit(8, "/", status=403, who=who) for who in range(9)]
+    assert read(PEOPLE + refused + unlucky + staff + blocked_programs).guarded == {"/b", "/staff"}

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+
+from minpath.models.catalog import Catalog, Entry
+from tests.support.logs import Hit, crowd, trails, walk
+
+
+def test_each_line_that_is_no_view_is_counted_once(read):
+    traffic = read(
+        [
+            Hit(0, "/?utm_source=mail"),
+            Hit(0, "/LOGO.PNG?v=2", "/"),
+            Hit(1, "/feed.xml", "/"),
+            Hit(2, "/thumbs/7", "/"),
+            Hit(10, "/old", "/", 301),
+            Hit(10, "/new", "/"),
+            Hit(20, "/manual.pdf", "/new"),
+            Hit(30, "/gone", "/new", 404),
+            Hit(40, "/new", "/new", 303, method="POST"),
+            Hit(41, "/", method="HEAD"),
+            Hit(42, "/" + "x" * 3000),
+            Hit(43, "*", status=400),
+            Hit(50, "/end", "/new", 304),
+        ],
+        ignore="/thumbs/",
+    )
+    assert trails(traffic) == ["/ /new /end"]
+    assert traffic.tally.lines == 13
+    assert list(traffic.tally.left_out.values()) == [1] * 10
+
+
+def test_an_ignored_page_does_not_come_back_as_a_referer(read):
+    assert trails(read(walk("/ /ads/1 /a"), ignore="/ads/")) == ["/ /a"]
+
+
+def test_an_excluded_page_is_still_a_step_on_the_way(read):
+    assert trails(read(walk("/ /cart /a"), exclude="/cart")) == ["/ /cart /a"]
+
+
+def test_stalls_and_refreshes_reach_the_step_and_a_post_is_no_refresh(read):
+    hits = [Hit(0, "/a", status=503), Hit(4, "/a", status=499), Hit(9, "/a")]
+    (visit,) = read([*hits, Hit(30, "/a", "/a", 303, method="POST"), Hit(30, "/a", "/a")]).visits
+    assert [(step.page, step.failures, step.refreshes) for step in visit.steps] == [("/a", 2, 2)]
+
+
+def test_the_crawl_knows_better_than_the_extension(read):
+    entries = {
+        "/": Entry("/"),
+        "/Node.js": Entry("/Node.js"),
+        "/get/7": Entry("/get/7", html=False),
+    }
+    catalog = Catalog(entries, {"/": entries, "/Node.js": ["/get/7"]}, {"/index.html": "/"})
+    hits = walk("/index.html /Node.js /get/7")
+    assert trails(read(hits)) == ["/index.html /get/7"]
+    assert trails(read(hits, catalog=catalog)) == ["/ /Node.js"]
+
+
+@pytest.mark.parametrize("line", [Hit.combined, Hit.common])
+def test_images_without_an_extension_are_known_by_behaviour(read, line):
+    hits = crowd(6, "/ /product/1 /product/2 /thanks")
+    hits += [
+        Hit(hit.second + number % 2, f"/image/{number}/200x200", hit.target, who=hit.who)
+        for number, hit in enumerate(hits)
+    ]
+    assert trails(read(map(line, hits))) == ["/ /product/1 /product/2 /thanks"] * 6
+
+
+def test_a_frame_is_known_by_behaviour(read):
+    frames = [Hit(60 * n + 20, "/map.html", "/a.html", who=100 + n) for n in range(6)]
+    assert trails(read(crowd(6, "/ /a.html /b.html") + frames)) == ["/ /a.html /b.html"] * 6
+
+
+def test_a_redirect_is_quick_but_its_target_is_a_page(read):
+    hits = crowd(6, "/ /a")
+    for n in range(6):
+        hits += [
+            Hit(60 * n + 40, "/b", "/a", 301, 100 + n),
+            Hit(60 * n + 40, "/b/", "/a", who=100 + n),
+        ]
+    assert trails(read(hits)) == ["/ /a /b/"] * 6
+
+
+@pytest.mark.parametrize("line", [Hit.combined, Hit.common])
+@pytest.mark.parametrize("pages", ["/ /z /y /end", "/ /end"])
+@pytest.mark.parametrize("gap", [0, 1, 2, 5])
+def test_hasty_visitors_keep_their_last_page(read, line, pages, gap):
+    assert trails(read(map(line, crowd(30, pages, gap=gap)))) == [pages] * 30
+
+
+def test_random_walks_come_back_as_they_were_walked(read):
+    rng = random.Random(1)
+    pages = [f"/p/{number}" for number in range(40)]
+    walks = [" ".join(rng.sample(pages, rng.randint(1, 9))) for _ in range(300)]
+    hits = [
+        hit
+        for who, walked in enumerate(walks)
+        for hit in walk(walked, who, start=who, gap=rng.choice([1, 5, 30]), asset="/site.css")
+    ]
+    assert trails(read(sorted(hits, key=lambda hit: hit.second))) == walks
