@@ -5,22 +5,19 @@
 """
 
 import json
-import os
-import secrets
-import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
 
 import numpy as np
 
 from minpath.models.catalog import Catalog, Entry
 from minpath.models.errors import MinPathError
+from minpath.models.files import replacing, write_errors
 from minpath.models.pages import Site
 from minpath.models.predictors.model import Model
 from minpath.models.site_model import SiteModel
@@ -36,20 +33,21 @@ _DAMAGE = (
 
 
 def save_model(model: SiteModel, path: Path) -> None:
-    """Readers see the old file or the new one, whole, even after a power cut."""
-    with _writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        write_errors("the model file", path),
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         for name, data in _members(model):
             archive.writestr(name, data)
 
 
 def check_writable(path: Path) -> None:
     """Fail now if `save_model` would fail later."""
-    with _write_errors(path):
+    with write_errors("the model file", path):
         if path.exists() and not path.is_file():
             raise MinPathError(f"{path} is not an ordinary file: give --output a file's name.")
-        draft = _draft_of(path.resolve())
-        draft.touch()
-        draft.unlink()
+        TemporaryFile(dir=path.resolve().parent).close()
 
 
 def load_model(path: Path) -> SiteModel:
@@ -140,41 +138,3 @@ def _read(archive: zipfile.ZipFile) -> SiteModel:
 
 def _array(data: bytes) -> np.ndarray:
     return np.lib.format.read_array(BytesIO(data), allow_pickle=False)
-
-
-def _draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-
-
-@contextmanager
-def _write_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MinPathError(
-            f"Cannot write the model file {path} ({error.strerror}): "
-            "give a path in a writable folder with free space."
-        ) from None
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[BinaryIO]:
-    target = path.resolve()  # a symbolic link stays one
-    draft = _draft_of(target)
-    with _write_errors(path):
-        try:
-            with draft.open("xb") as file:
-                # The proxy may run as another user, who could read the old file.
-                with suppress(FileNotFoundError):
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

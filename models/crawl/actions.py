@@ -4,6 +4,7 @@ Fetching an action can do harm, while barring an article only costs a shortcut. 
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 _LOG_OUT = r"(?:log|sign)-?(?:out|off)|abmelden|ausloggen|uitloggen|d[eé]connexion|cerrar-sesi[oó]n"
@@ -59,6 +60,7 @@ def is_action(page: str) -> bool:
     return False
 
 
+@lru_cache(maxsize=4096)  # a menu repeats on every page
 def names_action(link_text: str) -> bool:
     """Whether a link says "Log out" or "Add to basket", whatever its URL."""
     return _ALWAYS.fullmatch(_words(link_text)) is not None

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from minpath.models.pages import MAX_PAGE_LENGTH, Site, host_of
 
+_MENU_LINKS = 4096  # most links of a page were on the page before, so they are worth a cache
 _KEPT_AS_IS = "/?:@!$&'()*+,;=%[]"
 # A site puts a session into its links for a client without cookies, as phpBB does with `sid`.
 _SESSION = re.compile(r"(?:s|sid|\w*sess\w*)=[\w,-]{26,}", re.IGNORECASE)
@@ -44,6 +46,7 @@ class Addresses:
 
     def __init__(self, site: Site, authorities: Iterable[str]) -> None:
         self._site = site
+        self._resolve = lru_cache(_MENU_LINKS)(self._resolve_afresh)
         self._hosts: set[str] = set()
         self._ports: set[int | None] = {None, 80, 443}
         for authority in (*site.hosts, *authorities):
@@ -53,9 +56,13 @@ class Addresses:
         with suppress(ValueError):
             self._ports.add(urlsplit(f"//{authority}").port)
             self._hosts.add(_host(authority))
+        self._resolve.cache_clear()
 
     def of(self, url: str, encoding: str = "utf-8") -> Address | None:
         """None for a URL elsewhere. Browsers send a query in the `encoding` of its document."""
+        return self._resolve(url, encoding)
+
+    def _resolve_afresh(self, url: str, encoding: str) -> Address | None:
         try:
             parts = urlsplit(url)
             own = _host(parts.netloc) in self._hosts and parts.port in self._ports

@@ -77,7 +77,10 @@ async def _read_robots(client: Client) -> Protego:
     if not reply.status:
         raise _cannot_crawl(client, reply.error)
     if reply.failed:  # the rules are unknown, so nothing may be fetched (RFC 9309, 2.3.1.4)
-        raise _cannot_crawl(client, f"/robots.txt answered {reply.status}")
+        raise MinPathError(
+            f"Cannot crawl {client.server} (/robots.txt answered {reply.status}): "
+            "check that the site is up, and answers 200 or 404 there."
+        )
     return Protego.parse(reply.body.decode("utf-8-sig", "replace") if reply.status == 200 else "")
 
 

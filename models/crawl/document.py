@@ -56,8 +56,9 @@ class Document:
 def read_document(body: bytes, headers: MultiMapping[str], url: str) -> Document:
     encoding, text = html_to_unicode(headers.get("Content-Type"), body)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    # The added tag gives an empty reply a root too.
-    root = etree.fromstring(text.encode() + b"<p>", parser)
+    root = etree.fromstring(text.encode(), parser)
+    if root is None:  # the reply holds no element
+        root = etree.Element("html")
     for unseen in _all(root, "//*[@id='minpath'] | //template | //noscript//meta | //svg//title"):
         unseen.clear(keep_tail=True)  # type: ignore[call-arg]
     base = absolute(_first(root, "//base/@href"), url) or url

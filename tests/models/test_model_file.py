@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from minpath.models import fit, model_file
+from minpath.models import fit
 from minpath.models.catalog import Catalog, Entry
 from minpath.models.errors import MinPathError
 from minpath.models.model_file import load_model, save_model
@@ -99,7 +99,7 @@ def test_a_full_disk_leaves_the_old_model_and_no_litter(path, monkeypatch):
     def full(descriptor):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(model_file.os, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(MinPathError, match="No space left"):
         save_model(replace(MODEL, trails=51), path)
     assert load_model(path).trails == 50

@@ -1,0 +1,45 @@
+"""Writing a file so that readers see the old one or the new one, whole, even after a power cut."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from minpath.models.errors import MinPathError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """The new file keeps the old one's permissions, since another user may have to read it."""
+    target = path.resolve()  # a symbolic link stays one
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def write_errors(what: str, path: Path) -> Iterator[None]:
+    """Turn a failure to write into a line for the operator."""
+    try:
+        yield
+    except OSError as error:
+        raise MinPathError(
+            f"Cannot write {what} {path} ({error.strerror}): "
+            "give a path in a writable folder with free space."
+        ) from None
