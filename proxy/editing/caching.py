@@ -21,7 +21,9 @@ _FOR_THE_ORIGINS_BYTES = (
     *(f"{cdn}-CDN-Cache-Control" for cdn in ("Cloudflare", "Netlify", "Vercel")),
     "Akamai-Cache-Control",
 )
-_VARIES_BY = ("Accept-Encoding", "Cookie", "User-Agent", "Sec-CH-UA-Mobile")
+# Not Cookie: ours comes with the first page, and Back to that page would then miss the browser's
+# cache. `private` and `no-cache` already keep one visitor's page from another.
+_VARIES_BY = ("Accept-Encoding", "User-Agent", "Sec-CH-UA-Mobile")
 _OUR_TAG = re.compile(r'"minpath\.([0-9a-f]+)\.([01])\.((?:[\w-]{4})*(?:[\w-]{2,3})?)"', re.ASCII)
 
 

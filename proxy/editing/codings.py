@@ -18,6 +18,7 @@ PIECE_BYTES = 256 * 1024
 ISAL_LEVEL = 2  # smaller than zlib's level 1, which is nginx's default, in a fifth of the time
 
 _COMPRESSED = ("gzip", "zstd", "br", "deflate")  # in order of preference
+_BROKEN: Any = (isal_zlib.error, zstd.ZstdError, brotli.error)  # isal's stubs mistype its error
 _BROTLI_QUALITY = 4
 _ZSTD_WINDOW = {int(zstd.DecompressionParameter.window_log_max): 23}  # 8 MB: RFC 9659
 
@@ -70,7 +71,7 @@ class Decoder:
                 yield data
             else:
                 yield from self._brotli(data) if self._coding == "br" else self._members(data)
-        except (igzip_lib.IsalError, zstd.ZstdError, brotli.error) as error:
+        except _BROKEN as error:
             raise BrokenCoding(f"broken {self._coding}: {error}") from error
 
     def _brotli(self, data: bytes) -> Iterator[bytes]:

@@ -14,7 +14,9 @@ _BYTES_PER_LIST = 600  # the key, the containers and the cache's own records
 
 
 class Store(Protocol):
-    problem: str  # why it does not work at the moment; empty when it does
+    @property
+    def problem(self) -> str:
+        """Why it does not work at the moment; empty when it does."""
 
     def read(self, key: str, then_append: str = "") -> asyncio.Future[list[str]]:
         """The entries before `then_append`. The work starts now, not when it is awaited."""
@@ -36,7 +38,8 @@ class MemoryStore:
         )
 
     def read(self, key: str, then_append: str = "") -> asyncio.Future[list[str]]:
-        answer = answered(self._lists.get(key, "").splitlines())
+        answer = asyncio.get_running_loop().create_future()
+        answer.set_result(self._lists.get(key, "").splitlines())
         if then_append:
             self.write(key, then_append)
         return answer
@@ -47,9 +50,3 @@ class MemoryStore:
 
     async def close(self) -> None:
         self._lists.clear()
-
-
-def answered(entries: list[str]) -> asyncio.Future[list[str]]:
-    answer = asyncio.get_running_loop().create_future()
-    answer.set_result(entries)
-    return answer

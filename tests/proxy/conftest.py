@@ -6,16 +6,15 @@ from pathlib import Path
 
 import pytest
 import uvloop
-from prometheus_client.parser import text_string_to_metric_families
 from redis.asyncio import Redis
 
 from minpath.proxy.config import Config
 from minpath.proxy.handler import Proxy
 from minpath.proxy.server.run import prepare
 from minpath.proxy.server.worker import serving
-from minpath.proxy.visitors import redis_store
+from minpath.proxy.visitors import lane
 from tests.support import newspaper
-from tests.support.peers import ScriptedOrigin, ask, eventually
+from tests.support.peers import ScriptedOrigin, eventually, metric
 
 
 def pytest_asyncio_loop_factories(config, item):
@@ -38,7 +37,7 @@ async def origin():
 @pytest.fixture
 def patient(monkeypatch):
     """Pages wait for Redis however busy the test machine is."""
-    monkeypatch.setattr(redis_store, "WAIT_S", 30)
+    monkeypatch.setattr(lane, "WAIT_S", 30)
 
 
 @pytest.fixture
@@ -69,12 +68,6 @@ class Served:
             return text.count("\n") >= lines and list(map(json.loads, text.splitlines()))
 
         return await eventually(records)
-
-
-async def metric(port, name, **labels):
-    families = text_string_to_metric_families((await ask(port, "/metrics")).body.decode())
-    samples = [sample for family in families for sample in family.samples]
-    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
 @pytest.fixture

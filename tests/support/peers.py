@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import h11
 from multidict import CIMultiDict
+from prometheus_client.parser import text_string_to_metric_families
 
 
 @dataclass
@@ -96,6 +97,12 @@ async def asking(port, target="/", headers=(), method="GET", body=b"", version="
 async def ask(port, *arguments, **named):
     async with asking(port, *arguments, **named) as peer:
         return await peer.reply()
+
+
+async def metric(port, name, **labels):
+    families = text_string_to_metric_families((await ask(port, "/metrics")).body.decode())
+    samples = [sample for family in families for sample in family.samples]
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
 class ScriptedOrigin:

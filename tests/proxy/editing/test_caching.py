@@ -42,7 +42,7 @@ async def test_a_personal_page_is_kept_from_shared_caches(origin, served, page):
     assert headers["Cache-Control"] == "private, no-cache"
     assert headers["ETag"].startswith('W/"minpath.')
     assert (
-        headers["Vary"] == "Accept-Language, user-agent, Accept-Encoding, Cookie, Sec-CH-UA-Mobile"
+        headers["Vary"] == "Accept-Language, user-agent, Accept-Encoding, Sec-CH-UA-Mobile"
     )
 
 

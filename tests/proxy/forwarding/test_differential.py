@@ -14,7 +14,7 @@ MAY_DIFFER_IN_REPLIES = {"connection", "keep-alive"}
 
 BOT = {"User-Agent": PHONE["User-Agent"] + " (compatible; Googlebot/2.1)", "Accept": "text/html"}
 PHONE_SCRIPT = PHONE | {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "cors"}
-TARGETS = ["/", "/sport", "/a%2Fb", "//a/../b", "/?q=a+b&q=%C3%A9", "/a?", "/a;v=1", "/%zz"]
+TARGETS = ["/a", "/a%2Fb", "//a/../b", "/?q=a+b&q=%C3%A9", "/a?", "/a;v=1", "/%zz"]
 ASKED = [
     ("Accept-Encoding", "gzip, br"),
     ("Accept-Language", "fr"),

@@ -29,7 +29,7 @@ async def test_repeated_headers_arrive_unfolded_and_in_order(origin, served):
     repeated = [("Set-Cookie", "a=1"), ("Link", "</a>"), ("set-cookie", "b=2"), ("Link", "</b>")]
     origin.routes["/"] = response(headers=repeated)
     reply = await ask(served.port, "/", [("X-Tag", "1"), ("x-tag", "2"), ("X-Tag", "3")])
-    assert [value for value in reply.headers.values()][:4] == ["a=1", "</a>", "b=2", "</b>"]
+    assert list(reply.headers.values())[:4] == ["a=1", "</a>", "b=2", "</b>"]
     assert origin.seen[0].headers.getall("X-Tag") == ["1", "2", "3"]
 
 

@@ -66,7 +66,7 @@ async def test_a_reply_that_comes_after_the_timeout_reaches_nobody(patient, monk
         store = RedisStore(f"redis://127.0.0.1:{port}", "test", 600)
         await store.read("ann", then_append="secret")
         with monkeypatch.context() as impatient:
-            impatient.setattr("minpath.proxy.visitors.redis_store._BATCH_TIMEOUT_S", 0.1)
+            impatient.setattr("minpath.proxy.visitors.lane._BATCH_TIMEOUT_S", 0.1)
             redis.send_signal(signal.SIGSTOP)
             assert await store.read("ann", then_append="once") == []
             await store.settle()
@@ -118,8 +118,10 @@ async def test_two_proxies_through_sentinel_and_a_failover(serve, tmp_path):
         await eventually(lambda: remembers(one.port, other.port))
 
 
-async def test_two_proxies_on_a_cluster_that_loses_a_node_under_load(serve, tmp_path):
-    with cluster(tmp_path) as (url, nodes):
+# With no replica, the third of the visitors that the node held go untracked.
+@pytest.mark.parametrize(("replicas", "share"), [(False, 0.55), (True, 0.95)])
+async def test_two_proxies_on_a_cluster_that_loses_a_node(serve, tmp_path, replicas, share):
+    with cluster(tmp_path, replicas) as (url, nodes):
         one, other = await serve(redis=url), await serve(redis=url)
 
         async def share_remembered():
@@ -137,8 +139,7 @@ async def test_two_proxies_on_a_cluster_that_loses_a_node_under_load(serve, tmp_
         await asyncio.sleep(0.05)
         next(iter(nodes.values())).kill()
         await load
-        # With no replica, the third of visitors that the node held go untracked.
-        await eventually(lambda: at_least(0.55))
+        await eventually(lambda: at_least(share))
 
 
 @pytest.mark.parametrize(
