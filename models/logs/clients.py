@@ -5,13 +5,13 @@ import polars as pl
 from minpath.models.devices import Device, device_of, is_bot
 from minpath.models.errors import MinPathError
 from minpath.models.logs.table import FROM_JOURNAL, each, leave_out, per_value
+from minpath.models.pages import ELSEWHERE
 from minpath.models.traffic import Tally
 
 _PRIVATE = (
     r"^(?:10\.|127\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1$|f[cd][0-9a-f]{2}:|unix:|localhost)"
 )
 _CROWD_AGENTS = 8  # more browsers than a household has
-_CROWD_JUMPS = 100
 
 
 def without_bots(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
@@ -55,10 +55,11 @@ def refuse_shared_address(rows: pl.DataFrame, idle_s: float) -> None:
     addresses = rows.group_by("client").agg(agents=pl.col("visitor").n_unique(), lines=pl.len())
     crowds = addresses.filter(pl.col("agents") >= _CROWD_AGENTS)
     inside = crowds.filter(_is_private(crowds["client"]))
+    few = len(addresses) == 1 or (len(addresses) <= 4 and _is_private(addresses["client"]).all())
     if (
         2 * len(crowds) > len(addresses)
         or inside["lines"].sum() > 0.9 * len(rows)
-        or (len(addresses) == 1 and _jumps(rows, idle_s) >= _CROWD_JUMPS)
+        or (few and _takes_strangers(rows, idle_s))
     ):
         busiest = addresses.sort("lines")["client"][-1]
         cause = (
@@ -72,8 +73,12 @@ def refuse_shared_address(rows: pl.DataFrame, idle_s: float) -> None:
         )
 
 
-def _jumps(rows: pl.DataFrame, idle_s: float) -> int:
-    """Requests that do not follow from the one before, as when strangers take turns."""
-    before = pl.col("page").shift()
-    unrelated = (pl.col("page") != before) & pl.col("source").ne_missing(before)
-    return len(rows.filter(unrelated, pl.col("time").diff() <= idle_s))
+def _takes_strangers(rows: pl.DataFrame, idle_s: float) -> bool:
+    """Whether each address keeps arriving at the site while it is there already."""
+    if rows.is_empty():
+        return False
+    clicked = (pl.col("source") != ELSEWHERE).fill_null(False)
+    moved = (pl.col("page") != pl.col("page").shift()) & (pl.col("time").diff() <= idle_s)
+    arrivals = rows.group_by("client").agg(count=(moved & ~clicked).sum())["count"]
+    # With no Referers, every click looks like an arrival.
+    return bool((arrivals >= (25 if rows.select(clicked.any()).item() else 100)).all())

@@ -26,7 +26,7 @@ NAMES: Names = {
     "client": (
         *("http_cf_connecting_ip", "request.client_ip", "request.remote_ip", "request.remote_addr"),
         *("clienthost", "clientaddr", "c-ip", "remote_addr", "remote_ip", "client_ip", "clientip"),
-        *("client", "ip"),
+        *("client", "remote", "ip"),
     ),
     "forwarded": (
         *_header("x-forwarded-for"),
@@ -48,7 +48,7 @@ NAMES: Names = {
     "query": ("cs-uri-query", "args", "query_string", "query"),
     "status": (
         *("status", "downstreamstatus", "sc-status", "status_code", "response_status"),
-        "edgeresponsestatus",
+        *("edgeresponsestatus", "code"),
     ),
     "referer": (*_header("referer"), *_header("referrer"), "clientrequestreferer"),
     "agent": (*_header("user-agent"), "useragent", "agent", "ua", "clientrequestuseragent"),

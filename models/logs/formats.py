@@ -53,7 +53,7 @@ class Common:
         r"(?:(?P<host>[^\s,]+) +(?P<client>[^\s,-][^\s,]*(?:, ?[^\s,]+)*)"
         r"|(?P<ip>[^\s,]+(?:, ?[^\s,]+)*)) +(?:-|\w+) +(?P<remote_user>[^:|]+)$"
     )
-    _ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7})"
+    _ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|[[:xdigit:]:]*::[[:xdigit:]:.]*|(?:\w+:){7}\w+)"
     _FORWARDED = rf'(?:^|[ "=])((?:unknown, ?)*{_ADDRESS})(?:[ ",]|$)'
 
     def parse(self, lines: pl.Series) -> pl.DataFrame:
@@ -98,7 +98,7 @@ class W3C:
     def _parse_run(self, lines: pl.Series) -> pl.DataFrame:
         if lines[0].startswith("#Fields:"):
             self._fields = lines[0].removeprefix("#Fields:").lower().split()
-        tabbed = lines.str.contains("\t", literal=True).any()
+        tabbed = lines.str.contains("\t", literal=True).sum() > len(lines) / 3
         words = lines.str.split("\t") if tabbed else lines.str.extract_all(r'"[^"]*"|\S+')
         whole = pl.col("words").list.len() >= len(self._fields)
         known = {name for names in NAMES.values() for name in names}

@@ -18,6 +18,7 @@ _CRAWLER_PAGES = {120: 60, 86_400: 500}  # different pages, within so many secon
 _ROBOTS_PAGES = 10
 _MIN_POLLS = 4
 _MIN_CAP = 100
+_MAX_REPEATS = 10  # enough for the trail rule to recognise a timer
 
 _VISITOR = pl.col("visitor")
 _ROBOTS = pl.col("page") == "/robots.txt"
@@ -124,12 +125,23 @@ def without_polling(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataF
         if steady_beat(times)
         for row in suspect
     ]
-    polled = among(pl.int_range(pl.len(), dtype=pl.Int64), pl.Series(polls, dtype=pl.Int64))
-    return leave_out(rows, polled, POLLING, tally)
+    return leave_out(rows, _at(pl.Series(polls, dtype=pl.UInt32)), POLLING, tally)
 
 
 def capped(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    """Nobody counts for more than ten typical visitors, though anybody may make 100 requests."""
-    typical = rows.group_by("visitor").len()["len"].quantile(0.5, "lower") or 0
-    beyond = pl.int_range(pl.len()).over("visitor") >= max(_MIN_CAP, 10 * typical)
-    return leave_out(rows, beyond, "beyond one visitor's share", tally)
+    """Cut short those who ask for far more than others do, and sooner if they repeat themselves."""
+    counts = rows.group_by("visitor").len()
+    cap = max(_MIN_CAP, 10 * (counts["len"].quantile(0.5, "lower") or 0))
+    heavy = among(_VISITOR, counts.filter(pl.col("len") > cap)["visitor"])
+    earlier = pl.int_range(pl.len())
+    beyond = (
+        rows.with_row_index("row")
+        .filter(heavy)
+        .with_columns(repeats=earlier.over("visitor", "page"))
+        .filter(((earlier >= cap) | (pl.col("repeats").cum_max() > _MAX_REPEATS)).over("visitor"))
+    )
+    return leave_out(rows, _at(beyond["row"]), "beyond one visitor's share", tally)
+
+
+def _at(rows: pl.Series) -> pl.Expr:
+    return among(pl.int_range(pl.len(), dtype=pl.UInt32), rows)

@@ -27,13 +27,15 @@ _SPELLING = pl.col("host").mode().cast(pl.String).min()
 
 def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> Site:
     """The site as configured, or else as the Host fields, the Referers and the journal show it."""
-    # Every n-th visitor's requests say as much as all of them.
-    rows = requests.filter(pl.col("visitor").hash() % (len(requests) // _SAMPLE_LINES + 1) == 0)
+    # Every n-th visitor's requests say as much as all. The first lines serve if visitors are few.
+    chosen = pl.col("visitor").hash() % (len(requests) // _SAMPLE_LINES + 1) == 0
+    rows = requests.filter(chosen | (pl.int_range(pl.len()) < _SAMPLE_LINES // 10))
     rows = rows.with_columns(kind=pl.col("kind").fill_null(kind_by_extension(rows["target"])))
     pages = rows.filter(MAY_BE_PAGE, IS_SHOWN)
     logged = _main_hosts(pages.filter(~FROM_JOURNAL)["host"])
     journaled = _main_hosts(pages.filter(FROM_JOURNAL)["host"])[:1]
-    referring = _referring_hosts(rows.filter(~FROM_JOURNAL))
+    viewers = among(pl.col("visitor"), pages["visitor"])  # and not those who saw a hotlinked image
+    referring = _referring_hosts(rows.filter(viewers, ~FROM_JOURNAL))
     site = settings.as_site()
     if site.hosts:
         if referring and not any(map(site.owns, (*referring, *logged))):
@@ -83,6 +85,7 @@ def _referring_hosts(rows: pl.DataFrame) -> list[str]:
 
     A Referer is borne out if the same visitor fetched that very page from this server. That proves
     its host when the page is not merely `/`, or when the request is for one of the page's assets.
+    It is a hint when a host refers one visitor to several pages: other sites mostly do so once.
     """
     url = r"(?i)^https?://([^/?#]+)/?([^#]*)"
     links = rows.select(
@@ -96,15 +99,20 @@ def _referring_hosts(rows: pl.DataFrame) -> list[str]:
     links = _with_names(links).join(fetched, on=["visitor", "page"], how="left")
     borne_out = pl.col("seen") & (pl.col("page") != pl.col("target"))
     proof = borne_out & (pl.col("asset") | (pl.col("page") != "/"))
-    hosts = links.group_by("name").agg(
-        _SPELLING,
-        proved=pl.col("visitor").filter(proof).n_unique(),
-        hinted=pl.col("visitor").filter(borne_out | pl.col("asset")).n_unique(),
-        visitors=pl.col("visitor").n_unique(),
+    hint = borne_out | pl.col("asset") | (pl.col("target").n_unique().over("visitor", "name") > 1)
+    hosts = (
+        links.with_columns(hint=hint)
+        .group_by("name")
+        .agg(
+            _SPELLING,
+            proved=pl.col("visitor").filter(proof).n_unique(),
+            hinted=pl.col("visitor").filter("hint").n_unique(),
+            visitors=pl.col("visitor").n_unique(),
+        )
     )
     hosts = hosts.filter(
         (pl.col("proved") > 0) | ((pl.col("hinted") > 0) & ~pl.col("name").str.contains(_PORTALS))
-    ).sort("proved", "hinted", "name", descending=[True, True, False])
+    ).sort(pl.col("proved") + pl.col("hinted"), "name", descending=[True, False])
     alias = (pl.col("proved") >= 2) & (2 * pl.col("proved") > pl.col("visitors"))
     return hosts.filter((pl.int_range(pl.len()) == 0) | alias)["host"].to_list()
 

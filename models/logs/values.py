@@ -28,6 +28,8 @@ def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
     has_target = pl.any_horizontal(False, pl.col(targets).is_not_null())
     request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
     method = pl.coalesce("method", request[0], pl.lit("GET"))
+    date, time = pl.col("date"), pl.col("time")
+    time_of_day = time.str.head(3).str.ends_with(":")
     rows = (
         fields.lazy()
         .select(has_target=has_target, **{field: _first(logged[field]) for field in logged})
@@ -39,7 +41,7 @@ def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
             pl.col("client", "forwarded", "agent", "host", "referer").cast(TEXT),
             "status",
             time=pl.when("has_target", pl.col("status").is_not_null()).then(
-                pl.concat_str("date", "time", separator=" ", ignore_nulls=True)
+                pl.coalesce(pl.when(time_of_day).then(date + " " + time), time, date)
             ),
             method=method.cast(METHOD, strict=False).fill_null("other"),
             target=pl.coalesce(

@@ -1,6 +1,7 @@
 """From the table to visits, by the same trail rule that the proxy applies."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,7 +12,7 @@ import polars as pl
 
 from minpath.models.catalog import Catalog
 from minpath.models.logs.people import POLLING
-from minpath.models.logs.table import distinct, leave_out
+from minpath.models.logs.table import FROM_JOURNAL, distinct, leave_out
 from minpath.models.logs.views import IS_GET, IS_SHOWN
 from minpath.models.pages import Site, split_url
 from minpath.models.traffic import Tally
@@ -44,24 +45,33 @@ def listed(lines: list[str], site: Site, catalog: Catalog | None) -> list[Visit]
 def walked(rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Tally) -> list[Visit]:
     """The visits in rows that are sorted by visitor, oldest first."""
     _count_other_events(rows, tally)
-    visitors = rows.group_by("visitor", maintain_order=True).agg(
-        pl.len(),
-        # A visitor who ever had shortcuts, or was held out from them, was not merely observed.
-        pl.col("cohort").filter(pl.col("cohort") != Cohort.OBSERVED.value).last(),
-    )
-    events = _events(rows)
+    events, cohorts = _events(rows), _cohorts(rows)
     visits: list[Visit] = []
     with _no_collection():
-        for number, (_, count, cohort) in enumerate(visitors.iter_rows()):
+        for visitor, count in rows.group_by("visitor", maintain_order=True).len().iter_rows():
             for visit in Walk(islice(events, count), idle_s, catalog).visits:
-                visit.visitor = number
-                if cohort:
-                    visit.cohort = Cohort(cohort)
+                visit.visitor = visitor
+                for since, cohort in cohorts.get(visitor, ()):
+                    if since <= visit.start:
+                        visit.cohort = cohort
                 visits.append(visit)
     repeated = (step for visit in visits for step in visit.steps if step.repeats)
     if polls := sum(len(step.repeats or ()) - step.refreshes for step in repeated):
         tally.left_out[POLLING] += polls
     return sorted(visits, key=lambda visit: visit.start)
+
+
+def _cohorts(rows: pl.DataFrame) -> dict[int, list[tuple[float, Cohort]]]:
+    """When each of the journal's visitors joined a cohort. A change of settings can move them."""
+    changes = rows.filter(FROM_JOURNAL).filter(
+        pl.any_horizontal(
+            pl.col(name).ne_missing(pl.col(name).shift()) for name in ("visitor", "cohort")
+        )
+    )
+    cohorts = defaultdict(list)
+    for visitor, time, cohort in changes.select("visitor", "time", "cohort").iter_rows():
+        cohorts[visitor].append((time, Cohort(cohort)))
+    return cohorts
 
 
 def _events(rows: pl.DataFrame) -> Iterator[Event]:

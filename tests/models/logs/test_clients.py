@@ -23,7 +23,7 @@ def test_visitors_hidden_behind_a_load_balancer_are_refused(read):
 
 def test_they_are_noticed_even_if_all_use_the_same_browser(read):
     with pytest.raises(MinPathError, match="hidden behind"):
-        read(hit.combined(address="10.0.0.1") for hit in crowd(120, "/ /a"))
+        read(hit.combined(address=f"10.0.0.{hit.who % 2}") for hit in crowd(60, "/ /a"))
 
 
 def test_one_client_with_many_agents_is_no_load_balancer(read):

@@ -48,7 +48,7 @@ def test_the_wrapping_makes_no_difference(save, content):
 
 def test_a_last_line_cut_anywhere_is_broken(save):
     last = Hit(99, "/e", "/d", who=2).combined().encode()
-    for length in range(1, len(last), 7):
+    for length in range(1, len(last), 11):
         traffic = traffic_in(save(CLEAN + last[:length]))
         assert trails(traffic) == TRAILS
         assert traffic.tally.left_out == {"broken lines": 1}

@@ -74,7 +74,9 @@ IIS = "date time cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-sta
     [
         Hit.combined,
         lambda hit: f"example.com:443 {hit.combined()}",
-        lambda hit: f'{hit.combined()} "-" rt=0.012 10.0.0.{hit.second}:8080 HIT',
+        lambda hit: (
+            f'{hit.combined()} "-" 12:00:{hit.second:02} rt=0.012 10.0.0.{hit.second}:8080 HIT'
+        ),
         lambda hit: f"{hit.combined()} 10.0.0.9",
         lambda hit: f'{hit.combined(address="10.0.0.1")} "{hit.address}, 10.0.1.{hit.second}"',
         lambda hit: hit.combined(address=f"{hit.address}, 10.0.1.{hit.second}"),

@@ -16,6 +16,12 @@ def test_the_journal_says_what_was_offered_and_to_whom(read):
     assert [visit.steps[1].taken for visit in traffic.visits] == [True, False]
 
 
+def test_a_visit_belongs_to_the_cohort_in_which_it_began(read):
+    before = [hit.journal(cohort="observed") for hit in walk("/ /a")]
+    traffic = read(before + [hit.journal() for hit in walk("/b /c", start=5000)])
+    assert [visit.cohort for visit in traffic.visits] == [Cohort.OBSERVED, Cohort.SHORTCUTS]
+
+
 def test_a_person_is_someone_whose_cookie_came_back(read):
     lines = [hit.journal() for hit in (*walk("/ /a"), Hit(5, "/spam", who=2))]
     traffic = read([*lines, lines[0][:40]])

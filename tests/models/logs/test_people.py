@@ -45,8 +45,10 @@ def test_a_crawler_that_loads_assets_is_known_by_its_pace_or_by_robots_txt(read)
 def test_one_visitor_counts_for_only_so_much(read):
     pushy = [hit for n in range(500) for hit in walk("/ /mine", start=700 * n + n * n % 97)]
     traffic = read(crowd(10, "/ /a /b") + pushy)
-    assert trails(traffic).count("/ /mine") == 50
-    assert traffic.tally.left_out == {"beyond one visitor's share": 900}
+    assert trails(traffic).count("/ /mine") == 11
+    assert traffic.tally.left_out == {"beyond one visitor's share": 978}
+    reader = walk(numbered(150), gap=60)
+    assert trails(read(crowd(10, "/ /a /b") + reader)).count(numbered(100)) == 1
 
 
 def test_a_page_that_reloads_itself_is_one_step_with_no_refresh(read):

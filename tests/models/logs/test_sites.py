@@ -79,7 +79,7 @@ def test_a_probe_for_an_open_proxy_does_not_name_the_site(read):
     ids=["assets name the home page", "never been home", "never a first click"],
 )
 def test_bare_referers_count_as_absent(read, pages, count, asset):
-    traffic = read(bare(crowd(count, pages, asset=asset)), site="example.com")
+    traffic = read(bare(crowd(count, pages, asset=asset)))
     assert traffic.site.bare_referers
     assert trails(traffic) == [pages] * count
 
