@@ -14,7 +14,13 @@ from playwright.async_api import Browser, Page, Route, async_playwright
 
 from minpath.proxy.splicing.settings import Placement
 from tests.support.browsers import PHONE_SCREEN
-from tests.support.splicing import LINKS, reachable_controls, sideways, tappable_links, with_block
+from tests.support.splicing import (
+    LINKS,
+    moved_sideways,
+    reachable_controls,
+    tappable_links,
+    with_block,
+)
 
 
 async def load(browser: Browser, url: str, placement: Placement | None) -> Page:
@@ -33,14 +39,14 @@ async def load(browser: Browser, url: str, placement: Placement | None) -> Page:
 
 async def compare(browser: Browser, name: str, url: str, pictures: Path | None) -> None:
     plain = await load(browser, url, None)
-    edges, controls = await sideways(plain), await reachable_controls(plain)
+    controls = await reachable_controls(plain)
     await plain.close()
     for placement in (Placement.BOTTOM, Placement.TOP):
         tab = await load(browser, url, placement)
         if pictures:
             await tab.screenshot(path=pictures / f"{name}-{placement}.png")
         links = await tappable_links(tab)
-        moved = max(abs(a - b) for a, b in zip(edges, await sideways(tab), strict=True))
+        moved = await moved_sideways(tab)
         covered = for_good = len(controls - await reachable_controls(tab))
         if placement is Placement.BOTTOM:
             await tab.tap("#minpath summary")

@@ -15,7 +15,7 @@ Step = Generator[None, None, T]
 SPACE = rb"\t\n\f\r "  # for character classes; \s would take the vertical tab too
 
 # The attributes and the end of a tag as most people write them. Odd ones are read piece by piece.
-# No group is possessive, here or in the scanner: Python before 3.11.5 gets those wrong (gh-106052).
+# No group is possessive, here or in the reader: Python before 3.11.5 gets those wrong (gh-106052).
 PLAIN_ATTRIBUTES = (
     rb"""(?:[%b]++[\w:-]++(?:="[^"]*+"|='[^']*+'|=[\w/.#][^%b>]*+)?){0,99}[%b]*+/?>"""
     % (SPACE, SPACE, SPACE)

@@ -84,9 +84,9 @@ class Reader(Cursor):
         return rest
 
     def _note_meta(self, meta: dict[bytes, bytes]) -> None:
-        header, content = meta.get(b"http-equiv", b"").lower(), meta.get(b"content", b"")
-        if header == b"content-security-policy":
+        content = meta.get(b"content", b"")
+        if meta.get(b"http-equiv", b"").lower() == b"content-security-policy":
             self.policies.append(html.unescape(content.decode("latin-1")))
         if meta.get(b"name", b"").lower() == b"viewport":
             self.viewport = content.lower()
-        self.charset |= header == b"content-type" or b"charset" in meta
+        self.charset |= b"charset" in meta

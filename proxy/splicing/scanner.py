@@ -26,6 +26,7 @@ _AMP_ATTRIBUTES = frozenset([b"amp", "⚡".encode(), "⚡\ufe0f".encode()])
 _DOCTYPE = re.compile(rb"<!doctype\s*html", re.IGNORECASE)
 _MARKER = re.compile(rb"<!--\s*minpath\s*-->")
 _LATE_CHARSET = re.compile(rb"<meta[^<>]*charset", re.IGNORECASE)
+_LATE_FRAMESET = re.compile(rb"<frameset", re.IGNORECASE)
 _ID_BEFORE = re.compile(rb"""<[a-z][^<>]*\sid\s*=\s*["']?\Z""", re.IGNORECASE)
 
 
@@ -151,11 +152,13 @@ def _implied_body(page: Reader, start: int) -> Step[Skip | None]:
     page.at = page.hold = start
     if page.charset:
         return None
-    # A stray element may have ended the head early. The block must not push the head's
-    # <meta charset> out of the browser's sight.
+    # On an older page, a stray element may have ended the head early. The block's text would
+    # cancel a <frameset> after it, or push a <meta> with the charset out of the browser's sight.
     with suppress(EOFError):
         while len(page.data) < _PRESCAN:
             yield
+    if _LATE_FRAMESET.search(page.data, start, _PRESCAN):
+        return Skip.FRAMESET
     return Skip.ENCODING if _LATE_CHARSET.search(page.data, start, _PRESCAN) else None
 
 

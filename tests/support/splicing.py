@@ -58,10 +58,17 @@ async def reachable_controls(tab):
     return set(numbers)
 
 
-async def sideways(tab):
-    """The width of the page, then the left and right edges of each of the site's elements."""
+async def moved_sideways(tab):
+    """The most that the block moves the page's width or a side of one of its elements."""
     return await tab.evaluate(f"""() => {{ {_OWN}
-        const boxes = own('body *').map(element => element.getBoundingClientRect());
-        const edges = boxes.flatMap(box => [box.left, box.right]);
-        return [document.documentElement.scrollWidth, ...edges];
+        const edges = () => own('body *')
+            .map(element => element.getBoundingClientRect())
+            .flatMap(box => [box.left, box.right])
+            .concat(document.documentElement.scrollWidth);
+        const [block, gap] = [document.getElementById('minpath'), new Comment()];
+        const moved = edges();
+        block.replaceWith(gap);
+        const plain = edges();
+        gap.replaceWith(block);
+        return plain.reduce((most, edge, n) => Math.max(most, Math.abs(edge - moved[n])), 0);
     }}""")

@@ -8,8 +8,8 @@ from tests.support.browsers import PHONE_SCREEN
 from tests.support.splicing import (
     LINKS,
     PAGE,
+    moved_sideways,
     reachable_controls,
-    sideways,
     tappable_links,
     with_block,
 )
@@ -55,15 +55,6 @@ def show(chromium, aiohttp_server):
     return show
 
 
-async def moves_nothing_sideways(tab):
-    edges = await sideways(tab)
-    block = await tab.evaluate_handle("document.getElementById('minpath')")
-    await block.evaluate("block => block.remove()")
-    same = await sideways(tab) == edges
-    await block.evaluate("block => document.body.prepend(block)")
-    return same
-
-
 async def style(tab, selector, name):
     return await tab.eval_on_selector(selector, f"element => getComputedStyle(element).{name}")
 
@@ -72,7 +63,7 @@ async def style(tab, selector, name):
 async def test_the_bar_can_be_tapped_at_once_and_disturbs_nothing(show, css):
     tab = await show(with_block(themed(css)))
     assert await tappable_links(tab) == 3
-    assert await moves_nothing_sideways(tab)
+    assert await moved_sideways(tab) == 0
     assert await reachable_controls(tab) == {0, 1, 2}
 
 
@@ -129,7 +120,7 @@ async def test_a_dark_theme_does_not_change_its_colours(show):
 async def test_at_the_top_it_takes_a_row_of_a_grid(show):
     tab = await show(with_block(themed(THEMES["grid"]), placement="top"))
     assert await tappable_links(tab) == 3
-    assert await moves_nothing_sideways(tab)
+    assert await moved_sideways(tab) == 0
 
 
 @pytest.mark.parametrize("where", ["header", "meta"])
@@ -138,7 +129,7 @@ async def test_at_the_top_it_takes_a_row_of_a_grid(show):
     [
         ("default-src 'none'", "static", "0px"),
         ("style-src 'unsafe-inline' 'nonce-a+b/c='", "fixed", "0px"),
-        ("style-src 'self'; style-src-attr 'unsafe-inline'", "static", "14px"),
+        ("style-src 'self'; style-src-attr 'unsafe-inline'", "static", "14px 0px"),
     ],
 )
 async def test_no_policy_is_violated(show, where, policy, position, padding):

@@ -90,6 +90,7 @@ def test_a_body_needs_no_tag(page):
     ("page", "why"),
     [
         (f"{HEAD}</head><frameset><noframes><body></noframes></frameset>", Skip.FRAMESET),
+        ("<html><center><FRAMESET>", Skip.FRAMESET),
         ("<li>One more row</li>", Skip.FRAGMENT),
         ("<title>Next page</title><main>Swapped in</main>", Skip.FRAGMENT),
         ('{"html": "<body>"}', Skip.FRAGMENT),
