@@ -22,7 +22,7 @@ from minpath.models.trails.steps import Trail, Visit
 from minpath.models.training.settings import RetrainSettings
 from minpath.models.training.train import Survey, build
 
-FEWEST_TEST_TRAILS = 10
+FEWEST_NEW_TRAILS = 20
 MOST_TEST_TRAILS = 3000
 TOLERANCE = 0.02  # of the possible savings: a loss that small, and unproven, is taken for noise
 RECENT_SHARES = (1 / 4, 1 / 16, 1 / 64)
@@ -73,7 +73,7 @@ def try_against(
 ) -> Trial | None:
     """`trails` are the survey's, credited. None if too few started after `seen_until`."""
     starts = [trail.start for trail in trails if trail.start > seen_until and improvable(trail)]
-    if len(starts) < 2 * FEWEST_TEST_TRAILS:
+    if len(starts) < FEWEST_NEW_TRAILS:
         return None
     cut = starts[-min(len(starts) // 2, MOST_TEST_TRAILS)]
     test = [trail for trail in trails if trail.start >= cut]

@@ -18,7 +18,7 @@ RECENT_SHARE = 0.1
 
 
 def credited_trails(visits: Sequence[Visit], catalog: Catalog | None) -> list[Trail]:
-    """The trails of `visits`, which come oldest first, less stray taps and with the rest undone."""
+    """The trails of `visits`, oldest first, without stray taps and with routes for the others."""
     taps = {
         step: (step.parent.page, step.page)
         for visit in visits
@@ -66,7 +66,8 @@ def _rebuilt(visit: Visit, detours: Mapping[Step, Route], dropped: Collection[St
     steps: list[Step] = []
     copies: dict[Step | None, Step] = {}
     for step in visit.steps:
-        if step in dropped:
+        if step in dropped or step.parent in dropped:
+            copies[step] = copies[step.parent]  # the visitor is back where they tapped
             continue
         parent = copies.get(step.parent)
         for page in (*detours.get(step, ()), step.page):

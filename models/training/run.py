@@ -14,7 +14,7 @@ from minpath.models.evaluation.split import improvable
 from minpath.models.logs.read import read_logs
 from minpath.models.site_model import SiteModel
 from minpath.models.training import shelf
-from minpath.models.training.adoption import only, recrawled, try_against
+from minpath.models.training.adoption import FEWEST_NEW_TRAILS, only, recrawled, try_against
 from minpath.models.training.credit import credited_trails
 from minpath.models.training.files import locked
 from minpath.models.training.schedule import LastRun
@@ -24,10 +24,17 @@ from minpath.models.training.state import HELD, DataFolder, waiting
 from minpath.models.training.train import Survey, build, survey
 
 INTERRUPTED = "The last training was interrupted, and will be tried again."
+TOO_FEW_TO_TEST = "Kept the model: too few trails have come since to test a new one on."
 
 
-def run_once(settings: RetrainSettings, progress: Progress, *, force: bool = False) -> str:
-    """Gives the outcome in words. `force` adopts the new model whatever the old one was."""
+def run_once(
+    settings: RetrainSettings, progress: Progress, *, force: bool = False, scheduled: bool = False
+) -> str:
+    """Gives the outcome in words.
+
+    `force` adopts the new model whatever the old one was. A `scheduled` run that comes before the
+    interval is up crawls only if a new model could come of it.
+    """
     folder = DataFolder(settings.data_folder)
     folder.create()
     with locked(folder.run_lock):
@@ -37,9 +44,11 @@ def run_once(settings: RetrainSettings, progress: Progress, *, force: bool = Fal
         last = folder.last_run() or LastRun(time=now, young_since=now)
         begun = replace(last, time=now, failures=last.failures + 1, outcome=INTERRUPTED)
         folder.record(begun)
-        run = _Run(folder, settings, progress, force, begun)
+        within_interval = 0 <= now - last.full_run < settings.retrain_hours * 3600
+        early = scheduled and within_interval and not last.failures
+        run = _Run(folder, settings, progress, force, begun, shelf.readable(folder.model))
         try:
-            outcome = " ".join([run.learn(), *run.notes])
+            outcome = " ".join([run.learn(early), *run.notes])
         except MinPathError as error:
             failure = " ".join([f"Training failed. {error}", *run.notes])
             folder.record(replace(run.record, time=time.time(), outcome=failure))
@@ -56,43 +65,60 @@ class _Run:
     progress: Progress
     force: bool
     record: LastRun
+    old: SiteModel | None  # the model being served
     notes: list[str] = field(default_factory=list)  # what the operator should know of the logs
 
-    def learn(self) -> str:
-        old = shelf.readable(self.folder.model)
-        paths, trails = self._gather()
-        self.record = replace(self.record, trails=trails)
-        if trails < (1 if old else self.settings.trails_needed):
-            return waiting(trails, self.settings)
+    def learn(self, early: bool) -> str:
+        old = self.old
+        paths, starts = self._gather()
+        self.record = replace(self.record, trails=len(starts))
+        if old is not None and early:
+            seen_until = self._seen_by(old)
+            if sum(start > seen_until for start in starts) < FEWEST_NEW_TRAILS:
+                return TOO_FEW_TO_TEST
+        self.record = replace(self.record, full_run=self.record.time)
+        if len(starts) < (1 if old else self.settings.trails_needed):
+            return waiting(len(starts), self.settings)
         found = survey(paths, self.settings, self.progress)
         if old is not None and not self.force:
             return self._challenge(old, found)
         if old is None:
             self.record = replace(self.record, young_since=time.time())
-        return f"{self._adopt(found, old)}."
+        return f"{self._adopt(found)}."
 
-    def _gather(self) -> tuple[list[Path], int]:
-        """The logs that can be read, and how many trails they hold that could be shortened."""
+    def _gather(self) -> tuple[list[Path], list[float]]:
+        """The logs that can be read, and the start of each trail that could be shortened."""
         journal = [self.folder.journal] if bytes_in(self.folder.journal) else []
         logs: list[Path] = []
         for name in self.settings.logs:
-            logs += (paths := logs_named(name))
+            paths = logs_named(name)
+            logs += paths
             if not paths:
                 self.notes.append(f"The log {name} is missing or empty.")
         if logs:
             try:
-                return journal + logs, self._count(journal + logs)
+                return journal + logs, self._starts(journal + logs)
             except MinPathError as error:
                 self.notes.append(f"The access logs were left out. {error}")
         try:
-            return journal, self._count(journal) if journal else 0
+            return journal, self._starts(journal) if journal else []
         except MinPathError as error:
-            self.notes.append(str(error))
-            return journal, 0
+            # A young journal holds nothing but first views, and that is no fault.
+            if not str(error).startswith("No usable trail"):
+                raise
+            return journal, []
 
-    def _count(self, paths: list[Path]) -> int:
-        visits = read_logs(paths, self.settings).traffic().visits
-        return sum(map(improvable, credited_trails(visits, None)))
+    def _starts(self, paths: list[Path]) -> list[float]:
+        # A tap stands for two links or more.
+        return [
+            trail.start
+            for visit in read_logs(paths, self.settings).traffic().visits
+            for trail in visit.trails()
+            if improvable(trail) or any(step.taken for step in visit.steps)
+        ]
+
+    def _seen_by(self, model: SiteModel) -> float:
+        return self.record.seen_until.get(model.trained_at, model.trained_at)
 
     def _challenge(self, old: SiteModel, found: Survey) -> str:
         assert found.gate is not None
@@ -103,27 +129,28 @@ class _Run:
         # Whoever wins, a page that the crawl now bars must no longer be offered.
         kept = recrawled(old, found.gate, self.settings.min_people)
         trails = credited_trails(found.traffic.visits, found.gate.catalog)
-        seen_until = self.record.seen_until.get(old.trained_at, old.trained_at)
-        trial = try_against(kept, seen_until, found, trails, self.settings, self.progress)
+        trial = try_against(kept, self._seen_by(old), found, trails, self.settings, self.progress)
         if trial is None:
             shelf.serve(self.folder, kept, old)
-            return "Kept the model: too few trails have come since to test a new one on."
+            return TOO_FEW_TO_TEST
         result = (
             f"On {trial.test_trails:,} trails that neither saw, the new model made "
             f"{trial.new.saved.value:.0%} of the possible savings and the old one "
             f"{trial.old.saved.value:.0%}."
         )
         if trial.passed:
-            return f"{self._adopt(only(found, trial.visits), old)}. {result}"
+            return f"{self._adopt(only(found, trial.visits))}. {result}"
         shelf.serve(self.folder, kept, old)
         shelf.keep_rejected(self.folder, trial.model)
         return f"Kept the model. {result}"
 
-    def _adopt(self, found: Survey, old: SiteModel | None) -> str:
+    def _adopt(self, found: Survey) -> str:
         model = build(found, self.settings, self.progress)
-        shelf.serve(self.folder, model, old)
         seen_until = dict(list(self.record.seen_until.items())[-shelf.EARLIER_KEPT :])
         # A log's clock may run ahead, and trails from now on must still count as new.
         seen_until[model.trained_at] = min(found.traffic.visits[-1].start, model.trained_at)
         self.record = replace(self.record, seen_until=seen_until)
-        return f"Adopted a {'new' if old else 'first'} model, trained on {model.trails:,} trails"
+        self.folder.record(self.record)
+        shelf.serve(self.folder, model, self.old)
+        which = "new" if self.old else "first"
+        return f"Adopted a {which} model, trained on {model.trails:,} trails"

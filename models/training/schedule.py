@@ -17,6 +17,7 @@ class LastRun:
     version: Literal[1] = 1
     time: float  # when it ended; when it began, if it never did
     young_since: float  # the first run, and then the first model
+    full_run: float = 0.0  # the start of the latest run that was not cut short for being early
     failures: int = 0  # in a row. A run counts as failed until it has ended well.
     size: int = 0  # bytes of journal and logs that it found
     largest_size: int = 0  # of any run, so that a log's regrowth after rotation is no growth
@@ -34,18 +35,18 @@ def next_run(last: LastRun, size: int, has_model: bool, settings: RetrainSetting
     """When to run if the data stays at `size` bytes. None if only more data can help."""
     interval = settings.retrain_hours * 3600
     age = last.time - last.young_since
+    recrawl = max(last.full_run + interval, last.time + SHORTEST_WAIT_S)  # sites change too
     if last.failures:
         return last.time + retry_wait(last.failures, settings)
     if size > 2 * last.largest_size or (not has_model and last.trails >= settings.trails_needed):
         wait = 0.0
     elif size == last.size:
-        # The site may have changed even so.
-        return last.time + interval if has_model else None
+        return recrawl if has_model else None
     elif has_model:
         wait = age
     else:
         wait = min(age / 10, LONGEST_COUNT_WAIT_S)  # such a run only counts trails
-    return last.time + min(max(wait, SHORTEST_WAIT_S), interval)
+    return min(last.time + max(wait, SHORTEST_WAIT_S), recrawl)
 
 
 @dataclass

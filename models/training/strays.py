@@ -6,7 +6,7 @@ people really want to go, some also walk.
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -38,14 +38,19 @@ class _Use:
 
 
 def stray_taps(visits: Sequence[Visit], taps: Mapping[Step, Hop]) -> set[Step]:
-    """The taps that earn no credit. None of them has a step after it."""
+    """The taps that earn no credit. A step after one of them is a return to its page."""
     visits = sorted(visits, key=lambda visit: visit.start)
     uses = _uses(visits, taps)
     strays = {step for use in uses.values() for step in use.undone}
     doubtful = [use for use in uses.values() if use.last_steps]
     if not doubtful:
         return strays
-    usual = median(use.meanwhile(use.walked) / len(use.tapped) for use in doubtful)
+    # The median over taps, since after goals have moved most shortcuts may be useless ones.
+    usual = median(
+        rate
+        for use in doubtful
+        for rate in [use.meanwhile(use.walked) / len(use.tapped)] * len(use.tapped)
+    )
     everyone = [visit.start for visit in visits]
     holdout = [visit.start for visit in visits if visit.cohort is Cohort.HOLDOUT]
     for use in doubtful:
@@ -63,20 +68,27 @@ def _uses(visits: Sequence[Visit], taps: Mapping[Step, Hop]) -> dict[Hop, _Use]:
     uses: defaultdict[Hop, _Use] = defaultdict(_Use)
     hops = set(taps.values())
     for visit in visits:
-        parents = {step.parent for step in visit.steps}
+        children = Counter(step.parent for step in visit.steps)
         for step, following in pairwise([*visit.steps, None]):
             if step is None or step not in taps:
                 continue
             use = uses[taps[step]]
-            if step not in parents and following and following.time - step.time < UNDONE_WITHIN_S:
+            if following and _undoes(following, step, children[step]):
                 use.undone.append(step)
                 continue
             use.tapped.append(visit.start)
-            if step not in parents:
+            if not children[step]:
                 use.last_steps.append(step)
         for hop in {hop for hop, _ in walks(visit, hops, taps)}:
             uses[hop].walked.append(visit.start)
     return uses
+
+
+def _undoes(following: Step, tap: Step, children: int) -> bool:
+    """Back shows as a branch or, if the browser did not keep the page, as that page again."""
+    returned = following.parent is tap and tap.parent and following.page == tap.parent.page
+    led_on = children > (1 if returned else 0)
+    return not led_on and following.time - tap.time < UNDONE_WITHIN_S
 
 
 def _taps_meant(use: _Use, walkers_per_tap: float, earlier_per_tap: float) -> int:

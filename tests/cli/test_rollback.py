@@ -12,7 +12,7 @@ from tests.support.programs import minpath
 
 def test_a_rollback_holds_the_previous_model_until_it_is_released():
     with serving(site()) as origin:
-        settings, crowd = RetrainSettings(origin=origin.url, kind="markov"), Crowd()
+        settings, crowd = RetrainSettings(origin=origin.url), Crowd()
         folder = DataFolder(settings.data_folder)
         for goal in ("/aaaa", "/bbbb"):
             append_to_journal(folder, crowd.browse({goal: 1}, 30))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import product
 from random import Random
 
@@ -87,7 +88,7 @@ def as_visits(browsed):
 
 def append_to_journal(folder, browsed):
     folder.create()
-    with (folder.journal / "2023-11-14.jsonl").open("a") as file:
+    with (folder.journal / f"{date.today()}.jsonl").open("a") as file:
         for cohort, events in browsed:
             for place, event in enumerate(events):
                 record = Record(

@@ -81,6 +81,7 @@ def test_nobody_is_said_to_have_viewed_the_credited_pages():
 
 def test_a_tap_that_is_undone_at_once_never_happened():
     assert credited("/ */goal < /other") == {"/ /other": 1}
+    assert credited("/ */goal / /other") == {"/ /other": 1}
 
 
 def test_back_after_reading_the_page_is_no_undoing():

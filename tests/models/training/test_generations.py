@@ -1,6 +1,6 @@
 """Each model shapes the traffic that the next one learns from. All visitors are simulated."""
 
-from statistics import mean
+from statistics import fmean
 
 import pytest
 
@@ -30,12 +30,13 @@ def train(browsed, unmarked_as=None):
             step.taken, step.offered = False, ()
     traffic = Traffic(Site(), visits)
     survey = Survey(traffic, Gate(judged(CATALOG, traffic, min_people=3)))
-    return build(survey, TrainingSettings(kind="markov"), lambda stage: None)
+    return build(survey, TrainingSettings(), lambda stage: None)
 
 
 def links_saved(model, goals=GOALS):
     """By a visitor who takes every shortcut that helps. Each goal is four links away."""
-    return mean(5 - len(events) for _, events in Crowd().browse(goals, 200, model))
+    visits = [Crowd().browse({goal: 1}, 1, model)[0] for goal in goals]
+    return fmean([5 - len(events) for _, events in visits], goals.values())
 
 
 def generations(crowd, goals=GOALS, **options):

@@ -1,5 +1,3 @@
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -19,14 +17,15 @@ from tests.support.learning import Crowd, append_to_journal, offered_by, site
 class Learner:
     def __init__(self, path, origin):
         self.folder, self.origin, self.crowd = DataFolder(path), origin, Crowd()
-        self.settings = RetrainSettings(origin=origin.url, data_dir=path, kind="markov")
+        self.settings = RetrainSettings(origin=origin.url, data_dir=path)
 
     def visit(self, goal, people):
         model = shelf.readable(self.folder.model)
         append_to_journal(self.folder, self.crowd.browse({goal: 1}, people, model))
 
-    def run(self, force=False, **settings):
-        return run_once(self.settings.model_copy(update=settings), lambda stage: None, force=force)
+    def run(self, force=False, scheduled=False, **settings):
+        settings = self.settings.model_copy(update=settings)
+        return run_once(settings, lambda stage: None, force=force, scheduled=scheduled)
 
     @property
     def status(self):
@@ -81,6 +80,21 @@ def test_a_new_model_is_not_adopted_untested(trained):
     assert "Adopted" in trained.run()
 
 
+def test_an_early_run_crawls_only_if_a_new_model_could_come_of_it(trained):
+    trained.visit("/aaaa", 19)
+    trained.run(scheduled=True)
+    assert trained.origin.fetched.count("/robots.txt") == 1
+    trained.run(scheduled=True, retrain_hours=1e-9)
+    assert trained.origin.fetched.count("/robots.txt") == 2
+    trained.visit("/aaaa", 1)
+    assert "Adopted" in trained.run(scheduled=True)
+
+
+def test_a_journal_of_first_views_alone_is_no_failure(learner):
+    learner.visit("/", 3)
+    assert learner.run().startswith("Waiting for traffic: 0 of the 20")
+
+
 def test_a_worse_model_is_set_aside(trained):
     """A passing crowd fills the training trails, and the usual visitors come back for the test."""
     trained.visit("/bbbb", 100)
@@ -100,9 +114,12 @@ def test_shortcuts_follow_new_goals_while_the_old_trails_still_outnumber_them(le
 
 
 def test_a_page_that_turns_noindex_leaves_even_a_model_that_is_kept(trained):
+    trained.visit("/bbbb", 20)
+    trained.run(force=True)
     trained.origin.pages["/aaaa"] = page("Gone", "/", head="<meta name=robots content=noindex>")
     assert "Kept" in trained.run()
-    assert trained.offered == ("/aaa", "/aa")
+    assert "/aaaa" not in trained.offered
+    assert "/bbbb" in trained.offered
 
 
 def test_shortcuts_to_a_page_now_barred_do_not_count_for_the_old_model(trained):
@@ -177,7 +194,9 @@ def test_a_rollback_during_a_run_stands(trained):
 
 
 def test_a_run_that_is_killed_leaves_the_model_and_frees_the_lock(trained):
-    before, crawling, killed = trained.folder.model.read_bytes(), *(threading.Event() for _ in "12")
+    trained.visit("/aaaa", 20)
+    before = trained.folder.model.read_bytes()
+    crawling, killed = threading.Event(), threading.Event()
 
     def robots(request):
         crawling.set()
@@ -191,8 +210,8 @@ def test_a_run_that_is_killed_leaves_the_model_and_frees_the_lock(trained):
         process.stdin.close()
         assert crawling.wait(60)
         assert trained.status.running
-        os.kill(process.pid, signal.SIGKILL)
+        process.kill()
     killed.set()
     assert (trained.status.running, trained.status.summary) == (False, INTERRUPTED)
     assert trained.folder.model.read_bytes() == before
-    assert "Kept" in trained.run()
+    assert "Adopted" in trained.run()

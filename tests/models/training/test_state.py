@@ -43,6 +43,11 @@ def test_runs_come_soon_at_first_and_then_daily(has_model, age, size, wait):
     assert next_run(last, size, has_model, SETTINGS) == wait
 
 
+def test_early_runs_do_not_put_off_the_daily_crawl():
+    last = LastRun(time=23 * HOUR, full_run=0, young_since=0, size=100, largest_size=100)
+    assert next_run(last, 150, True, SETTINGS) == DAY
+
+
 def test_regrowth_after_rotation_is_no_doubling():
     last = LastRun(time=0, young_since=-9 * DAY, size=10, largest_size=100)
     assert next_run(last, 100, True, SETTINGS) == DAY
@@ -65,7 +70,7 @@ def test_nothing_is_due_until_there_is_something_to_read(folder, tmp_path):
 def test_the_schedule_resumes_after_a_restart(folder):
     grow(folder, 150)
     folder.model.touch()
-    folder.record(LastRun(time=DAY, young_since=0, size=100, largest_size=100))
+    folder.record(LastRun(time=DAY, full_run=DAY, young_since=0, size=100, largest_size=100))
     restarted = DataFolder(folder.path)
     assert restarted.status(SETTINGS).next_run == 2 * DAY
     assert not restarted.due(SETTINGS, 2 * DAY - 1)
@@ -74,7 +79,7 @@ def test_the_schedule_resumes_after_a_restart(folder):
 
 def test_a_run_from_the_future_does_not_stall_the_schedule(folder):
     folder.model.touch()
-    folder.record(LastRun(time=365 * DAY, young_since=0))
+    folder.record(LastRun(time=365 * DAY, full_run=365 * DAY, young_since=0))
     assert folder.due(SETTINGS, DAY)
 
 
