@@ -1,17 +1,18 @@
 """Trails in, a finished model out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
+from minpath.models.crawl.gate import Gate
+from minpath.models.evaluation.split import as_trails
+from minpath.models.predictors.auto import choose_settings
+from minpath.models.predictors.corpus import Corpus
+from minpath.models.predictors.kinds import fit_kind
 from minpath.models.predictors.model import Model
-from minpath.models.predictors.settings import FitSettings
+from minpath.models.predictors.settings import KINDS, FitSettings
+from minpath.models.predictors.table import Table
 from minpath.models.trails.steps import Trail
-
-if TYPE_CHECKING:
-    from minpath.models.crawl.gate import Gate
 
 
 def fit(
@@ -19,37 +20,27 @@ def fit(
     kind: str = "auto",
     *,
     settings: FitSettings | None = None,
-    gate: "Gate | None" = None,
+    gate: Gate | None = None,
     loads: Mapping[str, float] | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Model:
-    """A first-order Markov model with a sink, and MinPath's expected savings."""
-    numbers: dict[str, int] = {}
-    steps = []
-    for trail in trails:
-        pages, shared = (trail.pages, trail.shared) if isinstance(trail, Trail) else (trail, 0)
-        path = [numbers.setdefault(page, len(numbers)) for page in pages]
-        steps += list(zip(path, [*path[1:], -1], strict=False))[max(shared - 1, 0) :]
-    names, size = list(numbers), len(numbers)
-    source, target = np.array(steps, dtype=np.int64).reshape(-1, 2).T
-    share = 1 / np.bincount(source, minlength=size)[source]
-    on = target >= 0
-    chain = sparse.csr_array((share[on], (source[on], target[on])), shape=(size, size))
-    reach, total = chain, chain * 0
-    for skipped in range(1, 7):
-        reach = reach @ chain
-        reach = reach.multiply(reach > 1e-4)
-        total = total + skipped * reach
-    starts, targets, savings = [0], [], []
-    for row, page in enumerate(names):
-        span = slice(total.indptr[row], total.indptr[row + 1])
-        ranked = sorted(zip(total.data[span], total.indices[span], strict=True), reverse=True)
-        for value, other in [
-            (value, other)
-            for value, other in ranked
-            if other != row and (gate is None or gate.allows(page, names[other]))
-        ][:32]:
-            targets.append(other)
-            savings.append(value)
-        starts.append(len(targets))
-    return Model("markov", names, np.array(starts), np.array(targets, np.int32), np.array(savings))
+    """Learn shortcuts from trails of pages, oldest first. The same input gives the same model.
+
+    `kind` overrides `settings.kind` unless it is auto. Without a `gate`, any page but the
+    current one may be offered. `loads` gives the expected page loads to pass through a page,
+    1 by default. With no trails, the model offers nothing.
+    """
+    if kind not in KINDS:
+        raise ValueError(f"unknown kind {kind!r}: choose one of {', '.join(KINDS)}")
+    if not all(1 <= count < np.inf for count in (loads or {}).values()):
+        raise ValueError("passing through a page takes a finite number of loads, 1 or more")
+    settings = settings or FitSettings()
+    if kind != "auto":
+        settings = settings.model_copy(update={"kind": kind})
+    known = as_trails(trails)
+    if settings.kind == "auto":
+        settings = choose_settings(known, settings, gate, loads, progress or (lambda _: None))
+    if not known:
+        nothing = np.empty(0, np.int64)
+        return Model(settings.kind, [], [], Table.of(nothing, nothing, np.empty((0, 1))))
+    return fit_kind(Corpus.of(known, gate, loads), settings)

@@ -1,29 +1,43 @@
-"""A fitted model: tables of shortcuts, worked out in training, and the way to a trail's row."""
+"""A fitted model: a table of shortcuts, worked out in training, and the way to a trail's row.
+
+The table has a row for each page, then for each URL stem, then for each context. A context is a
+page with the page before it.
+"""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minpath.models.predictors.arrays import Floats, Ints, only
+from minpath.models.predictors.mixture import MAX_PAGES, UNKNOWN, Mixture
+from minpath.models.predictors.settings import KINDS
+from minpath.models.predictors.stems import stems_of
+from minpath.models.predictors.table import Arrays, Table, require, stored
+
 
 class Shortcut(NamedTuple):
     page: str
-    savings: float
+    savings: float  # links, or page loads, that a view of the current page can expect to save
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Model:
-    kind: str
+    kind: str  # never auto, which gives the kind that it chose
     pages: list[str]
-    starts: NDArray[Any]
-    targets: NDArray[Any]
-    savings: NDArray[Any]
+    stems: list[str]
+    table: Table
+    # (contexts,) sorted: previous * len(pages) + page. Before a trail's start comes len(pages).
+    contexts: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    mixture: Mixture | None = None
 
     def __post_init__(self) -> None:
-        self._rows = {page: row for row, page in enumerate(self.pages)}
+        self._numbers = {page: number for number, page in enumerate(self.pages)}
+        self._stem_rows = {stem: row for row, stem in enumerate(self.stems, len(self.pages))}
 
     def shortcuts(
         self,
@@ -33,22 +47,69 @@ class Model:
         history: Sequence[Sequence[str]] = (),
         barred: Callable[[str], bool] | None = None,
     ) -> list[Shortcut]:
-        if not trail or trail[-1] not in self._rows:
-            return []
-        row = self._rows[trail[-1]]
-        span = slice(self.starts[row], self.starts[row + 1])
-        pages = [self.pages[target] for target in self.targets[span]]
-        found = map(Shortcut, pages, self.savings[span].tolist())
-        return [one for one in found if not (barred and barred(one.page))][:count]
+        """Up to `count` shortcuts for the trail's last page, best first, and never that page.
+
+        `history` holds the visitor's past trails, for mixtures. A `barred` page wastes no slot.
+        """
+        best: list[Shortcut] = []
+        row = self._row(trail) if trail and count > 0 else None
+        if row is None:
+            return best
+        for target, savings in self.table.ranked(row, self._weights(trail, history)):
+            page = self.pages[target]
+            if barred is None or not barred(page):
+                best.append(Shortcut(page, savings))
+                if len(best) == count:
+                    break
+        return best
+
+    def _row(self, trail: Sequence[str]) -> int | None:
+        """The most specific row that there is: the context's, the page's or a stem's."""
+        page, pages = self._numbers.get(trail[-1]), len(self.pages)
+        if page is None:
+            rows = self._stem_rows
+            return next((rows[stem] for stem in stems_of(trail[-1]) if stem in rows), None)
+        previous = self._numbers.get(trail[-2]) if len(trail) > 1 else pages
+        if previous is None:
+            return page
+        key, contexts = previous * pages + page, self.contexts.data
+        at = bisect_left(contexts, key)
+        found = at < len(contexts) and contexts[at] == key
+        return pages + len(self.stems) + at if found else page
+
+    def _weights(self, trail: Sequence[str], history: Sequence[Sequence[str]]) -> Floats | None:
+        """(layers,) how much each of the table's clusters or positions counts."""
+        layers = self.table.layers
+        if layers == 1:
+            return None
+        if self.mixture is None:
+            return only(min(len(trail), layers) - 1, layers)
+        return self.mixture.weights(self._numbered(trail), [*map(self._numbered, history)])
+
+    def _numbered(self, trail: Sequence[str]) -> list[int]:
+        numbers = [self._numbers.get(page, UNKNOWN) for page in trail[-MAX_PAGES:]]
+        return numbers if len(trail) <= MAX_PAGES else [UNKNOWN, *numbers]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        names = np.frombuffer(json.dumps([self.kind, self.pages]).encode(), np.uint8)
-        return dict(names=names, starts=self.starts, targets=self.targets, savings=self.savings)
+        """Plain numeric arrays, which can be stored without pickle."""
+        names = json.dumps([self.kind, self.pages, self.stems]).encode()
+        return {
+            "names": np.frombuffer(names, np.uint8),
+            "contexts": self.contexts,
+            **self.table.to_arrays(),
+            **(self.mixture.to_arrays() if self.mixture else {}),
+        }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Model":
-        try:
-            kind, pages = json.loads(arrays["names"].tobytes())
-            return cls(kind, pages, arrays["starts"], arrays["targets"], arrays["savings"])
-        except KeyError as error:
-            raise ValueError(f"the array {error} is missing") from error
+    def from_arrays(cls, arrays: Arrays) -> "Model":
+        """Raises ValueError unless the arrays make a model that can answer every trail."""
+        match json.loads(stored(arrays, "names", np.uint8, 1).tobytes()):
+            case [str(kind), list(pages), list(stems)] if kind in KINDS:
+                require(all(isinstance(name, str) for name in pages + stems), "names")
+            case _:
+                raise ValueError("the model's kind or its names cannot be read")
+        contexts = stored(arrays, "contexts", np.int64, 1)
+        table = Table.from_arrays(arrays, len(pages) + len(stems) + len(contexts), len(pages))
+        mixed = kind.endswith("-mixture") and table.layers > 1
+        mixture = Mixture.from_arrays(arrays, len(pages), table.layers) if mixed else None
+        return cls(kind, pages, stems, table, contexts, mixture)

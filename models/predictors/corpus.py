@@ -1,0 +1,158 @@
+"""Trails as arrays, and who counts for how much.
+
+Steps that the branches of a visit share count once. With a gate, two more rules keep one
+visitor from putting a link on the site: each person counts once at a page, however often they
+came, and what only one person did is no evidence.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from minpath.models.crawl.gate import Gate
+from minpath.models.predictors.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    counting,
+    equal_shares,
+    pairs,
+    sums,
+)
+from minpath.models.trails.steps import Trail
+
+# Visitors imagined on each page who go on as the site's do. It is small so that a page from
+# which nobody goes on gets no block.
+ONWARD_PRIOR = 0.1
+
+
+class Paths(NamedTuple):
+    """Trails or simulated walks, laid end to end. Each array is (views,)."""
+
+    page: Ints
+    position: Ints  # in its path, from 0
+    left: Ints  # links that follow it
+
+    @classmethod
+    def of(cls, page: Ints, lengths: Ints) -> "Paths":
+        path, position = counting(lengths)
+        return cls(page, position, lengths[path] - 1 - position)
+
+
+class Steps(NamedTuple):
+    """Each array is (steps,). The number after the last page's is the start and the sink."""
+
+    source: Ints
+    target: Ints
+    weight: Floats
+    view: Ints  # of the source; for a start, of the target
+
+
+@dataclass(frozen=True)
+class Corpus:
+    pages: list[str]
+    paths: Paths
+    shared: Ints  # (views,) Trail.shared of its trail
+    visit: Ints  # (views,) rising from 0
+    person: Ints  # (views,) its visitor; without a gate, its visit
+    loads: Floats  # (pages,) expected page loads to pass through
+    gate: Gate | None
+
+    @classmethod
+    def of(
+        cls,
+        trails: Sequence[Trail],
+        gate: Gate | None = None,
+        loads: Mapping[str, float] | None = None,
+    ) -> "Corpus":
+        numbers: dict[str, int] = {}
+        page = [numbers.setdefault(page, len(numbers)) for trail in trails for page in trail.pages]
+        lengths = np.array([len(trail.pages) for trail in trails])
+        shared = np.array([0, *(trail.shared for trail in trails[1:])])
+        visit = np.cumsum(shared == 0) - 1
+        people: dict[Hashable, int] = {}  # to the number of their first visit
+        person = [
+            own if gate is None or trail.visitor is None else people.setdefault(trail.visitor, own)
+            for trail, own in zip(trails, visit.tolist(), strict=True)
+        ]
+        return cls(
+            pages=list(numbers),
+            paths=Paths.of(np.array(page), lengths),
+            shared=np.repeat(shared, lengths),
+            visit=np.repeat(visit, lengths),
+            person=np.repeat(person, lengths),
+            loads=np.array([(loads or {}).get(page, 1) for page in numbers], dtype=np.float64),
+            gate=gate,
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.pages)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """(views,) weights by which a person counts once at a page."""
+        return equal_shares(self.person, self.paths.page)
+
+    @cached_property
+    def views(self) -> Floats:
+        """(pages,) how much each was viewed."""
+        counted = (self.paths.position >= self.shared).astype(np.float64)
+        return sums(self.paths.page, self.shares if self.gate else counted, self.size)
+
+    def steps(self, symbols: Ints) -> Steps:
+        """Every start, link and end. Links between equal (pages,) `symbols` vouch as one."""
+        page, position, left = self.paths
+        edge = self.size
+        starts = np.flatnonzero((position == 0) & (self.shared == 0))
+        moves = np.flatnonzero(position + 1 >= self.shared)
+        source = page[moves]
+        target = np.where(left > 0, np.roll(page, -1), edge)[moves]
+        vouched = self.vouched(symbols[source], np.append(symbols, edge)[target], moves)
+        source = np.concatenate([np.full(len(starts), edge), source])
+        target = np.concatenate([page[starts], np.where(vouched, target, edge)])
+        view = np.concatenate([starts, moves])
+        weight = equal_shares(self.person[view], source) if self.gate else np.ones(len(view))
+        return Steps(source, target, weight, view)
+
+    def vouched(self, source: Ints, target: Ints, view: Ints) -> Bools:
+        """Whether another person, too, went from each source to its target. True without a gate."""
+        if self.gate is None:
+            return np.ones(len(view), dtype=np.bool_)
+        sources, _, pair = pairs(source, target)
+        someone = np.empty(len(sources), dtype=np.int64)
+        someone[pair] = self.person[view]
+        others = np.bincount(pair[self.person[view] != someone[pair]], minlength=len(sources))
+        return others[pair] > 0
+
+    @cached_property
+    def offerable(self) -> Bools:
+        """(pages,) whether each may be offered anywhere."""
+        gate = self.gate
+        return np.array([gate is None or not gate.why_barred(page) for page in self.pages])
+
+    def allows(self, page: int, shortcut: int) -> bool:
+        if self.gate is None or page == shortcut:
+            return page != shortcut
+        return self.gate.allows(self.pages[page], self.pages[shortcut])
+
+    def allowed(self, page: Ints, shortcut: Ints) -> Bools:
+        """`allows` for arrays. The gate is asked once about each pair."""
+        allowed: Bools = (page != shortcut) & self.offerable[shortcut]
+        if self.gate is not None:
+            pages, shortcuts, pair = pairs(page[allowed], shortcut[allowed])
+            verdicts = np.fromiter(map(self.allows, pages.data, shortcuts.data), np.bool_)
+            allowed[allowed.copy()] = verdicts[pair]
+        return allowed
+
+
+def onward_share(page: Ints, weight: Floats, onward: Bools, pages: int) -> Floats:
+    """(pages,) the MAP estimate of the share of each page's views that are `onward`."""
+    prior = ONWARD_PRIOR * np.average(onward, weights=weight)
+    share: Floats = (sums(page, weight * onward, pages) + prior) / (
+        sums(page, weight, pages) + ONWARD_PRIOR
+    )
+    return share

@@ -1,0 +1,163 @@
+"""`joint`: MinPath with each shortcut valued given the others on the page.
+
+The paper leaves this as future work. A row's voters are the routes that really followed it.
+Where those are few, broader evidence fills in: for a context its page, for a page the walks of
+the Markov model and its URL stem, and for a stem the whole site.
+
+Every route has two links or more. Savings are worked out for visitors who go that far, and then
+scaled by the share who do, so a page where trails end borrows next to nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from minpath.models.predictors.arrays import Floats, Ints, ratio, sums
+from minpath.models.predictors.corpus import Corpus, onward_share
+from minpath.models.predictors.greedy import Choices, choose
+from minpath.models.predictors.model import Model
+from minpath.models.predictors.routes import Routes, Walker
+from minpath.models.predictors.settings import FitSettings
+from minpath.models.predictors.stems import Stems
+from minpath.models.predictors.table import MAX_COUNT, Table
+from minpath.models.predictors.voters import HORIZON, Pool, Valuation, Voters, pool_of, row_blocks
+
+SEED = 0
+USUAL_COUNT = 3  # shortcuts that the look-ahead expects on later pages
+
+# What the broader evidence is worth to a row, in routes. A row whose routes end on many pages
+# has more ends still to see, so it leans on that evidence more, as in Witten-Bell smoothing.
+SITE_WEIGHT = 10.0
+STEM_WEIGHT = 1.5
+WALKS_WEIGHT, WALKS_WEIGHT_PER_END = 10.0, 0.3
+PAGE_WEIGHT, PAGE_WEIGHT_PER_END = 4.0, 0.5
+
+MAX_WALKS, WALKS_PER_VIEW = 200, 32
+MAX_CONTEXTS = 100_000  # bounds a worker's memory
+CONTEXT_LINKS = 4  # the longest shortcut that is taken to bring a visitor to a context
+
+
+def fit_joint(corpus: Corpus, settings: FitSettings) -> Model:
+    page, _, left = corpus.paths
+    stems = Stems.of(corpus.pages, corpus.views, settings.stem_usage)
+    routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 1), HORIZON)
+    site = _Site(corpus, stems, routes, Walker.of(corpus))
+    valuation = Valuation(settings.damping)
+    if settings.look_ahead:
+        _, first_try = site.choose(site.voters(valuation), valuation, USUAL_COUNT)
+        valuation = Valuation(settings.damping, first_try.target[:, :USUAL_COUNT])
+    voters = site.voters(valuation)
+    by_stem, by_page = site.choose(voters, valuation, MAX_COUNT)
+
+    onward = onward_share(page, corpus.shares, left > 1, corpus.size)
+    stem_onward = np.bincount(stems.stem, onward[stems.page]) / np.bincount(stems.stem)
+    tables = [_table(by_page, onward), _table(by_stem, stem_onward)]
+    contexts = np.empty(0, np.int64)
+    if settings.context:
+        contexts, table = _by_context(voters, by_page, onward)
+        tables.append(table)
+    return Model("joint", corpus.pages, stems.names, Table.stacked(tables), contexts)
+
+
+@dataclass(frozen=True)
+class _Site:
+    corpus: Corpus
+    stems: Stems
+    routes: Routes
+    walker: Walker
+
+    def voters(self, valuation: Valuation) -> Voters:
+        return Voters(self.corpus, self.routes, valuation.worth(self.routes))
+
+    def choose(self, voters: Voters, valuation: Valuation, picks: int) -> tuple[Choices, Choices]:
+        """For each stem, and for each page."""
+        corpus, start = self.corpus, self.routes.start
+        page, route = corpus.paths.page[start], np.arange(len(start))
+        pool = pool_of(corpus.shares[start], page, route, (corpus.size, len(start)))
+        by_stem = self._by_stem(voters, pool, picks)
+        return by_stem, self._by_page(voters, pool, by_stem, valuation, picks)
+
+    def _by_stem(self, voters: Voters, by_page: Pool, picks: int) -> Choices:
+        # Rare pages are the ones that lean on a stem, so a popular page counts no more than they.
+        stem, page = self.stems.stem, self.stems.page
+        alike = ratio(np.ones(len(page)), by_page.sum(axis=1)[page])
+        pool = sparse.csr_array((alike, (stem, page))) @ by_page
+        site = choose([voters.vouched_votes(pool[:1])], pool[:1].sum(axis=1), picks)
+        pool, parts = pool[1:], [site]
+        for rows in row_blocks(pool):
+            own = pool[rows]
+            weight = np.full(own.shape[0], SITE_WEIGHT)
+            inherited = site.inherited(np.zeros(len(weight), np.int64), weight)
+            total = own.sum(axis=1) + weight
+            parts.append(choose([voters.vouched_votes(own), inherited], total, picks))
+        return Choices.stacked(parts)
+
+    def _by_page(
+        self, voters: Voters, pool: Pool, by_stem: Choices, valuation: Valuation, picks: int
+    ) -> Choices:
+        random = np.random.default_rng(SEED)
+        walks = np.minimum(np.ceil(self.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
+        parts = []
+        for rows in row_blocks(pool, walks):
+            own, pages = pool[rows], np.arange(rows.start, rows.stop)
+            paths = self.walker.walks(np.repeat(pages, walks[rows]), random)
+            routes = Routes.of(self.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
+            row = paths.page[routes.start] - rows.start
+            weight = (WALKS_WEIGHT + WALKS_WEIGHT_PER_END * voters.ends(own))[row]
+            weight /= np.bincount(row)[row]
+            walked = pool_of(weight, row, np.arange(len(row)), (len(pages), len(row)))
+            stem_weight = np.full(len(pages), STEM_WEIGHT)
+            ballots = [
+                voters.vouched_votes(own),
+                Voters(self.corpus, routes, valuation.worth(routes)).votes(walked),
+                voters.inherited(by_stem, self.stems.nearest[rows], pages, stem_weight),
+            ]
+            parts.append(choose(ballots, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
+        return Choices.stacked(parts)
+
+
+def _by_context(voters: Voters, by_page: Choices, onward: Floats) -> tuple[Ints, Table]:
+    """The keys of the busiest contexts that two routes or more went through, and their rows."""
+    corpus, start = voters.corpus, voters.routes.start
+    key, view = _arrivals(corpus, by_page)
+    keys, context = np.unique(key, return_inverse=True)
+    going = corpus.paths.left[view] > 1
+    route = start.searchsorted(view[going])
+    pool = pool_of(corpus.shares[view[going]], context[going], route, (len(keys), len(start)))
+    routes = np.diff(pool.indptr)
+    busiest = np.argsort(-routes, kind="stable")[:MAX_CONTEXTS]
+    kept = np.sort(busiest[routes[busiest] > 1])
+    views = sums(context, corpus.shares[view], len(keys))[kept]
+    keys, pool = keys[kept], pool[kept]
+
+    tables = []
+    for rows in row_blocks(pool):
+        own, page = pool[rows], keys[rows] % corpus.size
+        weight = PAGE_WEIGHT + PAGE_WEIGHT_PER_END * voters.ends(own)
+        ballots = [voters.vouched_votes(own), voters.inherited(by_page, page, page, weight)]
+        choices = choose(ballots, own.sum(axis=1) + weight, MAX_COUNT)
+        share = (own.sum(axis=1) + PAGE_WEIGHT * onward[page]) / (views[rows] + PAGE_WEIGHT)
+        tables.append(_table(choices, share))
+    return keys, Table.stacked(tables)
+
+
+def _arrivals(corpus: Corpus, by_page: Choices) -> tuple[Ints, Ints]:
+    """Context keys, and for each a view in that context.
+
+    Once shortcuts are served, visitors also come straight from the pages that offer this one.
+    """
+    page, position, _ = corpus.paths
+    views = [np.arange(len(page))]
+    previous = [np.where(position > 0, np.roll(page, 1), corpus.size)]
+    for links in range(2, CONTEXT_LINKS + 1):
+        far = np.flatnonzero(position >= links)
+        offered = by_page.target[page[far - links], : USUAL_COUNT + 2]
+        views.append(far[(offered == page[far, None]).any(axis=1)])
+        previous.append(page[views[-1] - links])
+    view = np.concatenate(views)
+    return np.concatenate(previous) * corpus.size + page[view], view
+
+
+def _table(choices: Choices, onward: Floats) -> Table:
+    return Table.in_order(choices.target, choices.saved * onward[:, None])

@@ -1,0 +1,90 @@
+"""Routes as the voters of rows, and what their jumps are worth to the choice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from minpath.models.predictors.arrays import Floats, Ints, blocks, counting, pairs
+from minpath.models.predictors.corpus import Corpus
+from minpath.models.predictors.greedy import Choices, Votes
+from minpath.models.predictors.routes import Routes, clicks_left
+from minpath.models.predictors.table import WIDTH
+
+HORIZON = 13  # links
+BLOCK_VOTES = 500_000
+
+# (rows, routes) each route's weight in each row
+Pool: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
+
+
+@dataclass(frozen=True)
+class Valuation:
+    damping: bool
+    later: Ints | None = None  # (pages, count) what later pages offer, for looking ahead
+
+    def worth(self, routes: Routes) -> Floats:
+        """(jumps,) links saved, as adjusted, times the mean loads of the pages skipped."""
+        start = routes.start[routes.route]
+        skipped = (routes.end - start - 1).astype(np.float64)
+        links = self._damped(skipped)
+        if self.later is not None:
+            # Averaged with the plain count, since `later` was fitted on these very trails.
+            clicks = clicks_left(routes.paths, self.later, HORIZON)
+            spared = np.maximum(clicks[start + 1] - clicks[routes.end], 0)
+            links = (links + self._damped(spared)) / 2
+        return links * routes.saved / skipped
+
+    def _damped(self, links: Floats) -> Floats:
+        """In a small log, one long ramble would otherwise outvote several people."""
+        return np.sqrt(np.minimum(links, 3)) if self.damping else links
+
+
+@dataclass(frozen=True)
+class Voters:
+    corpus: Corpus
+    routes: Routes
+    worth: Floats  # (jumps,)
+
+    def votes(self, pool: Pool) -> Votes:
+        """Every jump of every route in the pool."""
+        routes = self.routes
+        first = routes.route.searchsorted(pool.indices)
+        voter, place = counting(routes.route.searchsorted(pool.indices, "right") - first)
+        jump = first[voter] + place
+        target = routes.paths.page[routes.end[jump]]
+        row, weight = _rows(pool)[voter], pool.data[voter]
+        return Votes(row, voter, target, weight, self.worth[jump], routes.saved[jump])
+
+    def vouched_votes(self, pool: Pool) -> Votes:
+        """The votes of real routes, less those that one person alone cast in a row."""
+        votes = self.votes(pool)
+        view = self.routes.start[pool.indices[votes.voter]]
+        return votes.where(self.corpus.vouched(votes.row, votes.target, view))
+
+    def inherited(self, parents: Choices, parent: Ints, page: Ints, weight: Floats) -> Votes:
+        """What each row may offer on its `page`, of the choices of its `parent` row."""
+        votes = parents.inherited(parent, weight)
+        return votes.where(self.corpus.allowed(page[votes.row], votes.target))
+
+    def ends(self, pool: Pool) -> Ints:
+        """(rows,) on how many different pages each row's routes end."""
+        page, _, left = self.routes.paths
+        start = self.routes.start[pool.indices]
+        rows, *_ = pairs(_rows(pool), page[start + left[start]])
+        return np.bincount(rows, minlength=pool.shape[0])
+
+
+def pool_of(weight: Floats, row: Ints, route: Ints, shape: tuple[int, int]) -> Pool:
+    return sparse.csr_array((weight, (row, route)), shape=shape)
+
+
+def row_blocks(pool: Pool, more_routes: Ints | int = 0) -> Iterator[slice]:
+    """Runs of rows that hold a bounded number of votes, at about four for a route."""
+    return blocks(4.0 * (np.diff(pool.indptr) + more_routes) + WIDTH, BLOCK_VOTES)
+
+
+def _rows(pool: Pool) -> Ints:
+    return np.repeat(np.arange(pool.shape[0]), np.diff(pool.indptr))
