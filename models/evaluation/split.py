@@ -30,3 +30,9 @@ def split_by_time(
 def improvable(trail: Trail) -> bool:
     """A trail of fewer than two links cannot be shortened (the paper, section 4)."""
     return len(trail.pages) > 2
+
+
+def first_improvable(trails: Sequence[Trail], count: int) -> list[Trail]:
+    """The trails as far as the `count`-th that can be shortened."""
+    places = [place for place, trail in enumerate(trails) if improvable(trail)]
+    return list(trails[: places[count]] if count < len(places) else trails)

@@ -1,0 +1,47 @@
+"""`minpath evaluate`: how many links each kind of model would have saved."""
+
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from minpath.cli.options import Logs, with_settings
+from minpath.models.errors import MinPathError
+from minpath.models.evaluation.comparison import compare
+from minpath.models.evaluation.printing import as_json, as_text
+from minpath.models.logs.summary import summary
+from minpath.models.predictors.settings import KINDS
+from minpath.models.training.settings import TrainingSettings
+from minpath.models.training.train import survey
+from minpath.proxy.settings import Settings
+
+USUAL_KINDS = "follow-counts,markov"
+
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KIND,...",
+        help=f"The kinds to compare with --kind, or all. Default: {USUAL_KINDS}.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+
+
+@with_settings(TrainingSettings)
+def evaluate(logs: Logs, settings: Settings, kinds: Kinds = None, json: Json = False) -> None:
+    """Fit models on the first 80% of the trails, and score them on the rest."""
+    chosen = _kinds(",".join(kinds or [USUAL_KINDS]))
+    progress = partial(print, file=sys.stderr)
+    found = survey(logs, settings, progress)
+    progress(*summary(found.traffic), sep="\n")
+    comparison = compare(found.traffic, found.gate, chosen, settings, progress)
+    print(as_json(comparison) if json else as_text(comparison))
+
+
+def _kinds(listed: str) -> list[str]:
+    kinds = listed.replace(",", " ").split()
+    for kind in kinds:
+        if kind not in (*KINDS, "all"):
+            raise MinPathError(f"--kinds has no {kind!r}: choose from {', '.join(KINDS)} or all.")
+    return list(KINDS) if "all" in kinds else kinds

@@ -1,0 +1,44 @@
+"""The clusters of a mixture of Markov models, described for people to read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from minpath.models.evaluation.split import as_trails
+from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.corpus import Corpus
+from minpath.models.predictors.em import cluster
+from minpath.models.trails.steps import Trail
+
+LISTED = 5
+
+
+class Cluster(NamedTuple):
+    share: float  # of the trails that follow a link
+    pages: list[str]  # those on most of its trails
+    trails: list[tuple[str, ...]]  # its commonest
+
+
+def trail_clusters(trails: Iterable[Sequence[str] | Trail], count: int = 6) -> list[Cluster]:
+    """At most `count` clusters, the largest first. With 0, holdout likelihood decides how many."""
+    linked = [trail for trail in as_trails(trails) if len(trail.pages) > 1]
+    if not linked:
+        return []
+    corpus = Corpus.of(linked)
+    bags = Counts(corpus, sequential=True, stem_usage=0).bags
+    likeliest = cluster(bags, count).memberships.argmax(axis=1)  # (visits,)
+    members = defaultdict(list)
+    visits = corpus.visit[corpus.paths.position == 0]  # (trails,)
+    for trail, number in zip(linked, likeliest[visits].tolist(), strict=True):
+        members[number].append(trail.pages)
+    largest = sorted(members.values(), key=len, reverse=True)
+    return [_described(own, len(own) / len(linked)) for own in largest]
+
+
+def _described(trails: list[tuple[str, ...]], share: float) -> Cluster:
+    pages = Counter(page for trail in trails for page in dict.fromkeys(trail))
+    return Cluster(
+        share,
+        [page for page, _ in pages.most_common(LISTED)],
+        [trail for trail, _ in Counter(trails).most_common(LISTED)],
+    )
