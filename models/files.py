@@ -1,4 +1,4 @@
-"""Writing a file so that readers see the old one or the new one, whole, even after a power cut."""
+"""Operators' files: read with a plain error, and replaced whole, even through a power cut."""
 
 import os
 import secrets
@@ -43,3 +43,12 @@ def write_errors(what: str, path: Path) -> Iterator[None]:
             f"Cannot write {what} {path} ({error.strerror}): "
             "give a path in a writable folder with free space."
         ) from None
+
+
+def read_text(what: str, path: Path, flag: str) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise MinPathError(f"Cannot read {what} {path} ({error.strerror}): check {flag}.") from None
+    except UnicodeDecodeError:
+        raise MinPathError(f"{path} is not UTF-8 text: save it as UTF-8.") from None

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property, lru_cache
+from ipaddress import ip_address
 from string import ascii_letters, digits
 from urllib.parse import quote
 
@@ -38,6 +39,15 @@ def host_of(authority: str) -> str:
     """A host as sites are compared: no port, case or `www.`. Empty if it is no host."""
     match = _AUTHORITY.fullmatch(authority.lower())
     return match[1] if match else ""
+
+
+@lru_cache(maxsize=64)
+def is_loopback(authority: str) -> bool:
+    host = host_of(authority)
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
 
 
 def split_url(url: str) -> tuple[str, str] | None:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from minpath.models.errors import MinPathError
+from minpath.models.files import read_text
 from minpath.proxy.settings import Settings
 
 
@@ -38,13 +39,7 @@ class Config:
         if self.file is None:
             return {}
         try:
-            values = tomllib.loads(self.file.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise MinPathError(
-                f"Cannot read the config file {self.file} ({error.strerror}): check --config."
-            ) from None
-        except UnicodeDecodeError:
-            raise MinPathError(f"{self.file} is not UTF-8 text: save it as UTF-8.") from None
+            values = tomllib.loads(read_text("the config file", self.file, "--config"))
         except tomllib.TOMLDecodeError as error:
             raise MinPathError(
                 f"{self.file} is not valid TOML: {error}. "

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from minpath.models.pages import MAX_PAGE_LENGTH, Site, host_of
+from minpath.models.pages import MAX_PAGE_LENGTH, Site, host_of, is_loopback
 
 _MENU_LINKS = 4096  # most links of a page were on the page before, so they are worth a cache
 _KEPT_AS_IS = "/?:@!$&'()*+,;=%[]"
@@ -24,12 +23,6 @@ class Address(NamedTuple):
     def href(self) -> str:
         """To a browser //a/b is on the host a, while /.//a/b is that path on this site."""
         return f"/.{self.target}" if self.target.startswith("//") else self.target
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host.strip("[]")).is_loopback
-    return host == "localhost"
 
 
 def absolute(reference: str, base: str) -> str:
@@ -83,8 +76,7 @@ class Addresses:
 
 
 def _host(authority: str) -> str:
-    host = host_of(authority)
-    return "localhost" if host[:1] in "1[" and is_loopback(host) else host
+    return "localhost" if is_loopback(authority) else host_of(authority)
 
 
 def _without_dots(path: str) -> str:

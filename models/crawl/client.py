@@ -13,10 +13,10 @@ import aiohttp
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from minpath.models.crawl.addresses import Addresses, absolute, is_loopback
+from minpath.models.crawl.addresses import Addresses, absolute
 from minpath.models.crawl.settings import CrawlSettings
 from minpath.models.devices import CRAWLER_USER_AGENT
-from minpath.models.pages import Site, host_of, split_url
+from minpath.models.pages import Site, host_of, is_loopback, split_url
 
 MAX_PAGE_BYTES = 5 << 20
 TIMEOUT_S = 20
@@ -78,7 +78,7 @@ class Client:
             self._front = settings.site[0]
         else:
             self._front = f"{origin.scheme}://{site.hosts[0] if site.hosts else origin.netloc}"
-        local = is_loopback(urlsplit(self._connects_to).hostname or "")
+        local = is_loopback(urlsplit(self._connects_to).netloc)
         rate = settings.crawl_rate or (None if local else REMOTE_RATE)
         self._interval_s = 1 / rate if rate else 0.0
         self._last_request = float("-inf")

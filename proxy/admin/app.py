@@ -11,10 +11,10 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
+from minpath.models.pages import is_loopback
 from minpath.models.training.state import DataFolder
 from minpath.proxy.admin.status import status_of
 from minpath.proxy.admin.why import explain
-from minpath.proxy.forwarding.callers import is_loopback
 from minpath.proxy.handler import Proxy
 from minpath.proxy.shortcuts.layer import Layer
 from minpath.proxy.shortcuts.stranger import Stranger

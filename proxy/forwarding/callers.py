@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from minpath.models.pages import host_of, split_url
+from minpath.models.pages import split_url
 
 
 class Caller(NamedTuple):
@@ -59,12 +59,3 @@ class Proxies:
                 if not self._trusts(address):
                     break
         return address
-
-
-@lru_cache(maxsize=64)
-def is_loopback(authority: str) -> bool:
-    host = host_of(authority)
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

@@ -10,12 +10,11 @@ from urllib.parse import urljoin
 from multidict import MultiMapping
 
 from minpath.models.devices import Device, device_of, is_bot
-from minpath.models.pages import MAX_PAGE_LENGTH, Site, matcher, split_url
+from minpath.models.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
 from minpath.models.site_model import Offer, SiteModel
 from minpath.models.trails.events import Event
 from minpath.models.trails.rule import Walk
 from minpath.models.trails.steps import Cohort, Patience
-from minpath.proxy.forwarding.callers import is_loopback
 from minpath.proxy.settings import Mode, Settings
 from minpath.proxy.shortcuts.reasons import Reason
 from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS

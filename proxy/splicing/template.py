@@ -9,6 +9,7 @@ from xml.parsers import expat
 from jinja2 import TemplateSyntaxError
 
 from minpath.models.errors import MinPathError
+from minpath.models.files import read_text
 from minpath.proxy.splicing.csp import Styling
 from minpath.templates import environment
 
@@ -18,7 +19,7 @@ _STYLE_ATTRIBUTE = re.compile(r"<[^<>]*\sstyle\s*=", re.IGNORECASE)
 
 class OwnTemplate:
     def __init__(self, path: Path, trial: dict[str, Any]) -> None:
-        self.source = _read(path)
+        self.source = read_text("the template", path, "--template")
         try:
             self._template = environment.from_string(self.source)
             html = self._template.render(trial).strip()
@@ -66,17 +67,6 @@ def _is_block(html: str) -> bool:
     outline.feed(html)
     lines = html.split("\n")
     return outline.end == (len(lines), len(lines[-1]) - len(f"</{outline.root}>"))
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise MinPathError(
-            f"Cannot read the template {path} ({error.strerror}): check --template."
-        ) from None
-    except UnicodeDecodeError:
-        raise MinPathError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
 
 
 def _violates(html: str, allowed: Styling) -> bool:

@@ -68,6 +68,17 @@ def redis_server(port, *options):
     return running([*command, *options], port, stdout=subprocess.DEVNULL)
 
 
+def nginx(folder, directives, port, prefix=()):
+    """One process, with `directives` in its http block. `prefix` is a command to run it under."""
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events { worker_connections 4096; }\n"
+        "http { access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;\n"
+        f"uwsgi_temp_path t; scgi_temp_path t;\n{directives}\n}}"
+    )
+    command = [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    return running([*prefix, *command], port)
+
+
 def minpath(*arguments, **run):
     """Run a command to its end, as an operator would."""
     command = [*MINPATH, *map(str, arguments)]

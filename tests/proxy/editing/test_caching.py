@@ -5,7 +5,7 @@ import pytest
 from tests.support.browsers import DESKTOP
 from tests.support.newspaper import Phone, html, page_reply, shortcuts_in
 from tests.support.peers import ask, head, response
-from tests.support.programs import free_port, program, running
+from tests.support.programs import free_port, nginx
 
 MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT"
 CACHEABLE = {
@@ -41,9 +41,7 @@ async def test_a_personal_page_is_kept_from_shared_caches(origin, served, page):
     assert [name for name in CACHEABLE if name in headers] == ["Cache-Control", "ETag", "Vary"]
     assert headers["Cache-Control"] == "private, no-cache"
     assert headers["ETag"].startswith('W/"minpath.')
-    assert (
-        headers["Vary"] == "Accept-Language, user-agent, Accept-Encoding, Sec-CH-UA-Mobile"
-    )
+    assert headers["Vary"] == "Accept-Language, user-agent, Accept-Encoding, Sec-CH-UA-Mobile"
 
 
 async def test_no_store_is_kept(origin, served):
@@ -119,19 +117,14 @@ async def test_a_forged_etag_cannot_add_a_header(origin, served):
 
 
 NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
-http {{
-  access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;
-  uwsgi_temp_path t; scgi_temp_path t;
-  proxy_cache_path cache keys_zone=pages:1m;
-  server {{
-    listen 127.0.0.1:{port};
-    location / {{
-      proxy_pass http://127.0.0.1:{proxy};
-      proxy_cache pages;
-      proxy_cache_valid 200 10m;
-      add_header X-Cache $upstream_cache_status;
-    }}
+proxy_cache_path cache keys_zone=pages:1m;
+server {{
+  listen 127.0.0.1:{port};
+  location / {{
+    proxy_pass http://127.0.0.1:{proxy};
+    proxy_cache pages;
+    proxy_cache_valid 200 10m;
+    add_header X-Cache $upstream_cache_status;
   }}
 }}
 """
@@ -141,8 +134,7 @@ async def test_two_visitors_behind_nginxs_cache(origin, served, tmp_path):
     origin.routes["/"] = page_reply(html("/"), headers=CACHEABLE | {"Vary": "Accept"})
     origin.routes["/a.css"] = response(b"a{}", headers=CACHEABLE)
     port = free_port()
-    (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, proxy=served.port))
-    with running([program("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], port):
+    with nginx(tmp_path, NGINX.format(port=port, proxy=served.port), port):
         first, second = Phone(port), Phone(port)
         await first.open(LAST_PAGE)
         assert LAST_PAGE not in await first.shortcuts_on(
