@@ -11,10 +11,10 @@ from minpath.cli.options import Logs, with_settings
 from minpath.models.logs.summary import summary
 from minpath.models.report.conclusions import conclusions
 from minpath.models.report.documents import as_html, as_json
+from minpath.models.report.evidence import gather
 from minpath.models.report.figures import figures
 from minpath.models.report.output import check_output, write_report
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import survey
 from minpath.proxy.settings import Settings
 from minpath.templates import environment
 
@@ -38,9 +38,9 @@ def report(logs: Logs, settings: Settings, output: Output = None, json: Json = F
     if output:
         check_output(output)
     progress = partial(print, file=sys.stderr)
-    found = survey(logs, settings, progress)
-    progress(*summary(found.traffic), sep="\n")
-    result = figures(found, settings, progress)
+    evidence = gather(logs, settings, progress)
+    progress(*summary(evidence.traffic), sep="\n")
+    result = figures(evidence, settings, progress)
     if output:
         write_report(as_html(result, environment.get_template("report/page.html")), output)
     if json:

@@ -64,7 +64,7 @@ class RefreshChain:
 
         Each state's other moves share the rest as before. If it has none, the finish gets it.
         """
-        change = sparse.csr_array(self.matrix.shape)
+        matrix = self.matrix
         for (source, target), chance in zip(self._moves_of(page), chances, strict=True):
             old = self.row(source)
             new = old.copy()
@@ -75,8 +75,8 @@ class RefreshChain:
             new[target] = chance
             where = np.flatnonzero(new != old)
             cells = (np.full_like(where, source), where)
-            change += sparse.csr_array(((new - old)[where], cells), shape=change.shape)
-        return replace(self, matrix=self.matrix + change)
+            matrix = matrix + sparse.csr_array(((new - old)[where], cells), shape=matrix.shape)
+        return replace(self, matrix=matrix)
 
     def attempts(self, kind: Patience, last: int) -> Floats:
         """(last + 1, states): the chance of each state at each attempt, by `kind`'s moves alone."""

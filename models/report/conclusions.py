@@ -86,13 +86,17 @@ def _shortcuts(figures: Figures) -> Conclusion:
     best = figures.shortcuts[0]
     return Conclusion(
         f"One new link would have saved {counted(best.links_saved, 'click')}",
-        f"{counted(best.trails, 'trail')} went the long way round from {legible(best.page)} to "
-        f"{legible(best.target)}.",
+        f"{counted(best.trails, 'trail')} went the long way round from "
+        f"{_name(best.page, figures)} to {_name(best.target, figures)}.",
     )
 
 
 def _stalls(figures: Figures) -> Conclusion:
     totals = figures.totals
+    if figures.overview.start is None:
+        return Conclusion(
+            "Trails files record no stalls", "Give access logs or a journal to see them."
+        )
     if not totals.stalls:
         return Conclusion(
             "No page stalled",
@@ -101,6 +105,10 @@ def _stalls(figures: Figures) -> Conclusion:
     page, worst = next(iter(figures.pages.items()))
     return Conclusion(
         f"{percent(totals.stalls / totals.views)} of views met a stall",
-        f"The page with the most is {legible(page)}, which failed or was refreshed in "
+        f"The page with the most is {_name(page, figures)}, which failed or was refreshed in "
         f"{worst.stalls:,} of {counted(worst.views, 'view')}.",
     )
+
+
+def _name(page: str, figures: Figures) -> str:
+    return f'"{legible(figures.labels.get(page, page))}"'

@@ -2,12 +2,14 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from typing import Any
 
 from jinja2 import Template
 
+from minpath.models.evaluation.scores import Estimate
 from minpath.models.report import wording
 from minpath.models.report.conclusions import conclusions
 from minpath.models.report.figures import LISTED, Figures
@@ -28,6 +30,7 @@ def as_html(figures: Figures, template: Template) -> str:
         conclusions=conclusions(figures),
         plain=_plain,
         digest=_digest,
+        highest=_highest,
         listed=LISTED,
         enough=ENOUGH,
     )
@@ -42,6 +45,11 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _highest(estimates: Iterable[Estimate]) -> float:
+    """How far a chart's axis must reach."""
+    return max(value if high is None else high for value, _, high in estimates)
 
 
 def _digest(script: str) -> str:

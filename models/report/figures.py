@@ -1,31 +1,33 @@
 """Every figure of the report. Counts cover all the traffic; models see a bounded, recent part."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
+from minpath.models.crawl.crawler import Progress
 from minpath.models.crawl.gate import Gate
 from minpath.models.evaluation.replay import as_served
 from minpath.models.evaluation.split import improvable, split_by_time
+from minpath.models.predictors.clusters import Cluster, trail_clusters
 from minpath.models.predictors.fit import fit
+from minpath.models.predictors.joint import USUAL_COUNT
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.report.effect import Effect, effect
+from minpath.models.report.evidence import Evidence
 from minpath.models.report.savings import FEWEST_TRAILS, Savings, savings_by_count
 from minpath.models.report.shortcuts import ValuedShortcut, valued_shortcuts
 from minpath.models.report.stalls import Attempts, PageCounts, attempt_curves, page_counts, total
+from minpath.models.report.wording import counted
 from minpath.models.traffic import Tally, Traffic
 from minpath.models.trails.steps import Trail
 from minpath.models.training.credit import credited_trails
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import Survey
 
 LISTED = 10  # rows of a ranking
 # Bounds on the work, in steps, since a trail may have two or two hundred.
 FITTED_STEPS = 500_000
 SCORED_STEPS = 20_000
-VALUED_STEPS = 100_000
-USUAL_COUNT = 3  # of shortcuts, where savings cannot choose one
+RECENT_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Overview:
     visits: int
     trails: int
     long_trails: int  # of two links or more, which alone can be shortened
+    recent_trails: int  # on which shortcuts were valued and clusters found
     crawled: bool
 
 
@@ -45,51 +48,50 @@ class Figures:
     effect: Effect | None
     savings: Savings | None  # None when there are too few long trails
     shortcuts: list[ValuedShortcut]
-    valued_trails: int  # the latest ones, on which `shortcuts` were valued
     totals: PageCounts
     pages: dict[str, PageCounts]
     loads: dict[str, float]
     attempts: list[Attempts]
-    clusters: list[object]
+    clusters: list[Cluster]
     labels: dict[str, str]
     read: Tally
 
 
-def figures(survey: Survey, settings: TrainingSettings, progress: Callable[[str], None]) -> Figures:
-    traffic, gate = survey.traffic, survey.gate
-    visits, catalog = traffic.visits, gate.catalog if gate else None
-    pages, loads = page_counts(visits), expected_loads(visits)
-    trails = _latest(credited_trails(visits, catalog), FITTED_STEPS)
-    fitted = partial(fit, settings=settings, gate=gate, loads=loads, progress=progress)
+def figures(evidence: Evidence, settings: TrainingSettings, progress: Progress) -> Figures:
+    traffic, gate = evidence.traffic, evidence.gate
+    pages, loads = page_counts(traffic.visits), expected_loads(traffic.visits)
+    trails = _latest(credited_trails(traffic.visits, gate.catalog if gate else None), FITTED_STEPS)
+    recent = _latest(trails, RECENT_STEPS)
+    training, test = _split(trails)
 
-    earlier, later = split_by_time(trails)
-    test, kind, savings = _latest(later, SCORED_STEPS), settings.kind, None
-    if sum(map(improvable, test)) >= FEWEST_TRAILS:
-        progress(f"Estimating savings from {len(trails):,} trails")
-        savings = savings_by_count(fitted(earlier, kind), test, earlier, settings.min_savings, gate)
-
-    valued, shortcuts = _latest(trails, VALUED_STEPS), []
-    if any(map(improvable, valued)):
-        progress("Looking for the most valuable shortcuts")
-        count = savings.choice.shortcuts if savings and savings.choice else USUAL_COUNT
-        model = fitted(trails, savings.kind if savings else kind)
-        offering = as_served(model, count, settings.min_savings, gate)
-        shortcuts = valued_shortcuts(valued, offering, settings.min_people, gate is not None)
+    progress(f"Fitting a model to {counted(len(training), 'trail')}")
+    # auto starts from joint, and trying its other candidates would take most of the report's time.
+    kind = "joint" if settings.kind == "auto" else settings.kind
+    model = fit(training, kind, settings=settings, gate=gate, loads=loads)
+    offering = as_served(model, USUAL_COUNT, settings.min_savings, gate)
+    shortcuts = valued_shortcuts(recent, offering, settings.min_people, crawled=gate is not None)
+    savings = savings_by_count(model, test, training, settings.min_savings, gate) if test else None
 
     return Figures(
-        overview=_overview(traffic, crawled=gate is not None),
-        effect=effect(visits),
+        overview=_overview(traffic, len(recent), crawled=gate is not None),
+        effect=effect(evidence.journal),
         savings=savings,
         shortcuts=shortcuts[:LISTED],
-        valued_trails=len(valued),
         totals=total(pages),
         pages=pages,
         loads=loads,
-        attempts=attempt_curves(visits, list(islice(pages, LISTED))),
-        clusters=[],
+        attempts=attempt_curves(traffic.visits, list(islice(pages, LISTED))),
+        clusters=trail_clusters(recent),
         labels=_labels(pages, gate),
         read=traffic.tally,
     )
+
+
+def _split(trails: Sequence[Trail]) -> tuple[Sequence[Trail], Sequence[Trail]]:
+    """Trails to learn from and to test on. If there are too few to test on, all go to learning."""
+    earlier, later = split_by_time(trails)
+    test = _latest(later, SCORED_STEPS)
+    return (earlier, test) if sum(map(improvable, test)) >= FEWEST_TRAILS else (trails, [])
 
 
 def _latest(trails: Sequence[Trail], steps: int) -> Sequence[Trail]:
@@ -101,7 +103,7 @@ def _latest(trails: Sequence[Trail], steps: int) -> Sequence[Trail]:
     return trails[first:]
 
 
-def _overview(traffic: Traffic, crawled: bool) -> Overview:
+def _overview(traffic: Traffic, recent_trails: int, crawled: bool) -> Overview:
     timed = [visit for visit in traffic.visits if visit.visitor is not None]
     return Overview(
         site=next(iter(traffic.site.hosts), None),
@@ -110,6 +112,7 @@ def _overview(traffic: Traffic, crawled: bool) -> Overview:
         visits=len(traffic.visits),
         trails=len(traffic.trails),
         long_trails=sum(map(improvable, traffic.trails)),
+        recent_trails=recent_trails,
         crawled=crawled,
     )
 

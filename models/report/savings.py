@@ -11,7 +11,7 @@ from minpath.models.trails.steps import Trail
 
 MOST_SHORTCUTS = 6  # more do not fit on a phone
 FEWEST_TRAILS = 20
-ENOUGH = 0.8  # of the best savings
+ENOUGH = 0.1  # of the best savings, for one more shortcut
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,11 @@ def savings_by_count(
 
 
 def choose(by_count: Sequence[Saving]) -> Saving | None:
-    """Each link takes room on a small screen, so choose the fewest that save nearly the most."""
-    enough = ENOUGH * max(one.saved.value for one in by_count)
-    good = (one for one in by_count if one.saved.value >= enough and one.saved.surely_positive)
-    return next(good, None)
+    """Each link takes room on a small screen, so the last one must add enough to earn it."""
+    shares = [0.0, *(one.saved.value for one in by_count)]
+    worthy = [
+        one
+        for one, fewer in zip(by_count, shares, strict=False)
+        if one.saved.value - fewer >= ENOUGH * max(shares) and one.saved.surely_positive
+    ]
+    return worthy[-1] if worthy else None

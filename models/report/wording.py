@@ -30,8 +30,9 @@ def interval(estimate: Estimate, spec: str) -> str:
 
 def period(start: float, end: float) -> str:
     first, last = (datetime.fromtimestamp(time, UTC) for time in (start, end))
-    until = f"{last:%H:%M}" if first.date() == last.date() else f"{last:%Y-%m-%d %H:%M}"
-    return f"{first:%Y-%m-%d %H:%M} to {until} UTC"
+    if first.date() == last.date():
+        return f"{first.day} {first:%b %Y, %H:%M} to {last:%H:%M} UTC"
+    return f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}"
 
 
 def legible(text: str) -> str:
