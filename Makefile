@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install check-wheel settings-doc
 
 demo: .venv/installed
 	$(BIN)/minpath demo
@@ -15,6 +15,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 install: .venv/installed
+
+check-wheel: .venv/installed
+	rm -rf build dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/python .ci/check_install.py dist/*.whl
+
+settings-doc: .venv/installed-dev
+	$(BIN)/python -m tests.support.settings_doc
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -76,7 +76,9 @@ def pinned(core, command, port):
 @contextmanager
 def nginx(folder, core, directives, upstream_port=None):
     port = free_port()
-    config = "keepalive_requests 1000000; types { text/html html; text/css css; }"
+    config = (
+        "log_not_found off; keepalive_requests 1000000; types { text/html html; text/css css; }"
+    )
     config += f"server {{ listen 127.0.0.1:{port}; {directives} }}"
     if upstream_port:
         config += f"upstream site {{ server 127.0.0.1:{upstream_port}; keepalive 64; }}"

@@ -12,15 +12,15 @@ class Reason(Enum):
     NOT_A_PHONE = "The browser is not a phone's."
     BOT = "The client says that it is a bot."
     OFF = "The mode is off."
-    OTHER_HOST = "The Host is not this site's: add it to `site`."
-    EXCLUDED = "The page matches a pattern in `exclude` or `ignore`."
+    OTHER_HOST = "The Host is not this site's: add it to the site setting."
+    EXCLUDED = "The page matches an exclude or ignore pattern."
     LONG_URL = "The URL is too long to track."
     # The visitor and the model
     OBSERVING = "The mode is observe."
     NO_MODEL = "There is no model yet."
     COUNT_IS_ZERO = "The number of shortcuts is set to 0."
     HOLDOUT = "The visitor is in the holdout."
-    NO_SHORTCUTS = "No page that may be offered from here saves `min_savings` links or more."
+    NO_SHORTCUTS = "No page that may be offered from here saves enough (min_savings)."
     # The reply
     STATUS = "The origin's status is not 200."
     NOT_HTML = "The reply is not an HTML page, or is a download."
