@@ -13,7 +13,7 @@ from minpath.models.crawl.verdicts import judged, people_by_page
 from minpath.models.logs.read import Log, read_logs
 from minpath.models.logs.table import FROM_JOURNAL
 from minpath.models.traffic import Traffic
-from minpath.models.trails.steps import Visit
+from minpath.models.trails.steps import Cohort, Visit
 from minpath.models.training.settings import TrainingSettings
 
 
@@ -28,17 +28,17 @@ def gather(paths: Sequence[Path], settings: TrainingSettings, progress: Progress
     log = read_logs(paths, settings)
     traffic = log.traffic()
     if settings.origin is None:
-        return Evidence(traffic, None, _whole_journal(log, None))
+        return Evidence(traffic, None, _whole_journal(log, traffic, None))
     interest = Interest(people_by_page(traffic.visits), traffic.guarded)
     catalog = asyncio.run(crawl(settings, traffic.site, interest, progress))
     traffic = log.traffic(catalog)
     gate = Gate(judged(catalog, traffic, settings.min_people), settings.offer_linked)
-    return Evidence(traffic, gate, _whole_journal(log, catalog))
+    return Evidence(traffic, gate, _whole_journal(log, traffic, catalog))
 
 
-def _whole_journal(log: Log, catalog: Catalog | None) -> list[Visit]:
+def _whole_journal(log: Log, traffic: Traffic, catalog: Catalog | None) -> list[Visit]:
     """A cookie comes back with the second page, and a shortcut can be why there is a second."""
-    everyone = log.requests.filter(FROM_JOURNAL).with_columns(returned=True)
-    if everyone.is_empty():
+    if all(visit.cohort is Cohort.OBSERVED for visit in traffic.visits):
         return []
+    everyone = log.requests.filter(FROM_JOURNAL).with_columns(returned=True)
     return replace(log, requests=everyone, listed=[]).traffic(catalog).visits

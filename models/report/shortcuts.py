@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from minpath.models.evaluation.replay import Offering
+from minpath.models.trails.rule import MAX_STEPS
 from minpath.models.trails.steps import Trail
 
 Pages = tuple[str, ...]
@@ -51,8 +52,10 @@ def _replaced(trail: Trail, offering: Offering) -> Iterator[Pages]:
     """The stretches of a trail from a page to one of its offers, passing neither twice."""
     pages = trail.pages
     for start in range(len(pages) - 2):
-        later = pages[start + 1 :]
-        for target in offering(pages[: start + 1], ()):
+        # Only a trails file has longer trails, on which whole slices would take quadratic time.
+        viewed = pages[max(start - MAX_STEPS, 0) : start + 1]
+        later = pages[start + 1 : start + MAX_STEPS]
+        for target in offering(viewed, ()):
             if target not in later:
                 continue
             between = later[: later.index(target)]

@@ -29,7 +29,10 @@ def interval(estimate: Estimate, spec: str) -> str:
 
 
 def period(start: float, end: float) -> str:
-    first, last = (datetime.fromtimestamp(time, UTC) for time in (start, end))
+    try:
+        first, last = (datetime.fromtimestamp(time, UTC) for time in (start, end))
+    except (OSError, OverflowError, ValueError):
+        return "times that are no dates"
     if first.date() == last.date():
         return f"{first.day} {first:%b %Y, %H:%M} to {last:%H:%M} UTC"
     return f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}"

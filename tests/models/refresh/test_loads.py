@@ -1,5 +1,6 @@
 import pytest
 
+from minpath.models import fit
 from minpath.models.refresh.loads import MAX_LOADS, expected_loads
 from tests.support.report import visit
 
@@ -44,3 +45,12 @@ def test_a_timer_costs_nothing():
     for (step,) in (one.steps for one in visits):
         step.repeats = [step.time + 60, step.time + 120, step.time + 180]
     assert expected_loads(visits) == {}
+
+
+@pytest.mark.parametrize(("stalling", "best"), [("/a", "/a/end"), ("/b", "/b/end")])
+def test_of_two_equally_popular_routes_the_stalling_one_gets_the_shortcut(stalling, best):
+    routes = ["/ /a /a/end", "/ /b /b/end"] * 100
+    visits = [visit(route.replace(f"{stalling} ", f"{stalling}! {stalling} ")) for route in routes]
+    trails = [trail for one in visits for trail in one.trails()]
+    (shortcut,) = fit(trails, loads=expected_loads(visits)).shortcuts(["/"], 1)
+    assert shortcut.page == best
