@@ -104,8 +104,10 @@ class Source:
 
 def _lines(block: bytearray) -> pl.Series:
     """Servers' escapes and stray bytes become percent escapes, so any quote left is real."""
-    text = block.decode(errors="backslashreplace").replace("\ufeff", "")
+    text = block.decode(errors="backslashreplace").replace("\ufeff", "").replace("\r", "\n")
     lines = pl.Series("line", [text]).str.split("\n").explode().str.strip_chars()
+    if "\x1b" in text:  # colours, as from `docker compose logs`
+        lines = lines.str.replace_all(r"\x1b\[[\d;]*m", "")
     if "\\" in text:
         lines = lines.str.replace_many(["\\\\", '\\"', "\\x"], ["%5C", "%22", "%"])
     return lines.filter(lines != "")

@@ -32,13 +32,13 @@ def save(tmp_path):
         gzip.compress(CLEAN[:300]) + gzip.compress(CLEAN[300:]),
         zstd.compress(CLEAN),
         CLEAN.replace(b"\n", b"\r\n"),
-        CLEAN.replace(b"\n", b"\n\n"),
+        CLEAN.replace(b"\n", b"\r"),
         b"\xef\xbb\xbf" + CLEAN,
         b"\0" * 5000 + CLEAN,
         CLEAN.replace(b"Pixel", b"Pi\xffxel", 1),
         CLEAN.rstrip(),
     ],
-    ids=["gzip", "two members", "zstd", "crlf", "blank", "bom", "nuls", "stray", "no line end"],
+    ids=["gzip", "two members", "zstd", "crlf", "cr", "bom", "nuls", "stray", "no line end"],
 )
 def test_the_wrapping_makes_no_difference(save, content):
     traffic = traffic_in(save(content))

@@ -88,7 +88,7 @@ IIS = "date time cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-sta
         lambda hit: hit.combined().replace("Mobile", r"\"Mobile\" \\"),
         lambda hit: hit.combined().replace("%C3%A9", r"\xC3\xA9"),
         lambda hit: hit.combined().replace("%C3%A9", "é"),
-        lambda hit: f"web-1  | {hit.combined()}",
+        lambda hit: f"\x1b[36mweb-1  | \x1b[0m{hit.combined()}",
         lambda hit: f"Mar  2 12:00:00 web1 nginx[81]: {hit.combined()}",
         caddy,
         traefik,
