@@ -5,7 +5,7 @@ import numpy as np
 from minpath.models.predictors.arrays import counting, pairs, sums
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.model import Model
-from minpath.models.predictors.routes import Routes
+from minpath.models.predictors.routes import Routes, lone_discount
 from minpath.models.predictors.table import WIDTH, Table
 
 HORIZON = 40  # links; without one, a trail would cost the square of its length
@@ -19,7 +19,7 @@ def fit_follow_counts(corpus: Corpus) -> Model:
     weight = corpus.shares[view] * corpus.vouched(page[view], page[routes.end], view)
     rows, targets, pair = pairs(page[view], page[routes.end])
     follows = sums(pair, weight, len(rows))
-    saved = sums(pair, weight * routes.saved, len(rows))
+    saved = sums(pair, weight * routes.saved * lone_discount(rows[pair], targets[pair]), len(rows))
     saved /= sums(page, corpus.shares, corpus.size)[rows]
 
     _, place = counting(np.bincount(rows))

@@ -23,7 +23,7 @@ class Votes(NamedTuple):
     row: Ints
     voter: Ints  # one route of one row, which takes one of its jumps
     target: Ints
-    weight: Floats  # the voter's
+    weight: Floats
     worth: Floats  # what the choice maximises
     saved: Floats  # what the jump really saves
 

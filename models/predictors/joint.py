@@ -8,7 +8,7 @@ Every route has two links or more. Savings are worked out for visitors who go th
 scaled by the share who do, so a page where trails end borrows next to nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ from minpath.models.predictors.routes import Routes, Walker
 from minpath.models.predictors.settings import FitSettings
 from minpath.models.predictors.stems import Stems
 from minpath.models.predictors.table import MAX_COUNT, Table
-from minpath.models.predictors.voters import HORIZON, Pool, Valuation, Voters, pool_of, row_blocks
+from minpath.models.predictors.voters import HORIZON, Valuation, Voters, pool_of, row_blocks
 
 SEED = 0
 USUAL_COUNT = 3  # shortcuts that the look-ahead expects on later pages
@@ -30,7 +30,7 @@ USUAL_COUNT = 3  # shortcuts that the look-ahead expects on later pages
 # has more ends still to see, so it leans on that evidence more, as in Witten-Bell smoothing.
 SITE_WEIGHT = 10.0
 STEM_WEIGHT = 1.5
-WALKS_WEIGHT, WALKS_WEIGHT_PER_END = 10.0, 0.3
+WALKS_WEIGHT, WALKS_WEIGHT_PER_END = 10.0, 0.5
 PAGE_WEIGHT, PAGE_WEIGHT_PER_END = 4.0, 0.5
 
 MAX_WALKS, WALKS_PER_VIEW = 200, 32
@@ -42,13 +42,12 @@ def fit_joint(corpus: Corpus, settings: FitSettings) -> Model:
     page, _, left = corpus.paths
     stems = Stems.of(corpus.pages, corpus.views, settings.stem_usage)
     routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 1), HORIZON)
-    site = _Site(corpus, stems, routes, Walker.of(corpus))
-    valuation = Valuation(settings.damping)
+    voters = Voters(corpus, routes, Valuation(settings.damping))
     if settings.look_ahead:
-        _, first_try = site.choose(site.voters(valuation), valuation, USUAL_COUNT)
-        valuation = Valuation(settings.damping, first_try.target[:, :USUAL_COUNT])
-    voters = site.voters(valuation)
-    by_stem, by_page = site.choose(voters, valuation, MAX_COUNT)
+        later = _by_page(voters, stems, _by_stem(voters, stems, USUAL_COUNT), USUAL_COUNT).target
+        voters = Voters(corpus, routes, Valuation(settings.damping, later[:, :USUAL_COUNT].copy()))
+    by_stem = _by_stem(voters, stems, MAX_COUNT)
+    by_page = _by_page(voters, stems, by_stem, MAX_COUNT)
 
     onward = onward_share(page, corpus.shares, left > 1, corpus.size)
     stem_onward = np.bincount(stems.stem, onward[stems.page]) / np.bincount(stems.stem)
@@ -60,61 +59,41 @@ def fit_joint(corpus: Corpus, settings: FitSettings) -> Model:
     return Model("joint", corpus.pages, stems.names, Table.stacked(tables), contexts)
 
 
-@dataclass(frozen=True)
-class _Site:
-    corpus: Corpus
-    stems: Stems
-    routes: Routes
-    walker: Walker
+def _by_stem(voters: Voters, stems: Stems, picks: int) -> Choices:
+    # Rare pages are the ones that lean on a stem, so a popular page counts no more than they do.
+    alike = ratio(np.ones(len(stems.page)), voters.by_page.sum(axis=1)[stems.page])
+    pool = sparse.csr_array((alike, (stems.stem, stems.page))) @ voters.by_page
+    root, below = pool[:1], pool[1:]
+    site = choose([voters.real_votes(root)], root.sum(axis=1), picks)
+    parts = [site]
+    for rows in row_blocks(below):
+        own = below[rows]
+        weight = np.full(own.shape[0], SITE_WEIGHT)
+        ballots = [voters.real_votes(own), site.inherited(np.zeros(len(weight), np.int64), weight)]
+        parts.append(choose(ballots, own.sum(axis=1) + weight, picks))
+    return Choices.stacked(parts)
 
-    def voters(self, valuation: Valuation) -> Voters:
-        return Voters(self.corpus, self.routes, valuation.worth(self.routes))
 
-    def choose(self, voters: Voters, valuation: Valuation, picks: int) -> tuple[Choices, Choices]:
-        """For each stem, and for each page."""
-        corpus, start = self.corpus, self.routes.start
-        page, route = corpus.paths.page[start], np.arange(len(start))
-        pool = pool_of(corpus.shares[start], page, route, (corpus.size, len(start)))
-        by_stem = self._by_stem(voters, pool, picks)
-        return by_stem, self._by_page(voters, pool, by_stem, valuation, picks)
-
-    def _by_stem(self, voters: Voters, by_page: Pool, picks: int) -> Choices:
-        # Rare pages are the ones that lean on a stem, so a popular page counts no more than they.
-        stem, page = self.stems.stem, self.stems.page
-        alike = ratio(np.ones(len(page)), by_page.sum(axis=1)[page])
-        pool = sparse.csr_array((alike, (stem, page))) @ by_page
-        site = choose([voters.vouched_votes(pool[:1])], pool[:1].sum(axis=1), picks)
-        pool, parts = pool[1:], [site]
-        for rows in row_blocks(pool):
-            own = pool[rows]
-            weight = np.full(own.shape[0], SITE_WEIGHT)
-            inherited = site.inherited(np.zeros(len(weight), np.int64), weight)
-            total = own.sum(axis=1) + weight
-            parts.append(choose([voters.vouched_votes(own), inherited], total, picks))
-        return Choices.stacked(parts)
-
-    def _by_page(
-        self, voters: Voters, pool: Pool, by_stem: Choices, valuation: Valuation, picks: int
-    ) -> Choices:
-        random = np.random.default_rng(SEED)
-        walks = np.minimum(np.ceil(self.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
-        parts = []
-        for rows in row_blocks(pool, walks):
-            own, pages = pool[rows], np.arange(rows.start, rows.stop)
-            paths = self.walker.walks(np.repeat(pages, walks[rows]), random)
-            routes = Routes.of(self.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
-            row = paths.page[routes.start] - rows.start
-            weight = (WALKS_WEIGHT + WALKS_WEIGHT_PER_END * voters.ends(own))[row]
-            weight /= np.bincount(row)[row]
-            walked = pool_of(weight, row, np.arange(len(row)), (len(pages), len(row)))
-            stem_weight = np.full(len(pages), STEM_WEIGHT)
-            ballots = [
-                voters.vouched_votes(own),
-                Voters(self.corpus, routes, valuation.worth(routes)).votes(walked),
-                voters.inherited(by_stem, self.stems.nearest[rows], pages, stem_weight),
-            ]
-            parts.append(choose(ballots, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
-        return Choices.stacked(parts)
+def _by_page(voters: Voters, stems: Stems, by_stem: Choices, picks: int) -> Choices:
+    walker, random = Walker.of(voters.corpus), np.random.default_rng(SEED)
+    walks = np.minimum(np.ceil(voters.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
+    parts = []
+    for rows in row_blocks(voters.by_page, walks):
+        own, pages = voters.by_page[rows], np.arange(rows.start, rows.stop)
+        paths = walker.walks(np.repeat(pages, walks[rows]), random)
+        routes = Routes.of(voters.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
+        row = paths.page[routes.start] - rows.start
+        weight = WALKS_WEIGHT + WALKS_WEIGHT_PER_END * voters.ends(own)[row]
+        shape = len(pages), len(row)
+        walked = pool_of(weight / np.bincount(row)[row], row, np.arange(len(row)), shape)
+        stem_weight = np.full(len(pages), STEM_WEIGHT)
+        ballots = [
+            voters.real_votes(own),
+            replace(voters, routes=routes).votes(walked),
+            voters.inherited(by_stem, stems.nearest[rows], pages, stem_weight),
+        ]
+        parts.append(choose(ballots, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
+    return Choices.stacked(parts)
 
 
 def _by_context(voters: Voters, by_page: Choices, onward: Floats) -> tuple[Ints, Table]:
@@ -135,7 +114,7 @@ def _by_context(voters: Voters, by_page: Choices, onward: Floats) -> tuple[Ints,
     for rows in row_blocks(pool):
         own, page = pool[rows], keys[rows] % corpus.size
         weight = PAGE_WEIGHT + PAGE_WEIGHT_PER_END * voters.ends(own)
-        ballots = [voters.vouched_votes(own), voters.inherited(by_page, page, page, weight)]
+        ballots = [voters.real_votes(own), voters.inherited(by_page, page, page, weight)]
         choices = choose(ballots, own.sum(axis=1) + weight, MAX_COUNT)
         share = (own.sum(axis=1) + PAGE_WEIGHT * onward[page]) / (views[rows] + PAGE_WEIGHT)
         tables.append(_table(choices, share))

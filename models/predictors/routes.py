@@ -9,6 +9,8 @@ from minpath.models.predictors.arrays import Floats, Ints, counting, pairs, sums
 from minpath.models.predictors.corpus import Corpus, Paths
 
 WALK_LINKS = 8
+# A jump that was seen once recurs far less often than its share of the log suggests.
+LONE_WEIGHT = 0.25
 
 
 class Routes(NamedTuple):
@@ -41,6 +43,12 @@ class Routes(NamedTuple):
         route, origin, end = route[kept], origin[kept], end[kept]
         loads = np.cumsum(corpus.loads[page])
         return cls(paths, start, route, end, loads[end - 1] - loads[origin])
+
+
+def lone_discount(row: Ints, target: Ints) -> Floats:
+    """(jumps,) LONE_WEIGHT for a row's only jump to its target, and else 1."""
+    *_, pair = pairs(row, target)
+    return np.where(np.bincount(pair)[pair] > 1, 1, LONE_WEIGHT)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from minpath.models.predictors.arrays import Floats, Ints, blocks, counting, pairs
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.greedy import Choices, Votes
-from minpath.models.predictors.routes import Routes, clicks_left
+from minpath.models.predictors.routes import Routes, clicks_left, lone_discount
 from minpath.models.predictors.table import WIDTH
 
 HORIZON = 13  # links
@@ -46,7 +47,18 @@ class Valuation:
 class Voters:
     corpus: Corpus
     routes: Routes
-    worth: Floats  # (jumps,)
+    valuation: Valuation
+
+    @cached_property
+    def worth(self) -> Floats:
+        return self.valuation.worth(self.routes)
+
+    @cached_property
+    def by_page(self) -> Pool:
+        """Each real route, in the row of the page that it starts from."""
+        corpus, start = self.corpus, self.routes.start
+        page, route = corpus.paths.page[start], np.arange(len(start))
+        return pool_of(corpus.shares[start], page, route, (corpus.size, len(start)))
 
     def votes(self, pool: Pool) -> Votes:
         """Every jump of every route in the pool."""
@@ -58,9 +70,11 @@ class Voters:
         row, weight = _rows(pool)[voter], pool.data[voter]
         return Votes(row, voter, target, weight, self.worth[jump], routes.saved[jump])
 
-    def vouched_votes(self, pool: Pool) -> Votes:
-        """The votes of real routes, less those that one person alone cast in a row."""
+    def real_votes(self, pool: Pool) -> Votes:
+        """The votes of routes that people took, in which one alone counts for little or nothing."""
         votes = self.votes(pool)
+        if self.valuation.damping:
+            votes = votes._replace(weight=votes.weight * lone_discount(votes.row, votes.target))
         view = self.routes.start[pool.indices[votes.voter]]
         return votes.where(self.corpus.vouched(votes.row, votes.target, view))
 
