@@ -1,5 +1,6 @@
 """`minpath trails`: the trails in logs, as a trails file."""
 
+import gc
 import sys
 
 from minpath.cli.options import Logs, with_settings
@@ -12,6 +13,7 @@ from minpath.proxy.settings import Settings
 @with_settings(LogSettings)
 def trails(logs: Logs, settings: Settings) -> None:
     """Print the trails in logs: one a line, oldest first, with spaces between the pages."""
+    gc.disable()  # millions of steps and no cycles: searching them would add a tenth to the time
     traffic = read_logs(logs, settings).traffic()
     print(*summary(traffic), sep="\n", file=sys.stderr)
     sys.stdout.writelines(

@@ -19,7 +19,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 4 << 20  # also the longest line
+BLOCK_BYTES = 8 << 20  # also the longest line
 _STDIN = Path("-")
 
 

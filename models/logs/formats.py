@@ -49,31 +49,30 @@ class Common:
     name = "common or combined"
 
     _WHO = (
-        r"^(?:.*(?:\w|\]): |\S+ +\| )??(?:%[0-9a-f]{2})*"  # syslog's or Compose's prefix; strays
+        r"^(?:.*[[:word:]\]]: |\S+ +\| )??(?:%[0-9a-f]{2})*"  # syslog's or Compose's prefix; strays
         r"(?:(?P<host>[^\s,]+) +(?P<client>[^\s,-][^\s,]*(?:, ?[^\s,]+)*)"
-        r"|(?P<ip>[^\s,]+(?:, ?[^\s,]+)*)) +(?:-|\w+) +(?P<remote_user>[^:|]+)$"
+        r"|(?P<ip>[^\s,]+(?:, ?[^\s,]+)*)) +(?:-|[[:word:]]+) +(?P<remote_user>[^:|]+)$"
     )
-    _ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|[[:xdigit:]:]*::[[:xdigit:]:.]*|(?:\w+:){7}\w+)"
+    _ADDRESS = r"(?:[0-9]+(?:\.[0-9]+){3}|[0-9a-f:]*::[0-9a-f:.]*|(?:[0-9a-f]+:){7}[0-9a-f]+)"
     _FORWARDED = rf'(?:^|[ "=])((?:unknown, ?)*{_ADDRESS})(?:[ ",]|$)'
 
     def parse(self, lines: pl.Series) -> pl.DataFrame:
         # Splitting at the quotes is several times as fast as one expression for the whole line.
-        head, tail = pl.col("line").struct[0], pl.col("line").struct[1]
-        stamp, quoted = pl.col("stamp").struct, pl.col("quoted").struct
+        parts, head = pl.col("line").struct, pl.col("head").struct
         # A line that was cut has an open quote, or one quoted field where two belong.
-        whole = quoted[2].is_null() | quoted[5].is_not_null()
+        whole = parts[3].is_null() | parts[6].is_not_null()
         fields = (
             pl.LazyFrame({"line": lines})
-            .select(pl.col("line").str.splitn('] "', 2))
-            .select(stamp=head.str.splitn(" [", 2), quoted=tail.str.splitn('"', 6))
+            .select(pl.col("line").str.splitn('"', 7))
+            .with_columns(head=parts[0].str.splitn(" [", 2))
             .select(
-                who=stamp[0],
-                time=stamp[1],
-                request=quoted[0],
-                status=pl.when(whole).then(quoted[1].str.extract(r"^ +(\d{3}) +[\d-]")),
-                referer=quoted[2],
-                agent=quoted[4],
-                forwarded=quoted[5].str.extract(self._FORWARDED),
+                who=head[0],
+                time=head[1].str.strip_chars_end("] "),
+                request=parts[1],
+                status=pl.when(whole).then(parts[2].str.extract(r"^ +([0-9]{3}) +[0-9-]")),
+                referer=parts[3],
+                agent=parts[5],
+                forwarded=parts[6].str.extract(self._FORWARDED),
             )
             .collect()
         )

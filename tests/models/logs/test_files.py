@@ -108,7 +108,7 @@ def test_a_compressed_file_that_breaks_off_is_read_that_far(save):
         (CLEAN.decode().encode("utf-16"), "save it as UTF-8"),
         (gzip.compress(CLEAN)[:-8] + bytes(8), "is damaged"),
         (gzip.compress(CLEAN)[:10] + b"\xff" * 50, "is damaged"),
-        (gzip.compress(b"x" * 2 * files.BLOCK_BYTES), "a line of over 4 MB"),
+        (gzip.compress(b"x" * 2 * files.BLOCK_BYTES), "a line of over 8 MB"),
         (text([Hit(0, "/a.css"), Hit(1, "/old", status=301)]), "2 lines.*assets: 1, redirects: 1"),
     ],
     ids=["empty", "blank", "errors", "utf-16", "checksum", "deflate", "endless", "no trail"],
