@@ -24,7 +24,7 @@ from minpath.models.trails.steps import Trail
 from tests.support.predictors import markov_links, table_1
 
 TEST_TRAILS = 2_500
-SEARCHED_TRAILS = 100
+SEARCHED_TRAILS = 30  # the plain search takes up to a second a page
 
 MARKOV, MIXTURE = FitSettings(kind="markov"), FitSettings(kind="markov-mixture")
 UNCONDITIONAL = FitSettings(kind="unconditional")

@@ -1,4 +1,7 @@
-"""`follow-counts`: the pages most often viewed later in a trail (Perkowitz; the paper, 5)."""
+"""`follow-counts`: the pages most often viewed later in a trail (Perkowitz; the paper, 5).
+
+This is the baseline as published, so the very next page takes a slot although it saves nothing.
+"""
 
 import numpy as np
 
@@ -12,19 +15,22 @@ HORIZON = 40  # links; without one, a trail would cost the square of its length
 
 
 def fit_follow_counts(corpus: Corpus) -> Model:
-    """Counts decide the order. The savings are what each shortcut saved on the same trails."""
+    """Rows are in order of count. The savings are what each shortcut saved on the same trails."""
     page, _, left = corpus.paths
-    routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 1), HORIZON)
+    routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 0), HORIZON, nearest=1)
     view = routes.start[routes.route]
-    weight = corpus.shares[view] * corpus.vouched(page[view], page[routes.end], view)
-    rows, targets, pair = pairs(page[view], page[routes.end])
+    source, target = page[view], page[routes.end]
+    weight = corpus.shares[view] * corpus.vouched(source, target, view)
+    rows, targets, pair = pairs(source, target)
     follows = sums(pair, weight, len(rows))
-    saved = sums(pair, weight * routes.saved * lone_discount(rows[pair], targets[pair]), len(rows))
+    saved = sums(pair, weight * routes.saved * lone_discount(source, target), len(rows))
     saved /= sums(page, corpus.shares, corpus.size)[rows]
 
+    # Of equal counts the farther page wins, unless so few went there that it may be a ramble.
+    order = np.lexsort((np.where(follows > 2, -saved, saved), -follows, rows))
     _, place = counting(np.bincount(rows))
-    kept = np.lexsort((-saved, -follows, rows))[place < WIDTH]
-    at = rows[kept], place[place < WIDTH]
-    target, savings = np.full((corpus.size, WIDTH), -1), np.zeros((corpus.size, WIDTH))
-    target[at], savings[at] = targets[kept], saved[kept]
-    return Model("follow-counts", corpus.pages, [], Table.in_order(target, savings))
+    kept = order[(place < WIDTH) & (follows[order] > 0)]
+    sizes = np.bincount(rows[kept], minlength=corpus.size)
+    return Model(
+        "follow-counts", corpus.pages, [], Table.of(sizes, targets[kept], saved[kept, None])
+    )

@@ -61,6 +61,8 @@ class Model:
                 best.append(Shortcut(page, savings))
                 if len(best) == count:
                     break
+        if self.kind == "follow-counts":  # its rows are in order of count
+            return sorted((one for one in best if one.savings), key=lambda one: -one.savings)
         return best
 
     def _row(self, trail: Sequence[str]) -> int | None:

@@ -23,13 +23,15 @@ class Routes(NamedTuple):
     saved: Floats  # (jumps,) loads of the pages that it skips
 
     @classmethod
-    def of(cls, corpus: Corpus, paths: Paths, start: Ints, horizon: int) -> "Routes":
-        """The allowed jumps that skip a page: of fewer than `horizon` links, or to the end."""
+    def of(
+        cls, corpus: Corpus, paths: Paths, start: Ints, horizon: int, nearest: int = 2
+    ) -> "Routes":
+        """The allowed jumps of `nearest` links or more: fewer than `horizon`, or to the end."""
         page, position, left = paths
-        sizes = np.minimum(left[start], horizon) - 1
+        sizes = np.minimum(left[start], horizon) - nearest + 1
         route, place = counting(sizes)
         origin = start[route]
-        end = origin + np.where(place == sizes[route] - 1, left[origin], place + 2)
+        end = origin + np.where(place == sizes[route] - 1, left[origin], place + nearest)
         # A visitor who meets a page twice takes its shortcut to the later place.
         *_, pair = pairs(route, page[end])
         farthest = np.zeros(len(end), dtype=np.int64)

@@ -36,7 +36,7 @@ def within(numbers: NDArray[Any], limit: int) -> bool:
 
 @dataclass(frozen=True)
 class Table:
-    """A layer is a cluster or a position. With one layer, each row is stored best first."""
+    """A layer is a cluster or a position. With one layer, each row is stored in order of choice."""
 
     starts: Ints  # (rows + 1,) where each row's entries begin
     targets: NDArray[np.int32]  # (entries,) page numbers

@@ -16,6 +16,9 @@ from tests.support.predictors import SPORT, gate_of, offered
 MIN_SAVINGS = FitSettings().min_savings
 NEWS = ("/", "/news", "/world", "/europe")
 
+# Follow counts choose by count alone, whatever a page saves.
+but_the_baseline = pytest.mark.parametrize("kind", sorted(set(KINDS) - {"follow-counts"}))
+
 
 @pytest.fixture(params=KINDS)
 def kind(request):
@@ -46,6 +49,7 @@ def test_a_page_where_trails_end_gets_no_filler(kind, crawled):
     assert all(savings < MIN_SAVINGS for savings in offered(model, "/europe").values())
 
 
+@but_the_baseline
 def test_any_count_is_the_start_of_one_list_that_is_best_first(kind):
     model = fit(rambles(), kind)
     for trail in rambles(20):
@@ -108,7 +112,7 @@ def test_unknown_pages_earlier_in_the_trail_do_no_harm(kind):
 
 def test_a_trail_of_100_000_steps_is_fitted_and_answered(kind):
     circuit = [f"/{step % 50}" for step in range(100_000)]
-    assert len(fit([circuit], kind).shortcuts(circuit, 3)) == 3
+    assert 0 < len(fit([circuit], kind).shortcuts(circuit, 3)) <= 3
 
 
 def test_steps_that_branches_share_count_once(kind):
@@ -118,7 +122,7 @@ def test_steps_that_branches_share_count_once(kind):
     assert offered(model, "/")["/world"] == pytest.approx(0.5, abs=0.05)
 
 
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"follow-counts"}))
+@but_the_baseline
 @pytest.mark.parametrize("stalling", ["/sport", "/news"])
 def test_of_two_equally_popular_routes_the_one_that_stalls_comes_first(kind, stalling):
     model = fit([SPORT, NEWS] * 100, kind, loads={stalling: 3.0})
