@@ -21,7 +21,8 @@ from minpath.models.crawl.verdicts import judged
 from minpath.models.logs.read import read_logs
 from minpath.models.model_file import save_model
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import Survey, build
+from minpath.models.training.survey import Survey
+from minpath.models.training.train import build
 
 CHILDREN = 12
 RELATED = 3

@@ -13,7 +13,8 @@ from minpath.cli.picked import picked
 from minpath.models.model_file import save_model
 from minpath.models.pages import Site
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import build, survey
+from minpath.models.training.survey import survey
+from minpath.models.training.train import build
 from minpath.proxy.config import Config
 from minpath.proxy.server.run import run
 

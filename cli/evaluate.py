@@ -13,7 +13,7 @@ from minpath.models.evaluation.printing import as_json, as_text
 from minpath.models.logs.summary import summary
 from minpath.models.predictors.settings import KINDS
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import survey
+from minpath.models.training.survey import survey
 from minpath.proxy.settings import Settings
 
 USUAL_KINDS = "follow-counts,markov"

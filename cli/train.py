@@ -17,7 +17,8 @@ from minpath.models.logs.summary import summary
 from minpath.models.model_file import check_writable, load_model, save_model
 from minpath.models.traffic import Traffic
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import build, survey
+from minpath.models.training.survey import survey
+from minpath.models.training.train import build
 from minpath.proxy.settings import Settings
 
 _BARRED_SHOWN = 5

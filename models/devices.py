@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache, lru_cache
 
-from crawlerdetect.providers import crawlers, exclusions  # type: ignore[import-untyped]
+from crawlerdetect.providers import crawlers, exclusions
 
 # The crawl asks for what a phone would get, and is a bot to any minpath proxy on its way.
 CRAWLER_NAME = "minpath-bot"

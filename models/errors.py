@@ -1,5 +1,9 @@
-"""The one error that operators see."""
+"""The errors that operators see."""
 
 
 class MinPathError(Exception):
     """Bad input. The message is a single line that names the cause and the fix."""
+
+
+class NoTrailError(MinPathError):
+    """The logs could be read, and hold too little to go on."""

@@ -4,7 +4,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,13 +12,14 @@ from minpath.models.errors import MinPathError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The new file keeps the old one's permissions, since another user may have to read it."""
+def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+    """Unless `private`, the new file keeps the old one's permissions: another user may need it."""
     target = path.resolve()  # a symbolic link stays one
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        with draft.open("wb") as file:
+            if not private and target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
             file.flush()
@@ -31,6 +32,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def write_whole(path: Path, data: bytes, private: bool = False) -> None:
+    with replacing(path, private) as file:
+        file.write(data)
 
 
 @contextmanager

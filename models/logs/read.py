@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from minpath.models.catalog import Catalog
-from minpath.models.errors import MinPathError
+from minpath.models.errors import MinPathError, NoTrailError
 from minpath.models.logs import clients, people, sites, views, visits
 from minpath.models.logs.files import NotALogError, sources
 from minpath.models.logs.parse import Parsed, parse
@@ -57,7 +57,7 @@ class Log:
         found = visits.listed(self.listed, site, catalog)
         found += visits.walked(rows, idle_s, catalog, tally)
         if not found:
-            raise MinPathError(why_no_trail(tally))
+            raise NoTrailError(why_no_trail(tally))
         return Traffic(site, found, guarded, tally)
 
 

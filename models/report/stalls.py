@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from itertools import pairwise
 from operator import attrgetter
 
 from minpath.models.refresh.chain import Chances, RefreshChain
 from minpath.models.refresh.passages import Passages, passages
-from minpath.models.trails.steps import Patience, Step, Visit
+from minpath.models.trails.steps import Patience, Visit
 
 LAST_ATTEMPT = 8
 
@@ -40,7 +39,7 @@ def page_counts(visits: Iterable[Visit]) -> dict[str, PageCounts]:
     """Every page that was requested: most stalls first, then most views."""
     pages: dict[str, PageCounts] = defaultdict(PageCounts)
     for visit in visits:
-        for step in _requested(visit):
+        for step in filter(attrgetter("requested"), visit.steps):
             counts = pages[step.page]
             counts.views += 1
             counts.refreshes += step.refreshes
@@ -51,17 +50,6 @@ def page_counts(visits: Iterable[Visit]) -> dict[str, PageCounts]:
             counts.completely_impatient += kind is Patience.COMPLETELY_IMPATIENT
     ranked = sorted(pages, key=lambda page: (-pages[page].stalls, -pages[page].views, page))
     return {page: pages[page] for page in ranked}
-
-
-def _requested(visit: Visit) -> Iterable[Step]:
-    """The rule makes a step that only a Referer names from the request after it.
-
-    The two then share one time object. Equal times would not tell: logs round to the second.
-    """
-    if visit.visitor is None:  # from a trails file, which has neither Referers nor times
-        return visit.steps
-    real = (step for step, following in pairwise(visit.steps) if step.time is not following.time)
-    return [*real, visit.steps[-1]]
 
 
 def total(pages: Mapping[str, PageCounts]) -> PageCounts:

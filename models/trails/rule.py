@@ -90,7 +90,9 @@ class Walk:
         if referer in (event.page, self._error_page):
             return None
         # A page that came from a cache or a prefetch, or one that was read for a long time.
-        return self._step(referer, event.time, self._linking_to(referer))
+        missed = self._step(referer, event.time, self._linking_to(referer))
+        missed.requested = False
+        return missed
 
     def _linking_to(self, page: str) -> Step | None:
         """The nearest step of the current trail that may have led to `page`."""

@@ -31,6 +31,7 @@ class Step:
     time: float
     parent: "Step | None" = None
     taken: bool = False  # reached by a shortcut on the parent
+    requested: bool = True  # False for a page that only a Referer names
     offered: tuple[str, ...] = ()
     failures: int = 0  # requests for it that failed
     failing: bool = False  # the latest one did

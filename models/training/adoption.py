@@ -20,7 +20,8 @@ from minpath.models.evaluation.split import improvable
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.steps import Trail, Visit
 from minpath.models.training.settings import RetrainSettings
-from minpath.models.training.train import Survey, build
+from minpath.models.training.survey import Survey
+from minpath.models.training.train import build
 
 FEWEST_NEW_TRAILS = 20
 MOST_TEST_TRAILS = 3000

@@ -9,19 +9,20 @@ from pathlib import Path
 
 from minpath.models.crawl.crawler import Progress
 from minpath.models.crawl.verdicts import check_not_lost
-from minpath.models.errors import MinPathError
+from minpath.models.errors import MinPathError, NoTrailError
 from minpath.models.evaluation.split import improvable
 from minpath.models.logs.read import read_logs
 from minpath.models.site_model import SiteModel
 from minpath.models.training import shelf
 from minpath.models.training.adoption import FEWEST_NEW_TRAILS, only, recrawled, try_against
 from minpath.models.training.credit import credited_trails
-from minpath.models.training.files import locked
+from minpath.models.training.locks import locked
 from minpath.models.training.schedule import LastRun
 from minpath.models.training.settings import RetrainSettings
 from minpath.models.training.sources import bytes_in, logs_named
 from minpath.models.training.state import HELD, DataFolder, waiting
-from minpath.models.training.train import Survey, build, survey
+from minpath.models.training.survey import Survey, survey
+from minpath.models.training.train import build
 
 INTERRUPTED = "The last training was interrupted, and will be tried again."
 TOO_FEW_TO_TEST = "Kept the model: too few trails have come since to test a new one on."
@@ -102,10 +103,7 @@ class _Run:
                 self.notes.append(f"The access logs were left out. {error}")
         try:
             return journal, self._starts(journal) if journal else []
-        except MinPathError as error:
-            # A young journal holds nothing but first views, and that is no fault.
-            if not str(error).startswith("No usable trail"):
-                raise
+        except NoTrailError:  # a young journal holds nothing but first views, and that is no fault
             return journal, []
 
     def _starts(self, paths: list[Path]) -> list[float]:

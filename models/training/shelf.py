@@ -12,9 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from minpath.models.errors import MinPathError
+from minpath.models.files import write_whole
 from minpath.models.model_file import load_model, save_model
 from minpath.models.site_model import SiteModel
-from minpath.models.training.files import locked, write_whole
+from minpath.models.training.locks import locked
 from minpath.models.training.state import DataFolder
 
 EARLIER_KEPT = 5
@@ -78,7 +79,7 @@ def _changing(folder: DataFolder) -> Iterator[None]:
     """This lock is apart from the run's, so that a rollback never waits for a crawl."""
     try:
         with locked(folder.path / "model.lock"):
-            for draft in folder.path.glob(".*.npz*.tmp"):  # left by a process that was killed
+            for draft in folder.path.glob(".*.npz.*.tmp"):  # left by a process that was killed
                 draft.unlink()
             yield
     except OSError as error:

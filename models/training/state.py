@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from minpath.models.errors import MinPathError
-from minpath.models.training.files import is_locked, write_whole
+from minpath.models.files import write_whole
+from minpath.models.training.locks import is_locked
 from minpath.models.training.schedule import LastRun, Retries, next_run
 from minpath.models.training.settings import FolderSettings, RetrainSettings
 from minpath.models.training.sources import bytes_in, logs_named

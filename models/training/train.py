@@ -1,56 +1,25 @@
-"""Training, in two steps: `survey` reads the logs and the site, and `build` fits a model."""
+"""From a survey of the logs and the site to a model that can be served."""
 
-import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
-from minpath.models.crawl.crawler import Progress, crawl
-from minpath.models.crawl.explorer import Interest
+from minpath.models.crawl.crawler import Progress
 from minpath.models.crawl.gate import Gate
-from minpath.models.crawl.verdicts import judged, people_by_page
 from minpath.models.errors import MinPathError
-from minpath.models.logs.read import read_logs
 from minpath.models.predictors.fit import fit
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.site_model import SiteModel, veiled
-from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Trail
 from minpath.models.training.credit import credited_trails
 from minpath.models.training.settings import TrainingSettings
+from minpath.models.training.survey import Survey
 
 # Bounds on what `minpath suggest` can explain.
 _CLICKS_AHEAD = 4
 _WITHHELD_PER_PAGE = 8
-
-
-@dataclass(frozen=True)
-class Survey:
-    traffic: Traffic
-    gate: Gate | None  # None when there is no origin to crawl
-
-
-def survey(paths: Sequence[Path], settings: TrainingSettings, progress: Progress) -> Survey:
-    """The logs are judged twice: to put the crawl in order, and then with what it found."""
-    log = read_logs(paths, settings)
-    traffic = log.traffic()
-    if not any(len(visit.steps) > 1 for visit in traffic.visits):
-        raise MinPathError(
-            "No usable trail: nobody in the log went from one page to another. "
-            "Give a longer log, or check that --site names the host in its Referers."
-        )
-    if settings.origin is None:
-        return Survey(traffic, None)
-    site, interest = traffic.site, Interest(people_by_page(traffic.visits), traffic.guarded)
-    del traffic  # a large log's visits need not be in memory twice
-    catalog = asyncio.run(crawl(settings, site, interest, progress))
-    traffic = log.traffic(catalog)
-    catalog = judged(catalog, traffic, settings.min_people)
-    return Survey(traffic, Gate(catalog, settings.offer_linked))
 
 
 def build(survey: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:

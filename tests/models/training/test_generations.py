@@ -10,7 +10,8 @@ from minpath.models.pages import Site
 from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Cohort
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import Survey, build
+from minpath.models.training.survey import Survey
+from minpath.models.training.train import build
 from tests.support.learning import CATALOG, Crowd, as_visits, offered_by
 
 GOALS = {"/aaaa": 8, "/abca": 5, "/bbbb": 4, "/cabc": 2, "/ccab": 1}

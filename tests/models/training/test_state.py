@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.models.training.files import locked
+from minpath.models.training.locks import locked
 from minpath.models.training.schedule import LastRun, next_run
 from minpath.models.training.settings import RetrainSettings
 from minpath.models.training.state import DataFolder

@@ -7,7 +7,8 @@ import pytest
 from minpath.models.crawl import reasons
 from minpath.models.model_file import save_model
 from minpath.models.training.settings import TrainingSettings
-from minpath.models.training.train import build, survey
+from minpath.models.training.survey import survey
+from minpath.models.training.train import build
 from tests.support.crawling import corridor, page, serving, write_log
 
 SECRET = "/reports/9f2c41d07be3"

@@ -1,4 +1,4 @@
-"""Files that several processes share, any of which may be killed at any moment."""
+"""Locks on files that several processes share, any of which may be killed at any moment."""
 
 import fcntl
 import os
@@ -25,13 +25,3 @@ def is_locked(path: Path) -> bool:
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new. Writers must take turns."""
-    draft = path.with_name(f".{path.name}.tmp")
-    with draft.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
