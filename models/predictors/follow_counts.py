@@ -26,8 +26,9 @@ def fit_follow_counts(corpus: Corpus) -> Model:
     saved = sums(pair, weight * routes.saved * lone_discount(source, target), len(rows))
     saved /= sums(page, corpus.shares, corpus.size)[rows]
 
-    # Of equal counts the farther page wins, unless so few went there that it may be a ramble.
-    order = np.lexsort((np.where(follows > 2, -saved, saved), -follows, rows))
+    # A tie goes to the page that saves more; among pages that few reached, to the one seen first.
+    seen = routes.end[np.unique(pair, return_index=True)[1]]
+    order = np.lexsort((seen, np.where(follows > 2, -saved, 0), -follows, rows))
     _, place = counting(np.bincount(rows))
     kept = order[(place < WIDTH) & (follows[order] > 0)]
     sizes = np.bincount(rows[kept], minlength=corpus.size)
