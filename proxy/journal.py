@@ -6,29 +6,13 @@ It is private to its owner and holds no address, user agent or cookie.
 import errno
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from minpath.models.trails.journal import Record
 from minpath.proxy.appender import Appender, append
 
-VERSION = 1
 MAX_DAY_BYTES = 4 * 2**30  # some 16 million views; a flood cannot fill the disk beyond this a day
-
-
-class Record(NamedTuple):
-    time: float
-    event: str
-    visitor: str
-    returned: bool  # the cookie came back with this request
-    cohort: str
-    host: str
-    page: str
-    referer: str
-    status: int
-    offered: tuple[str, ...]
-    taken: bool  # reached by a shortcut
-    credentials: bool
 
 
 class Journal:
@@ -41,7 +25,7 @@ class Journal:
         return self._appender.problem
 
     def add(self, record: Record) -> None:
-        self._appender.add(to_json({"v": VERSION, **record._asdict()}).decode() + "\n")
+        self._appender.add(to_json(record).decode() + "\n")
 
     def prune(self, keep_days: int) -> None:
         """Delete the days that are more than `keep_days` old, compressed copies too."""

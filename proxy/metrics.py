@@ -7,8 +7,11 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from minpath.models.trails.events import failed
+from minpath.models.trails.journal import Record
 from minpath.proxy.shortcuts.reasons import Reason, label
 from minpath.proxy.splicing.scanner import Skip
+from minpath.proxy.visitors.entries import Label
 
 _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -20,11 +23,11 @@ class Metrics:
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"minpath_{name}", meaning, labels, registry=registry)
 
-        self.views = counter("views", "Phones' requests for documents.")
-        self.blocks = counter("blocks_added", "Pages that went out with a block.")
-        self.refreshes = counter("refreshes", "Requests for the visitor's last page again.")
-        self.stalls = counter("stalls", "Pages that failed or were abandoned.")
-        self.taken = counter("shortcuts_taken", "Pages reached by a shortcut.")
+        self._views = counter("views", "Phones' requests for documents.")
+        self._blocks = counter("blocks_added", "Pages that went out with a block.")
+        self._refreshes = counter("refreshes", "Requests for the visitor's last page again.")
+        self._stalls = counter("stalls", "Pages that failed or were abandoned.")
+        self._taken = counter("shortcuts_taken", "Pages reached by a shortcut.")
         skips = counter("skips", "Documents that went out without a block.", "reason")
         latency = Histogram(
             "minpath_request_duration_seconds",
@@ -37,6 +40,18 @@ class Metrics:
         self._latency = cache(
             lambda page, hundreds: latency.labels("page" if page else "other", f"{hundreds}xx")
         )
+
+    def viewed(self, status: int, record: Record | None) -> None:
+        self._views.inc()
+        if failed(status):
+            self._stalls.inc()
+        if record is not None and record["event"] == Label.REFRESH:
+            self._refreshes.inc()
+        if record is not None and record["taken"]:
+            self._taken.inc()
+
+    def block_added(self) -> None:
+        self._blocks.inc()
 
     def skipped(self, reason: Reason | Skip) -> None:
         self._skips(reason).inc()

@@ -1,33 +1,14 @@
 """The proxy's journal as a log format. The proxy has already judged each line to be a document."""
 
-from typing import Annotated, Literal
-
 import polars as pl
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from minpath.models.errors import MinPathError
 from minpath.models.logs.formats import json_object
 from minpath.models.logs.table import as_table
-from minpath.models.trails.steps import Cohort
+from minpath.models.trails.journal import VERSION, Record
 
-VERSION = 1
-
-
-class _Entry(BaseModel):
-    v: Literal[1]
-    time: Annotated[float, Field(allow_inf_nan=False)]
-    event: str
-    visitor: str
-    returned: bool
-    cohort: Cohort = Cohort.OBSERVED
-    host: str = ""
-    page: Annotated[str, Field(pattern="^/")]
-    referer: str = ""
-    status: Annotated[int, Field(ge=0, le=999)]
-    offered: list[str] = []
-    credentials: bool = False
-
-
+_RECORD = TypeAdapter(Record)
 _COLUMNS = {
     "time": pl.Float64,
     **dict.fromkeys(("client", "host", "method", "target", "referer", "cohort"), pl.String),
@@ -48,22 +29,22 @@ class Journal:
 
 def _row(line: str) -> tuple[object, ...]:
     try:
-        entry = _Entry.model_validate_json(line)
+        entry = _RECORD.validate_json(line)
     except ValidationError:
         _refuse_later_version(line)
         return (None,) * len(_COLUMNS)
     return (
-        entry.time,
-        entry.visitor,
-        entry.host or None,
-        "POST" if entry.event == "post" else "GET",
-        entry.page,
-        entry.referer or None,
-        entry.cohort.value,
-        " ".join(entry.offered) or None,
-        entry.status,
-        entry.returned,
-        entry.credentials,
+        entry["time"],
+        entry["visitor"],
+        entry["host"] or None,
+        "POST" if entry["event"] == "post" else "GET",
+        entry["page"],
+        entry["referer"] or None,
+        entry["cohort"].value,
+        " ".join(entry["offered"]) or None,
+        entry["status"],
+        entry["returned"],
+        entry["credentials"],
     )
 
 

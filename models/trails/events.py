@@ -21,7 +21,3 @@ class Event(NamedTuple):
 def failed(status: int) -> bool:
     """The page exists as far as the visitor knows, and did not arrive."""
     return status >= 500 or status in (408, ABANDONED)
-
-
-def shown(status: int) -> bool:
-    return status in SHOWN

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from minpath.models.training.state import DataFolder, TrainingStatus
 from minpath.proxy.handler import Proxy
 from minpath.proxy.settings import Mode
+from minpath.proxy.shortcuts.layer import Layer
 from minpath.proxy.shortcuts.reasons import meaning_of
 from minpath.proxy.shortcuts.rules import Rules
 
@@ -48,7 +49,7 @@ def status_of(proxy: Proxy, learning: DataFolder | None, origin_problem: str) ->
         training=training,
         counts={title: totals[f"minpath_{name}_total"] for name, title in _COUNTS.items()},
         skips=dict(skips.most_common()),
-        facts=_facts(rules, training, sorted(layer.withdrawals.pages)),
+        facts=_facts(layer, training),
     )
 
 
@@ -64,15 +65,17 @@ def _doing(rules: Rules) -> str:
     return f"Adding up to {settings.shortcuts} shortcut{plural} to phones' pages"
 
 
-def _facts(rules: Rules, training: TrainingStatus | None, withdrawn: list[str]) -> dict[str, str]:
+def _facts(layer: Layer, training: TrainingStatus | None) -> dict[str, str]:
+    rules, withdrawn = layer.rules, sorted(layer.withdrawals.pages)
     settings, model = rules.settings, rules.model
+    redis = "in trouble" if layer.store.problem else "up"
     facts = {
         "Origin": settings.origin or "",
         "Site": ", ".join(rules.site.hosts) or "any host",
         "Mode": settings.mode.value,
         "Holdout": f"{settings.holdout:.1%} of visitors" if settings.holdout else "none",
         "Excluded": ", ".join(settings.exclude),
-        "Trails are kept in": "Redis" if settings.redis else "this process",
+        "Redis": redis if settings.redis else "not used: trails are kept in the process",
         "Workers": str(settings.workers),
         "Preview": settings.preview_listen or "",
         "Withdrawn": ", ".join(withdrawn[:20]) + (" and more" if withdrawn[20:] else ""),

@@ -31,7 +31,7 @@ async def explain(layer: Layer, stranger: Stranger, url: str) -> Explanation:
     host, target = split_url(url) or ("localhost", "/" + url.removeprefix("/"))
     page = rules.site.page(target)
     walk = rules.walk([rules.event(time.time(), page, "")])
-    offers = rules.offers(walk, layer.withdrawals.pages.__contains__)
+    offers = rules.choose(walk, layer.withdrawals.pages).offers
 
     reason: Reason | Skip | None = (
         (Reason.OFF if rules.settings.mode is Mode.OFF else None)

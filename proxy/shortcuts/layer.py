@@ -16,6 +16,7 @@ from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.requests import Purpose, purpose_of
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.shortcuts.sources import POLL_EVERY_S, Sources
+from minpath.proxy.shortcuts.tracking import Asked
 from minpath.proxy.shortcuts.view import View
 from minpath.proxy.shortcuts.withdrawals import MISSING, SUSPICIOUS, Check, Withdrawals
 from minpath.proxy.tasks import in_background
@@ -54,7 +55,7 @@ class Layer:
                 page = rules.site.page(caller.target)
                 reason = rules.refuses_page(page)
                 if reason is None:
-                    return View(self, purpose, page, caller, headers, preview)
+                    return View(Asked(purpose, page, caller, headers), self, preview)
             if purpose is not Purpose.POST:
                 self.metrics.skipped(reason)
         except Exception:

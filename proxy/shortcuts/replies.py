@@ -19,11 +19,15 @@ def is_xhtml(headers: MultiMapping[str]) -> bool:
     return _media_type(headers) != "text/html"
 
 
-def is_download(page: str, status: int, headers: MultiMapping[str]) -> bool:
-    """Whether a successful reply is something other than an HTML page."""
+def names_a_file(page: str) -> bool:
+    """Whether its extension says that it is not HTML."""
+    extension = "." + page.partition("?")[0].rpartition(".")[2].lower()
+    return _TYPES_BY_EXTENSION.get(extension, "text/html") not in _HTML_TYPES
+
+
+def _is_download(page: str, status: int, headers: MultiMapping[str]) -> bool:
     if status == 304:  # which need not say what it stands for
-        extension = "." + page.partition("?")[0].rpartition(".")[2].lower()
-        return _TYPES_BY_EXTENSION.get(extension, "text/html") not in _HTML_TYPES
+        return names_a_file(page)
     disposition = headers.get("Content-Disposition", "inline").lower()
     return _media_type(headers) not in _HTML_TYPES or not disposition.startswith("inline")
 
@@ -36,7 +40,7 @@ def hands_off(page: str, status: int, headers: MultiMapping[str]) -> Reason | No
         return None  # a visitor who refreshes a failed page must be recognised
     if status not in (200, 304) and status < 400:
         return Reason.STATUS
-    if is_download(page, status, headers):
+    if _is_download(page, status, headers):
         return Reason.NOT_HTML if status < 400 else Reason.STATUS
     return Reason.NO_TRANSFORM if "no-transform" in directives(headers) else None
 

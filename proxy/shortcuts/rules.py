@@ -3,7 +3,7 @@
 A reload builds new Rules and swaps one reference. A request keeps the ones that it began with.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urljoin
 
@@ -11,11 +11,12 @@ from multidict import MultiMapping
 
 from minpath.models.devices import Device, device_of, is_bot
 from minpath.models.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
-from minpath.models.site_model import Offer, SiteModel
+from minpath.models.site_model import SiteModel
 from minpath.models.trails.events import Event
 from minpath.models.trails.rule import Walk
-from minpath.models.trails.steps import Cohort, Patience
+from minpath.models.trails.steps import Cohort
 from minpath.proxy.settings import Mode, Settings
+from minpath.proxy.shortcuts.choosing import NO_CHOICE, Choice, Chooser
 from minpath.proxy.shortcuts.reasons import Reason
 from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS
 from minpath.proxy.splicing.block import Blocks
@@ -36,11 +37,7 @@ class Rules:
         )
         self._bare_referers = learned.bare_referers
         self._phones = {Device.PHONE, Device.TABLET} if settings.tablets else {Device.PHONE}
-        self._counts = {
-            Patience.FAITHFUL: settings.shortcuts_faithful,
-            Patience.PARTIALLY_IMPATIENT: settings.shortcuts_partially_impatient,
-            Patience.COMPLETELY_IMPATIENT: settings.shortcuts_completely_impatient,
-        }
+        self._chooser = model and Chooser(model, settings, self.blocks.fingerprint)
 
     def refuses_client(self, headers: MultiMapping[str], host: str) -> Reason | None:
         """Why a client's traffic is only forwarded."""
@@ -116,27 +113,8 @@ class Rules:
         catalog = self.model.catalog if self.model else None
         return Walk(events, self.settings.idle_minutes * 60, catalog)
 
-    def offers(self, walk: Walk, withdrawn: Callable[[str], bool]) -> list[Offer]:
-        if self.model is None or walk.here is None:
-            return []
-        past = walk.visits[:-1] if self.settings.cookie_days else []
-        return self.model.offers(
-            walk.here.path(),
-            self._count(walk),
-            history=[trail.pages for visit in past for trail in visit.trails()],
-            min_savings=self.settings.min_savings,
-            barred=lambda page: withdrawn(page) or self.excluded(page),
-        )
-
-    def _count(self, walk: Walk) -> int:
-        """The count for the way in which the visitor met their latest stall, if one is set."""
-        if any(count is not None for count in self._counts.values()):
-            for visit in reversed(walk.visits):
-                for step in reversed(visit.steps):
-                    if (patience := step.patience) is not None:
-                        count = self._counts[patience]
-                        return self.settings.shortcuts if count is None else count
-        return self.settings.shortcuts
+    def choose(self, walk: Walk, withdrawn: frozenset[str]) -> Choice:
+        return self._chooser.choose(walk, withdrawn) if self._chooser else NO_CHOICE
 
 
 def cohort_of(withheld: Reason | None) -> Cohort:

@@ -30,7 +30,7 @@ class Withdrawals:
     """Every collection here holds catalog pages only, which bounds it."""
 
     def __init__(self, store: Store, check: Check | None) -> None:
-        self.pages: set[str] = set()
+        self.pages: frozenset[str] = frozenset()
         self._store = store
         self._check = check
         self._due: dict[str, float] = {}
@@ -49,8 +49,9 @@ class Withdrawals:
             self._share(page)
 
     def restore(self, page: str) -> None:
-        self.pages.discard(page)
-        self._suspected.pop(page, None)
+        if page in self.pages:
+            self.pages -= {page}
+            self._suspected.pop(page, None)
 
     def _raise(self, page: str, strongly: bool) -> bool:
         now = time.monotonic()
@@ -59,7 +60,7 @@ class Withdrawals:
             return False
         self._suspected[page] = self._due[page] = now
         if strongly:
-            self.pages.add(page)
+            self.pages |= {page}
         self._wake.set()
         return True
 
@@ -88,10 +89,10 @@ class Withdrawals:
         if self._check is None or page is None or self._due[page] > time.monotonic():
             return
         public = await self._check(page)
-        if public:
-            self.pages.discard(page)
-        elif public is not None and page not in self.pages:
-            self.pages.add(page)
+        if public and page in self.pages:
+            self.pages -= {page}
+        elif public is False and page not in self.pages:
+            self.pages |= {page}
             self._share(page)
         if page in self.pages:
             self._due[page] = time.monotonic() + RECHECK_WITHDRAWN_S

@@ -8,9 +8,9 @@ from random import Random
 
 from minpath.models.catalog import Catalog, Entry
 from minpath.models.trails.events import Event
+from minpath.models.trails.journal import Record
 from minpath.models.trails.rule import Walk
 from minpath.models.trails.steps import Cohort
-from minpath.proxy.journal import Record
 from tests.support.crawling import page
 
 # The page /abc links to /abca, /abcb and /abcc, and to the home page.
@@ -92,7 +92,18 @@ def append_to_journal(folder, browsed):
         for cohort, events in browsed:
             for place, event in enumerate(events):
                 record = Record(
-                    *(event.time, "view", f"{int(events[0].time):016x}", place > 0, cohort),
-                    *("127.0.0.1", event.page, event.referer, 200, event.offered, False, False),
+                    v=1,
+                    time=event.time,
+                    event="view",
+                    visitor=f"{int(events[0].time):016x}",
+                    returned=place > 0,
+                    cohort=cohort,
+                    host="127.0.0.1",
+                    page=event.page,
+                    referer=event.referer,
+                    status=200,
+                    offered=event.offered,
+                    taken=False,
+                    credentials=False,
                 )
-                print(json.dumps({"v": 1, **record._asdict()}), file=file)
+                print(json.dumps(record), file=file)

@@ -1,0 +1,26 @@
+"""One line of the journal, as the proxy writes it and the log readers read it."""
+
+from typing import Annotated, Final, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from minpath.models.trails.steps import Cohort
+
+VERSION: Final = 1
+
+
+class Record(TypedDict):
+    v: Literal[1]
+    time: Annotated[float, Field(ge=0, lt=1e11)]
+    event: str
+    visitor: str
+    returned: bool  # the cookie came back with this request
+    cohort: Cohort
+    host: str
+    page: Annotated[str, Field(pattern="^/")]
+    referer: str
+    status: Annotated[int, Field(ge=0, le=999)]
+    offered: tuple[str, ...]
+    taken: bool  # reached by a shortcut
+    credentials: bool
