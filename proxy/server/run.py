@@ -2,12 +2,11 @@
 
 import logging
 import os
-import resource
 import shutil
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import uvloop
 from prometheus_client import values
@@ -15,10 +14,9 @@ from prometheus_client import values
 from minpath.proxy.config import Config
 from minpath.proxy.server.sockets import open_sockets, url_of
 from minpath.proxy.server.startup import check_settings, data_folder
+from minpath.proxy.server.tuning import tune_process
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.sources import Sources
-
-_OPEN_FILES = 65536  # each open request takes two
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +26,8 @@ def run(config: Config) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
     logging.getLogger("minpath").setLevel(logging.INFO)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
-    _allow_many_connections()
     prepared = prepare(config)
+    tune_process()
     _announce(prepared)
     if prepared.sources.rules.settings.workers == 1:
         uvloop.run(work(prepared))
@@ -63,13 +61,6 @@ def _announce(prepared: Prepared) -> None:
         )
     elif rules.site.hosts:
         log.info("Pages of %s get shortcuts, and so do loopback's.", ", ".join(rules.site.hosts))
-
-
-def _allow_many_connections() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """One serving process, from its first request to the end of its drain."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
@@ -60,9 +59,6 @@ async def work(prepared: Prepared, stop: asyncio.Event | None = None) -> None:
     loop.add_signal_handler(signal.SIGINT, stop_now)
     loop.add_signal_handler(signal.SIGQUIT, stop_now)
     async with serving(prepared, hurry):
-        # The model and the modules live as long as we do. Scanning them again only adds pauses.
-        gc.freeze()
-        gc.set_threshold(10_000)
         await stop.wait()
 
 
