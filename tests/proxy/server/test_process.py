@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -40,9 +41,20 @@ def children(process):
 
 
 async def all_offer(port, expected):
-    """Enough at once that every worker is likely to be asked."""
     blocks = await asyncio.gather(*(Phone(port).shortcuts_on("/") for _ in range(30)))
     return all(block == expected for block in blocks)
+
+
+async def each_worker_offers(process, port, expected):
+    """The kernel may give every connection to one worker, so each of two is paused in turn."""
+    answers = [await all_offer(port, expected)]
+    for pid in children(process):
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            answers.append(await all_offer(port, expected))
+        finally:
+            os.kill(pid, signal.SIGCONT)
+    return all(answers)
 
 
 async def test_sigterm_lets_an_upload_finish(origin, start, workers):
@@ -82,24 +94,26 @@ async def test_settings_and_model_change_under_load(start, workers, tmp_path):
 
     with start(*workers, "--config", config, "--model", model) as (process, port, admin):
         visitors = asyncio.create_task(load(port))
-        await eventually(lambda: all_offer(port, FRONT_PAGE_SHORTCUTS))
+        await eventually(lambda: len(children(process)) == (2 if workers else 0))
+        offered = partial(each_worker_offers, process, port)
+        assert await offered(FRONT_PAGE_SHORTCUTS)
         before = children(process)
 
         template.write_text('<nav id="minpath"><a href="{{ links[0].href }}">Go</a></nav>')
         config.write_text(f'exclude = ["/sport/tennis/"]\ntemplate = "{template}"')
-        await eventually(lambda: all_offer(port, ["/news/local/weather"]))
+        await eventually(lambda: offered(["/news/local/weather"]))
 
         template.write_text('<nav id="minpath"><a href="{{ links[-1].href }}">Go</a></nav>')
         process.send_signal(signal.SIGHUP)
-        await eventually(lambda: all_offer(port, ["/news/local"]))
+        await eventually(lambda: offered(["/news/local"]))
 
         newspaper.write_model(model, [newspaper.CROSSWORD] * 100)
-        await eventually(lambda: all_offer(port, ["/games/crossword"]))
+        await eventually(lambda: offered(["/games/crossword"]))
 
         config.write_text("shortcuts = 99")
         model.write_bytes(b"damaged")
         await eventually(lambda: refused(admin))
-        assert await all_offer(port, ["/games/crossword"])
+        assert await offered(["/games/crossword"])
         assert children(process) == before
         assert not visitors.done()
         visitors.cancel()
