@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from multidict import CIMultiDict, MultiMapping
 
+from minpath.proxy.forwarding.headers import drop, names
+
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
-_FOR_THE_ORIGINS_BYTES = (
+_FOR_THE_ORIGINS_BYTES = names(
     *("ETag", "Last-Modified", "Accept-Ranges", "Age", "Expires"),
     *("Content-MD5", "Digest", "Content-Digest", "Repr-Digest"),
     *("Surrogate-Control", "Edge-Control", "X-Accel-Expires", "X-LiteSpeed-Cache-Control"),
@@ -51,19 +53,22 @@ def our_validator(if_none_match: str) -> Validator | None:
 
 def wrapped_etag(headers: MultiMapping[str], block: str) -> str | None:
     """Our ETag for the origin's reply with this block, if the reply has a validator."""
-    for condition, name in zip(CONDITIONS, ("ETag", "Last-Modified"), strict=True):
-        if value := headers.get(name):
-            return Validator(block, condition, value).etag()
+    if etag := headers.get("ETag"):
+        return Validator(block, "If-None-Match", etag).etag()
+    if modified := headers.get("Last-Modified"):
+        return Validator(block, "If-Modified-Since", modified).etag()
     return None
 
 
 def directives(headers: MultiMapping[str]) -> frozenset[str]:
     """The names in Cache-Control."""
-    return _names(",".join(headers.getall("Cache-Control", ())))
+    if "Cache-Control" not in headers:
+        return frozenset()
+    return _listed(",".join(headers.getall("Cache-Control")))
 
 
 @lru_cache(maxsize=64)
-def _names(header: str) -> frozenset[str]:
+def _listed(header: str) -> frozenset[str]:
     return frozenset(item.partition("=")[0].strip().lower() for item in header.split(","))
 
 
@@ -71,8 +76,7 @@ def make_private(headers: CIMultiDict[str], etag: str | None) -> None:
     # no-store is kept but never added, since it turns off the back/forward cache.
     kept = sorted(directives(headers) & {"no-store", "no-transform"})
     headers["Cache-Control"] = ", ".join(("private", "no-cache", *kept))
-    for name in _FOR_THE_ORIGINS_BYTES:
-        headers.popall(name, None)
+    drop(headers, _FOR_THE_ORIGINS_BYTES)
     if etag is not None:
         headers["ETag"] = etag
     headers["Vary"] = _merged_vary(", ".join(headers.getall("Vary", ())))
@@ -80,7 +84,7 @@ def make_private(headers: CIMultiDict[str], etag: str | None) -> None:
 
 @lru_cache(maxsize=64)
 def _merged_vary(vary: str) -> str:
-    present = _names(vary)
+    present = _listed(vary)
     if "*" in present:
         return "*"
     ours = (name for name in _VARIES_BY if name.lower() not in present)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cachetools import LRUCache
+from cachetools import FIFOCache
 
 from minpath.proxy.editing.codings import BrokenCoding, Decoder, encoder
 from minpath.proxy.shortcuts.reasons import Reason
@@ -44,10 +44,10 @@ class Editor:
     """Remembers its work on recent pages, and reuses it only for a body of the very same bytes."""
 
     def __init__(self) -> None:
-        self._scans: LRUCache[object, _Scan] = LRUCache(
+        self._scans: FIFOCache[object, _Scan] = FIFOCache(
             CACHE_BYTES, lambda scan: len(scan.body) + len(scan.html or b"") + _BYTES_PER_ENTRY
         )
-        self._results: LRUCache[object, bytes] = LRUCache(
+        self._results: FIFOCache[object, bytes] = FIFOCache(
             CACHE_BYTES, lambda body: len(body) + _BYTES_PER_ENTRY
         )
 
@@ -62,7 +62,7 @@ class Editor:
             scan = _scan(edit, body, ended)
             if scan.html is not None and len(body) <= WHOLE_BYTES:
                 self._scans[key] = scan
-        if isinstance(scan.verdict, Skip | Reason):
+        if isinstance(scan.verdict, (Skip, Reason)):
             return scan.verdict
         if scan.html is None or scan.verdict is None:
             return None

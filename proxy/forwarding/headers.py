@@ -7,12 +7,24 @@ see it, and the site must not get worse for having the proxy.
 import re
 from typing import NamedTuple
 
-from multidict import CIMultiDict, CIMultiDictProxy
+from multidict import CIMultiDict, CIMultiDictProxy, istr
 
 from minpath.models.pages import split_url
 from minpath.proxy.forwarding.callers import Caller
 
-_HOP_BY_HOP = (
+
+def names(*header_names: str) -> tuple[istr, ...]:
+    """For looking up on every request: an istr is put in lower case only once."""
+    return tuple(map(istr, header_names))
+
+
+def drop(headers: CIMultiDict[str], unwanted: tuple[istr, ...]) -> None:
+    for name in unwanted:
+        if name in headers:
+            del headers[name]
+
+
+_HOP_BY_HOP = names(
     *("Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate"),
     *("Proxy-Authorization", "TE", "Trailer", "Transfer-Encoding", "Upgrade"),
 )
@@ -44,8 +56,7 @@ def _end_to_end(received: CIMultiDictProxy[str]) -> CIMultiDict[str]:
     for value in received.getall("Connection", ()):
         for name in value.split(","):
             headers.popall(name.strip(), None)
-    for name in _HOP_BY_HOP:
-        headers.popall(name, None)
+    drop(headers, _HOP_BY_HOP)
     return headers
 
 

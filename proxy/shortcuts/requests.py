@@ -5,13 +5,15 @@ from enum import Enum, auto
 
 from multidict import MultiMapping
 
+from minpath.proxy.forwarding.headers import names
+
 _HTML = re.compile(r"text/html|xhtml\+xml")
 # Plain http has no Sec-Fetch-*, so scripts are known by their frameworks' headers.
-_SCRIPTED = (
+_SCRIPTED = names(
     *("HX-Request", "Turbo-Frame", "X-Turbo-Request-Id", "Turbolinks-Referrer", "X-PJAX"),
     *("X-Inertia", "X-Up-Version", "X-Livewire", "X-Livewire-Navigate", "X-Barba", "RSC"),
 )
-_PURPOSES = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+_PURPOSES = names("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
 _ASKS_FOR_HTML_BY_NAME = re.compile(r"WebKit/|Gecko/")
 
 
@@ -33,8 +35,9 @@ def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False
         return Purpose.OTHER
     if destination != "document" and not _could_be_navigation(headers):
         return Purpose.OTHER
-    if any(name in headers and headers[name].startswith("pre") for name in _PURPOSES):
-        return Purpose.PREFETCH
+    for name in _PURPOSES:
+        if name in headers and headers[name].startswith("pre"):  # prefetch, prerender, preview
+            return Purpose.PREFETCH
     # A service worker passes a navigation on with an empty destination.
     fetched = destination == "empty" and headers.get("Sec-Fetch-Mode") != "navigate"
     return Purpose.OTHER if fetched else Purpose.VIEW
@@ -47,4 +50,4 @@ def _could_be_navigation(headers: MultiMapping[str]) -> bool:
         return accept == "*/*" and not _ASKS_FOR_HTML_BY_NAME.search(headers.get("User-Agent", ""))
     # Android's WebView puts the app's name in X-Requested-With on navigations too.
     scripted = headers.get("X-Requested-With", ".").count(".") == 0
-    return not (scripted or any(name in headers for name in _SCRIPTED))
+    return not scripted and headers.keys().isdisjoint(_SCRIPTED)

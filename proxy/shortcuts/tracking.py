@@ -98,7 +98,7 @@ class Tracking:
         return {
             "v": VERSION,
             "time": round(self._event.time, 6),
-            "event": label,
+            "event": str(label),
             "visitor": self.pseudonym,
             "returned": self._returned,
             "cohort": cohort,

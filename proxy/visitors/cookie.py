@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import cache
 from hashlib import blake2b
 
 from multidict import CIMultiDict, MultiMapping
@@ -21,8 +22,12 @@ def pseudonym(identity: str) -> str:
 
 
 def values_of(headers: MultiMapping[str], name: str) -> list[str]:
-    pairs = (pair.partition("=") for pair in ";".join(headers.getall("Cookie", ())).split(";"))
-    return [value.strip() for key, _, value in pairs if key.strip() == name]
+    return _pair(name).findall(";".join(headers.getall("Cookie", ())))
+
+
+@cache
+def _pair(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|;)[ \t]*+{re.escape(name)}=([^;]*)")
 
 
 def identity_in(headers: MultiMapping[str]) -> str | None:
@@ -33,17 +38,12 @@ def identity_in(headers: MultiMapping[str]) -> str | None:
 
 def remove_from(headers: CIMultiDict[str]) -> None:
     """Take our cookie out of a request, and leave the site's own byte for byte."""
-    lines = headers.getall("Cookie", ())
-    if any(NAME in line for line in lines):
-        kept = [without for line in lines if (without := _without_ours(line))]
-        headers.update([("Cookie", line) for line in kept])
-        if not kept:
+    if "Cookie" in headers:
+        lines = [_pair(NAME).sub("", line).lstrip("; ") for line in headers.getall("Cookie")]
+        if any(lines):
+            headers.update([("Cookie", line) for line in lines if line])
+        else:
             del headers["Cookie"]
-
-
-def _without_ours(line: str) -> str:
-    pairs = (pair for pair in line.split(";") if pair.partition("=")[0].strip() != NAME)
-    return ";".join(pairs).lstrip()
 
 
 def set_cookie(identity: str, secure: bool, lifetime_s: int) -> str:

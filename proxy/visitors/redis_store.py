@@ -17,9 +17,9 @@ _ANY_NODE = ""
 # Sent by EVAL, not EVALSHA: it is short, and a restarted server then needs no second try.
 # RPUSH goes before LREM because a full Redis refuses only a script's first write.
 _SCRIPT = """
-local lists = {}
+local lists, operations = {}, string.gmatch(ARGV[3], '([^\\t]*)\\t([^\\t]*)\\t([^\\n]*)\\n')
 for i, key in ipairs(KEYS) do
-  local read, entry, old = ARGV[3 * i], ARGV[3 * i + 1], ARGV[3 * i + 2]
+  local read, entry, old = operations()
   lists[i] = read == '' and '' or table.concat(redis.call('LRANGE', key, 0, -1), '\\n')
   if entry ~= '' then
     redis.call('RPUSH', key, entry)
@@ -82,7 +82,9 @@ class RedisStore:
         return [text for (text,) in await pipeline.execute()]
 
     def _arguments(self, batch: list[Operation]) -> list[str]:
-        arguments = [*(operation.key for operation in batch), *self._limits]
-        for _, entry, replacing, answer in batch:
-            arguments += ("" if answer is None or answer.done() else "read", entry, replacing)
-        return arguments
+        """One string holds all the operations, since redis-py spends time on each argument."""
+        lines = [
+            f"{'' if answer is None or answer.done() else 'read'}\t{entry}\t{replacing}\n"
+            for _, entry, replacing, answer in batch
+        ]
+        return [*[operation.key for operation in batch], *self._limits, "".join(lines)]

@@ -1,5 +1,5 @@
 """Short lists that expire, one for each visitor. A store never raises and never makes a page wait
-for long: when it is in trouble, lists read as empty.
+for long: when it is in trouble, lists read as empty. An entry holds no tab or line break.
 """
 
 import asyncio
