@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from minpath.cli.options import Logs, with_settings
+from minpath.cli.options import Json, Logs, with_settings
 from minpath.models.errors import MinPathError
 from minpath.models.evaluation.comparison import compare
 from minpath.models.evaluation.printing import as_json, as_text
@@ -25,7 +25,6 @@ Kinds = Annotated[
         help=f"The kinds to compare with --kind, or all. Default: {USUAL_KINDS}.",
     ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 
 @with_settings(TrainingSettings)

@@ -21,6 +21,7 @@ Logs = Annotated[
         readable=False,
     ),
 ]
+Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 
 def with_settings(*groups: type[Group]) -> Callable[[Command], Command]:

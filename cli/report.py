@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from minpath.cli.options import Logs, with_settings
+from minpath.cli.options import Json, Logs, with_settings
 from minpath.models.logs.summary import summary
 from minpath.models.report.conclusions import conclusions
 from minpath.models.report.documents import as_html, as_json
@@ -27,7 +27,6 @@ Output = Annotated[
         help=f"The file to write. Default: {USUAL_OUTPUT}, or none with --json.",
     ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 
 @with_settings(TrainingSettings)
