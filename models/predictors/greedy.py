@@ -18,7 +18,10 @@ OVERLOOKED = 0.01
 
 
 class Votes(NamedTuple):
-    """Jumps that the visitors of some rows could take. Each array is (votes,)."""
+    """Jumps that the visitors of some rows could take. Each array is (votes,).
+
+    The votes of one voter stand together, the nearest jump first.
+    """
 
     row: Ints
     voter: Ints  # one route of one row, which takes one of its jumps
@@ -37,6 +40,8 @@ class Choices(NamedTuple):
     target: Ints  # -1 after the end of a row
     worth: Floats
     saved: Floats
+    heir: Ints  # the target that most of its voters would take in its place, or -1
+    heir_saved: Floats  # what the heir would save for them
 
     @classmethod
     def stacked(cls, parts: Sequence["Choices"]) -> "Choices":
@@ -66,6 +71,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Choices:
         return np.stack([sums(candidate, gain, len(rows)) for gain in added])
 
     alone = additions()
+    heir, heir_saved = _heirs(votes, candidate, weight, len(rows))
     values = alone.copy()
     turn = np.full(len(rows), picks)  # in which each candidate was picked
     for pick in range(picks):
@@ -81,10 +87,22 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Choices:
     _, place = counting(np.bincount(rows, minlength=len(total)))
     kept = np.lexsort((-values[0], turn, rows))[place < WIDTH]
     at, shape = (rows[kept], place[place < WIDTH]), (len(total), WIDTH)
-    choices = Choices(np.full(shape, -1), np.zeros(shape), np.zeros(shape))
+    choices = Choices._make(np.full(shape, blank) for blank in (-1, 0.0, 0.0, -1, 0.0))
     choices.target[at] = targets[kept]
+    choices.heir[at], choices.heir_saved[at] = heir[kept], heir_saved[kept]
     choices.worth[at], choices.saved[at] = np.maximum(values[:, kept], 0)
     return choices
+
+
+def _heirs(votes: Votes, candidate: Ints, weight: Floats, count: int) -> tuple[Ints, Floats]:
+    """For each of `count` candidates, the best of the jumps that stop one short of it."""
+    nearer = np.flatnonzero(np.diff(votes.voter) == 0)
+    farther, target, pair = pairs(candidate[nearer + 1], votes.target[nearer])
+    saved = sums(pair, weight[nearer] * votes.saved[nearer], len(farther))
+    best = _best_of_each(farther, saved)
+    heir, heir_saved = np.full(count, -1), np.zeros(count)
+    heir[farther[best]], heir_saved[farther[best]] = target[best], saved[best]
+    return heir, heir_saved
 
 
 def _merged(ballots: Sequence[Votes]) -> Votes:

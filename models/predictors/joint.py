@@ -139,4 +139,7 @@ def _arrivals(corpus: Corpus, by_page: Choices) -> tuple[Ints, Ints]:
 
 
 def _table(choices: Choices, onward: Floats) -> Table:
-    return Table.in_order(choices.target, choices.saved * onward[:, None])
+    share = onward[:, None]
+    return Table.in_order(
+        choices.target, choices.saved * share, choices.heir, choices.heir_saved * share
+    )

@@ -8,6 +8,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,16 +52,12 @@ class Model:
 
         `history` holds the visitor's past trails, for mixtures. A `barred` page wastes no slot.
         """
-        best: list[Shortcut] = []
-        row = self._row(trail) if trail and count > 0 else None
+        row, pages = self._row(trail) if trail and count > 0 else None, self.pages
         if row is None:
-            return best
-        for target, savings in self.table.ranked(row, self._weights(trail, history)):
-            page = self.pages[target]
-            if barred is None or not barred(page):
-                best.append(Shortcut(page, savings))
-                if len(best) == count:
-                    break
+            return []
+        weights = self._weights(trail, history)
+        ranked = self.table.ranked(row, weights, lambda at: bool(barred and barred(pages[at])))
+        best = [Shortcut(pages[target], savings) for target, savings in islice(ranked, count)]
         if self.kind == "follow-counts":  # its rows are in order of count
             return sorted((one for one in best if one.savings), key=lambda one: -one.savings)
         return best

@@ -26,6 +26,24 @@ def test_a_farther_shortcut_is_credited_only_with_what_it_adds():
     assert savings == pytest.approx({"D": 2, "E": 0.2}, abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("barred", "expected"),
+    [
+        ("E", {"D": 1.4, "Y": 0.3}),
+        ("ED", {"C": 0.7, "Y": 0.3}),
+        ("EDC", {"Y": 0.3}),
+        ("D", {"E": 2.1, "Y": 0.3}),
+        ("Y", {"E": 2.1}),
+    ],
+)
+def test_a_barred_shortcut_leaves_its_visitors_to_the_page_before_it(barred, expected):
+    model = joint(["ABCDE"] * 700 + ["AXY"] * 300)
+    best = model.shortcuts("A", 3, barred=barred.__contains__)
+    worth_showing = {page: savings for page, savings in best if savings > 0.05}
+    assert worth_showing == pytest.approx(expected, abs=0.03)
+    assert list(worth_showing) == list(expected)
+
+
 def test_context_tells_apart_the_visitors_of_a_hub():
     trails = ["SHTU", "KHLM", "HXY"] * 100
     model = joint(trails)
@@ -81,5 +99,6 @@ def test_working_in_blocks_changes_no_choice(monkeypatch):
 
 
 def test_a_shortcut_ranked_above_a_better_one_shares_its_savings():
-    table = Table.in_order(np.array([[7, 8, 9, 6, -1]]), np.array([[5.0, 1, 3, 0.5, 0]]))
-    assert list(table.ranked(0, None)) == [(7, 5), (8, 2), (9, 2), (6, 0.5)]
+    targets, savings = np.array([[7, 8, 9, 6, -1]]), np.array([[5.0, 1, 3, 0.5, 0]])
+    table = Table.in_order(targets, savings, np.full((1, 5), -1), np.zeros((1, 5)))
+    assert list(table.ranked(0, None, lambda _: False)) == [(7, 5), (8, 2), (9, 2), (6, 0.5)]
