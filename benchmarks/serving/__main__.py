@@ -126,11 +126,9 @@ def run(kind, folder, model, redis_port, options):
 
 def pack(folder):
     """Pages compressed beforehand, so that the origin's own gzip is not what limits the rate."""
-    for target in (LARGE, SMALL):
-        page, copy = (docs_site.ROOT / target[1:]).read_bytes(), folder / "packed" / target[1:]
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(page)
-        copy.with_suffix(".html.gz").write_bytes(gzip.compress(page, 6))
+    shutil.copytree(docs_site.ROOT, packed := folder / "packed", True, copy_function=os.symlink)
+    for page in (packed / LARGE[1:], packed / SMALL[1:]):
+        page.with_suffix(".html.gz").write_bytes(gzip.compress(page.read_bytes(), 6))
 
 
 def main():

@@ -68,6 +68,7 @@ def cluster_outage(folder, origin, model):
             for _ in range(100):
                 phone = Phone(proxies[0].port)
                 await phone.open(SMALL)
+                await asyncio.sleep(0.05)  # a first view is stored behind its page
                 phone.port = proxies[1].port
                 await phone.reload()
 
