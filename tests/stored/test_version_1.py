@@ -1,0 +1,55 @@
+"""The folder `1` holds what a proxy stored in version 1 of each format. Never rewrite it.
+
+It learned from 24 simulated visits. Then a phone opened /, took the shortcut to /aaaa and reloaded.
+"""
+
+from pathlib import Path
+
+import pytest
+from redis import Redis
+
+from minpath.models.model_file import load_model
+from minpath.models.trails.rule import Walk
+from minpath.models.training.state import DataFolder
+from minpath.proxy.visitors import lane
+from minpath.proxy.visitors.entries import events_in
+from minpath.proxy.visitors.redis_store import RedisStore
+from tests.support.logs import traffic_in
+
+STORED = Path(__file__).parent / "1"
+STEPS = [("/", ("/aaaa", "/bcab"), False, 0), ("/aaaa", (), True, 1)]
+
+
+def steps_of(visit):
+    return [(step.page, step.offered, step.taken, step.refreshes) for step in visit.steps]
+
+
+def test_the_model_file():
+    model = load_model(STORED / "model.npz")
+    assert model.offers(["/"], 2) == [
+        ("/aaaa", "/aaaa", "Page aaaa", pytest.approx(1.98, abs=0.01)),
+        ("/bcab", "/bcab", "Page bcab", pytest.approx(1.01, abs=0.01)),
+    ]
+    assert model.offers(["/"], 1, barred="/aaaa".__eq__)[0].page == "/aaa"
+    assert model.catalog.links_to("/a", "/ab")
+
+
+def test_the_journal():
+    (visit,) = traffic_in(STORED / "journal.jsonl").visits
+    assert steps_of(visit) == STEPS
+
+
+async def test_a_visitors_list_in_redis(redis_url, monkeypatch):
+    monkeypatch.setattr(lane, "WAIT_S", 30)  # however busy the machine is
+    with Redis.from_url(redis_url) as client:
+        client.rpush("minpath:1:visitor:old", *(STORED / "redis-list.txt").read_text().splitlines())
+    store = RedisStore(redis_url, "minpath", ttl_s=600)
+    (visit,) = Walk(events_in(await store.read("visitor:old")), idle_s=600).visits
+    await store.close()
+    assert steps_of(visit) == STEPS
+
+
+def test_the_training_record():
+    last = DataFolder(STORED).last_run()
+    assert (last.trails, last.size) == (24, 55020)
+    assert list(last.seen_until) == [load_model(STORED / "model.npz").trained_at]
