@@ -108,8 +108,9 @@ class Exchange:
                 on_interim(message)
         self._answered = True
         self.status, self.reason, self.headers = message.code, message.reason, message.headers
-        if self.headers.get("Content-Type", "").startswith("text/event-stream"):
-            self.protocol.read_timeout = None  # events may be hours apart
+        events = self.headers.get("Content-Type", "").startswith("text/event-stream")
+        if events or self.status == 101:
+            self.protocol.read_timeout = None  # their messages may be hours apart
             self.protocol.start_timeout()
 
     def ended(self) -> bool:

@@ -8,13 +8,14 @@ aiohttp's parsers, writers and connection pool, and leave out the layer above th
 import asyncio
 import socket
 import struct
+from contextlib import suppress
 from typing import Any, cast
 
 import aiohttp
 from aiohttp import web
 from aiohttp.base_protocol import BaseProtocol
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.http import RawResponseMessage, StreamWriter
+from aiohttp.http import HttpProcessingError, HttpResponseParser, RawResponseMessage, StreamWriter
 from multidict import CIMultiDict, MultiMapping
 
 MAX_LINE_BYTES = 64 * 1024  # of the request line or one header
@@ -23,6 +24,9 @@ MAX_REPLY_HEADERS = 1024
 BUFFER_BYTES = 256 * 1024  # reading pauses when twice this much waits for a slow peer
 
 _ADDED_BY_AIOHTTP = ("Server", "Content-Type")
+
+_Replies = list[tuple[RawResponseMessage, aiohttp.StreamReader]]
+_Parsed = tuple[_Replies, bool, bytes]  # and whether it has upgraded, with the bytes after that
 
 
 def head_bytes(start_line: str, headers: MultiMapping[str]) -> bytes:
@@ -91,16 +95,53 @@ def was_used(protocol: ResponseHandler) -> bool:
 
 
 def expect_reply(protocol: ResponseHandler, method: str, timeout_s: float) -> None:
-    protocol.set_response_params(
-        skip_payload=method == "HEAD",
-        read_until_eof=True,
-        auto_decompress=False,
-        read_timeout=timeout_s,
-        read_bufsize=BUFFER_BYTES,
-        max_line_size=MAX_LINE_BYTES,
-        max_field_size=MAX_LINE_BYTES,
-        max_headers=MAX_REPLY_HEADERS,
-    )
+    """As `set_response_params`, with our parser."""
+    protocol.read_timeout = timeout_s
+    protocol._parser = _ReplyParser(protocol, method)
+    protocol._drain_tail()
+
+
+class _ReplyParser(HttpResponseParser):
+    """aiohttp's parser leaves a body that breaks waiting for ever, with no timeout. And it drops a
+    whole reply for stray bytes behind it, such as a body after a 304, which browsers ignore.
+    """
+
+    def __init__(self, protocol: ResponseHandler, method: str) -> None:
+        super().__init__(
+            protocol,
+            protocol._loop,
+            BUFFER_BYTES,
+            max_line_size=MAX_LINE_BYTES,
+            max_field_size=MAX_LINE_BYTES,
+            max_headers=MAX_REPLY_HEADERS,
+            payload_exception=aiohttp.ClientPayloadError,
+            response_with_body=method != "HEAD",
+            read_until_eof=True,
+            auto_decompress=False,
+        )
+        self._connection, self._method = protocol, method
+
+    def feed_data(self, data: bytes, *_: Any, **__: Any) -> _Parsed:
+        try:
+            return super().feed_data(data)
+        except HttpProcessingError as error:
+            body = self._connection._payload
+            if body is not None and not body.is_eof():
+                body.set_exception(error)
+            elif replies := self._whole_reply_in(data):
+                self._connection.force_close()
+                return replies, False, b""
+            raise
+
+    def _whole_reply_in(self, data: bytes) -> _Replies:
+        """Parse again, and the head by itself, so that it is out before the error comes."""
+        parser = _ReplyParser(self._connection, self._method)
+        head, blank_line, rest = data.partition(b"\r\n\r\n")
+        replies: _Replies = []
+        with suppress(HttpProcessingError):
+            replies = HttpResponseParser.feed_data(parser, head + blank_line)[0]
+            HttpResponseParser.feed_data(parser, rest)
+        return [(reply, body) for reply, body in replies if reply.code >= 200 and body.is_eof()]
 
 
 def writer_for(protocol: BaseProtocol) -> StreamWriter:

@@ -161,6 +161,45 @@ async def test_a_cut_page_never_looks_whole(origin, served, visitor_headers, ver
             await visitor.body()
 
 
+@pytest.mark.parametrize("visitor_headers", [{}, PHONE])
+async def test_a_broken_chunk_breaks_the_connection(origin, served, visitor_headers):
+    begun = asyncio.Event()
+
+    async def garbling(request, peer):
+        peer.write(head("HTTP/1.1 200 OK", HTML | CHUNKED) + chunk(html("/")))
+        await begun.wait()
+        peer.write(b"Fatal error\r\n")
+        await silence(request, peer)
+
+    origin.routes["/"] = garbling
+    async with asking(served.port, "/", visitor_headers) as visitor, asyncio.timeout(60):
+        await visitor.head()
+        begun.set()
+        with pytest.raises((ConnectionError, h11.RemoteProtocolError)):
+            await visitor.body()
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "status", "body"),
+    [
+        ("GET", response(b"page") + b"<!-- 0.2 s -->", 200, b"page"),
+        ("GET", response(MEGABYTE * 3) + b"<!-- 0.2 s -->", 200, MEGABYTE * 3),
+        ("HEAD", response(b"page"), 200, b""),
+        ("GET", response(b"null", "204 No Content"), 204, b""),
+        ("GET", head("HTTP/1.1 304 Same", CHUNKED) + chunk(b""), 304, b""),
+    ],
+    ids=["small", "large", "HEAD", "204", "304"],
+)
+async def test_stray_bytes_after_a_reply_are_dropped(origin, served, method, answer, status, body):
+    async def sloppy(request, peer):
+        peer.write(answer)
+
+    origin.routes["/sloppy"] = sloppy
+    reply = await ask(served.port, "/sloppy", method=method)
+    assert (reply.status, reply.body) == (status, body)
+    assert (await ask(served.port, "/")).body == html("/")
+
+
 async def test_http_1_0_gets_a_body_that_ends_with_the_connection(origin, served):
     origin.routes["/"] = head("HTTP/1.1 200 OK", CHUNKED) + chunk(b"page") + chunk(b"")
     reply = await ask(served.port, "/", {"Connection": "keep-alive"}, version="1.0")
@@ -269,6 +308,24 @@ async def test_websockets_pass_both_ways(websocket_url):
         await socket.receive_str()
         await socket.send_str("leave")
         assert (await socket.receive())[1:] == (4001, "as asked")
+
+
+async def test_a_websocket_may_outlast_the_timeout_in_silence(origin, serve):
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket"}
+
+    async def echo(request, peer):
+        peer.write(head("HTTP/1.1 101 Go", upgrade))
+        while data := await peer.reader.read(99):
+            peer.write(data)
+
+    origin.routes.update({"/socket": echo, "/silent": silence})
+    served = await serve(timeout_seconds=0.5)
+    async with asking(served.port, "/socket", upgrade) as visitor:
+        await visitor.reader.readuntil(b"\r\n\r\n")
+        for _ in range(2):
+            visitor.write(b"ping")
+            assert await visitor.reader.read(4) == b"ping"
+            assert (await ask(served.port, "/silent")).status == 504  # the timeout has passed
 
 
 async def test_a_refused_websocket_gets_the_origins_answer(websocket_url):
