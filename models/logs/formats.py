@@ -56,23 +56,32 @@ class Common:
     _ADDRESS = r"(?:[0-9]+(?:\.[0-9]+){3}|[0-9a-f:]*::[0-9a-f:.]*|(?:[0-9a-f]+:){7}[0-9a-f]+)"
     _FORWARDED = rf'(?:^|[ "=])((?:unknown, ?)*{_ADDRESS})(?:[ ",]|$)'
 
+    def __init__(self, sample: pl.Series) -> None:
+        """The sample shows whether what follows the size is a Referer and a user agent."""
+        tails = sample.str.extract(r'" +[0-9]{3} +[0-9-]+ +(.+)').drop_nulls()
+        combined = tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"')
+        self._other_fields = 10 * combined.sum() < len(tails)
+
     def parse(self, lines: pl.Series) -> pl.DataFrame:
         # Splitting at the quotes is several times as fast as one expression for the whole line.
         parts, head = pl.col("line").struct, pl.col("head").struct
-        # A line that was cut has an open quote, or one quoted field where two belong.
-        whole = parts[3].is_null() | parts[6].is_not_null()
+        status = parts[2].str.extract(r"^ +([0-9]{3}) +[0-9-]")
+        if self._other_fields:
+            pieces, behind = 3, {"status": status}
+        else:
+            # A line that was cut has an open quote, or one quoted field where two belong.
+            status = pl.when(parts[3].is_null() | parts[6].is_not_null()).then(status)
+            pieces, behind = 7, {"status": status, "referer": parts[3], "agent": parts[5]}
         fields = (
             pl.LazyFrame({"line": lines})
-            .select(pl.col("line").str.splitn('"', 7))
+            .select(pl.col("line").str.splitn('"', pieces))
             .with_columns(head=parts[0].str.splitn(" [", 2))
             .select(
                 who=head[0],
                 time=head[1].str.strip_chars_end("] "),
                 request=parts[1],
-                status=pl.when(whole).then(parts[2].str.extract(r"^ +([0-9]{3}) +[0-9-]")),
-                referer=parts[3],
-                agent=parts[5],
-                forwarded=parts[6].str.extract(self._FORWARDED),
+                forwarded=parts[pieces - 1].str.extract(self._FORWARDED),
+                **behind,
             )
             .collect()
         )

@@ -46,18 +46,18 @@ def parse(source: Source, settings: LogSettings) -> Parsed:
         if not source.named and not entries.str.contains(r"\s").any():
             raise NotALogError(f"{source.name} is a list of paths: name it to read it as trails.")
         return _parse_trails(blocks)
-    fits = {layout: layout.parse(sample)["time"].count() for layout in _formats(settings)}
+    fits = {layout: layout.parse(sample)["time"].count() for layout in _formats(sample, settings)}
     best = max(fits, key=fits.__getitem__)
     if not fits[best]:
         raise NotALogError(_unknown(source, sample[0], settings))
     return _parse_requests(blocks, best, threads=2)
 
 
-def _formats(settings: LogSettings) -> Iterator[Format]:
+def _formats(sample: pl.Series, settings: LogSettings) -> Iterator[Format]:
     """The first wins a tie."""
     if settings.log_format:
         yield Pattern("log_format", nginx_pattern(settings.log_format))
-    yield from (Journal(), Json(mapped(settings.log_fields)), Common(), ALB)
+    yield from (Journal(), Json(mapped(settings.log_fields)), Common(sample), ALB)
 
 
 def _unknown(source: Source, line: str, settings: LogSettings) -> str:

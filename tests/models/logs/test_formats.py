@@ -102,7 +102,18 @@ def test_a_layout_is_known_without_being_named(read, line):
     assert traffic.tally.left_out == {"assets": 1, "bots": 1}
 
 
-@pytest.mark.parametrize("line", [Hit.common, lambda hit: f"example.com {hit.common()}", alb])
+@pytest.mark.parametrize(
+    "line",
+    [
+        Hit.common,
+        lambda hit: f"example.com {hit.common()}",
+        lambda hit: f'{hit.common()} "0.003"',
+        lambda hit: f'{hit.common()} "0.003" "id-{hit.second}"',
+        lambda hit: f'{hit.common(address="10.0.0.1")} "{hit.address}"',
+        lambda hit: f"{hit.common(address='10.0.0.1')} {hit.address} 1234",
+        alb,
+    ],
+)
 def test_without_referers_time_alone_decides(read, line):
     assert trails(read(line(hit) for hit in STORY if hit.agent != BOT)) == WITHOUT_REFERERS
 
