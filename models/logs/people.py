@@ -25,9 +25,9 @@ _ROBOTS = pl.col("page") == "/robots.txt"
 
 
 def files_fetched(rows: pl.DataFrame) -> pl.DataFrame:
-    """Who fetched which assets, or robots.txt."""
-    wanted = ((pl.col("kind") == "asset") & (pl.col("status") < 400)) | _ROBOTS
-    return rows.lazy().filter(wanted).select("visitor", "page").collect()
+    """Who fetched which assets, or robots.txt, and when. In an outage, asking for one must do."""
+    asset = (pl.col("kind") == "asset") & ~pl.col("status").is_between(400, 498)
+    return rows.lazy().filter(asset | _ROBOTS).select("visitor", "page", "time").collect()
 
 
 def only_people(rows: pl.DataFrame, fetched: pl.DataFrame, tally: Tally) -> pl.DataFrame:
@@ -39,7 +39,7 @@ def only_people(rows: pl.DataFrame, fetched: pl.DataFrame, tally: Tally) -> pl.D
     assets = fetched.filter(~_ROBOTS)
     if not _records_assets(assets, rows.filter(~FROM_JOURNAL, IS_SHOWN)["visitor"].unique()):
         return rows
-    browser = FROM_JOURNAL | among(_VISITOR, assets["visitor"].unique())
+    browser = FROM_JOURNAL | among(_VISITOR, _may_be_browsers(rows, assets))
     return leave_out(rows, ~browser, "clients that fetched no asset", tally)
 
 
@@ -75,6 +75,27 @@ def _records_assets(assets: pl.DataFrame, viewers: pl.Series) -> bool:
         # Programs can far outnumber people, but then those who fetch assets fetch a page's worth.
         or several >= max(10, len(viewers) / 50, fetchers / 2)
     )
+
+
+def _may_be_browsers(rows: pl.DataFrame, assets: pl.DataFrame) -> pl.Series:
+    """Those who fetched an asset, and those who came in by a page that has none in this log.
+
+    Such a page is known by the browsers that came in by it, and fetched nothing until they left.
+    """
+    fetchers = assets.group_by("visitor").agg(fetched=pl.col("time").min())
+    time = pl.col("time")
+    arrivals = (
+        rows.select("visitor", "page", "time")
+        .filter(rows.select(IS_SHOWN).to_series())
+        .with_columns(left=pl.when(_VISITOR.shift(-1) == _VISITOR).then(time.shift(-1)))
+        .filter(_VISITOR.ne_missing(_VISITOR.shift()))
+        .join(fetchers, on="visitor", how="left")
+        .with_columns(late=(pl.col("fetched") >= pl.col("left")) & (pl.col("left") > time))
+    )
+    late = pl.col("late").sum()
+    plain = (late >= 2) & (2 * late > pl.col("fetched").count())
+    excused = arrivals.filter(plain | plain.over("page"))
+    return pl.concat([fetchers["visitor"], excused["visitor"]])
 
 
 def guarded(rows: pl.DataFrame) -> frozenset[str]:

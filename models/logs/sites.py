@@ -35,7 +35,8 @@ def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> Site
     logged = _main_hosts(pages.filter(~FROM_JOURNAL)["host"])
     journaled = _main_hosts(pages.filter(FROM_JOURNAL)["host"])[:1]
     viewers = among(pl.col("visitor"), pages["visitor"])  # and not those who saw a hotlinked image
-    referring = _referring_hosts(rows.filter(viewers, ~FROM_JOURNAL))
+    links = _links(rows.filter(viewers, ~FROM_JOURNAL))
+    referring = _referring_hosts(links)
     site = settings.as_site()
     if site.hosts:
         if referring and not any(map(site.owns, (*referring, *logged))):
@@ -44,9 +45,9 @@ def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> Site
             )
         return site
     named = [host for host in logged if not _is_nameless(host)]
-    if len(named) > 1:
+    if len(several := named or _separate_sites(links, referring)) > 1:
         raise MinPathError(
-            f"The log holds several sites ({', '.join(named)}): choose one with --site, and give "
+            f"The log holds several sites ({', '.join(several)}): choose one with --site, and give "
             "any aliases of it after commas."
         )
     others = {host_of(host) for host in rows["host"].unique().drop_nulls()}
@@ -80,23 +81,29 @@ def _main_hosts(hosts: pl.Series) -> list[str]:
     return main.sort("lines", "name", descending=[True, False])["host"].to_list()
 
 
-def _referring_hosts(rows: pl.DataFrame) -> list[str]:
-    """The site's names by its Referers, the likeliest first.
-
-    A Referer is borne out if the same visitor fetched that very page from this server. That proves
-    its host when the page is not merely `/`, or when the request is for one of the page's assets.
-    It is a hint when a host refers one visitor to several pages: other sites mostly do so once.
-    """
+def _links(rows: pl.DataFrame) -> pl.DataFrame:
+    """Requests with their Referer's host and page, and whether the visitor fetched that page."""
     url = r"(?i)^https?://([^/?#]+)/?([^#]*)"
     links = rows.select(
         "visitor",
         "target",
+        arrival=pl.col("visitor").is_first_distinct(),
         asset=(pl.col("kind") == "asset").fill_null(False),
         host=per_value(rows["referer"], lambda urls: urls.str.extract(url, 1).cast(TEXT)),
         page=per_value(rows["referer"], lambda urls: ("/" + urls.str.extract(url, 2)).cast(TEXT)),
     )
     fetched = rows.select("visitor", page="target", seen=True).unique()
-    links = _with_names(links).join(fetched, on=["visitor", "page"], how="left")
+    return _with_names(links).join(fetched, on=["visitor", "page"], how="left")
+
+
+def _referring_hosts(links: pl.DataFrame) -> list[str]:
+    """The site's names by its Referers, the likeliest first.
+
+    A Referer is borne out if the same visitor fetched that very page from this server. That proves
+    its host when the page is not merely `/`, or when the request is for one of the page's assets.
+    It is a hint when a host refers one visitor to several pages, unless it is where most of its
+    visitors arrive from.
+    """
     borne_out = pl.col("seen") & (pl.col("page") != pl.col("target"))
     proof = borne_out & (pl.col("asset") | (pl.col("page") != "/"))
     hint = borne_out | pl.col("asset") | (pl.col("target").n_unique().over("visitor", "name") > 1)
@@ -108,13 +115,30 @@ def _referring_hosts(rows: pl.DataFrame) -> list[str]:
             proved=pl.col("visitor").filter(proof).n_unique(),
             hinted=pl.col("visitor").filter("hint").n_unique(),
             visitors=pl.col("visitor").n_unique(),
+            arrivals=pl.col("arrival").sum(),
         )
     )
-    hosts = hosts.filter(
-        (pl.col("proved") > 0) | ((pl.col("hinted") > 0) & ~pl.col("name").str.contains(_PORTALS))
-    ).sort(pl.col("proved") + pl.col("hinted"), "name", descending=[True, False])
+    outside = pl.col("name").str.contains(_PORTALS) | (2 * pl.col("arrivals") > pl.col("visitors"))
+    hosts = hosts.filter((pl.col("proved") > 0) | ((pl.col("hinted") > 0) & ~outside)).sort(
+        pl.col("proved") + pl.col("hinted"), "name", descending=[True, False]
+    )
     alias = (pl.col("proved") >= 2) & (2 * pl.col("proved") > pl.col("visitors"))
     return hosts.filter((pl.int_range(pl.len()) == 0) | alias)["host"].to_list()
+
+
+def _separate_sites(links: pl.DataFrame, referring: list[str]) -> list[str]:
+    """The first host, and those that cannot be its aliases as they lead to other URLs.
+
+    nginx's usual log has no host in it, and all of a server's sites write to it.
+    """
+    links = links.filter(~pl.col("target").is_in(["/", "/favicon.ico"]))
+    led = [links.filter(pl.col("name") == host_of(host)) for host in referring]
+    return referring[:1] + [
+        host
+        for host, own in zip(referring[1:], led[1:], strict=True)
+        if own["visitor"].n_unique() >= max(10, _SECOND_SITE * led[0]["visitor"].n_unique())
+        and 3 * len(own.filter(among(pl.col("target"), led[0]["target"]))) < len(own)
+    ]
 
 
 def own_requests(rows: pl.DataFrame, site: Site, tally: Tally) -> pl.DataFrame:

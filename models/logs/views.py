@@ -125,7 +125,11 @@ def without_embedded(
         ~_IS_PAGE, pl.col("loads") >= _MIN_REQUESTS, pl.col("prompt") >= 0.7 * pl.col("loads")
     )
     embedded = IS_GET & among(pl.col("page"), found["page"].unique())
-    fetched = rows.filter(embedded).select("visitor", "page").unique()
+    fetched = (
+        rows.filter(embedded)
+        .select("visitor", "page", "time")
+        .unique(["visitor", "page"], keep="first")
+    )
     return leave_out(rows, embedded, "loaded by a page, not by a click", tally), fetched
 
 

@@ -27,6 +27,25 @@ def test_behind_a_cdn_icons_and_stray_misses_prove_nothing(read):
     assert trails(read(crowd(100, "/ /a") + icons + misses)) == ["/ /a"] * 100
 
 
+def test_where_only_one_page_has_assets_the_readers_of_the_others_are_people(read):
+    viewers = [hit for who in range(10) for hit in walk("/ /gallery", who)]
+    photos = [Hit(20, "/photo.jpg", "/gallery", who=who) for who in range(10)]
+    assert trails(read(crowd(30, "/ /a") + viewers + photos)).count("/ /a") == 30
+
+
+def test_fetching_no_asset_condemns_only_those_whose_first_page_has_one(read):
+    onward = [hit for who in (1, 2) for hit in walk("/text /", who)]
+    styles = [Hit(20, "/site.css", "/", who=who) for who in (1, 2)]
+    found = trails(read(PEOPLE + onward + styles + walk("/text /more", 3) + walk("/ /spam", 4)))
+    assert "/text /more" in found
+    assert "/ /spam" not in found
+
+
+def test_a_browser_that_meets_an_outage_is_a_person(read):
+    unlucky = walk("/down", asset="/favicon.ico", status=503)
+    assert "/down" in trails(read(PEOPLE + unlucky))
+
+
 def test_one_asset_in_a_tiny_log_condemns_nobody(read):
     assert trails(read(walk("/ /a", asset="/a.css") + walk("/ /b", 2))) == ["/ /a", "/ /b"]
 

@@ -54,6 +54,24 @@ def test_several_sites_in_one_log_need_a_choice(read):
         read(lines, site="example.net")
 
 
+def test_a_log_without_hosts_shows_several_sites_by_its_referers(read):
+    def second_host(pages):
+        hits = [replace(hit, who=hit.who + 100) for hit in crowd(10, pages)]
+        return [hit.combined().replace("example.com", "other.example") for hit in hits]
+
+    with pytest.raises(MinPathError, match=r"several sites \(example.com, other.example\).*--site"):
+        read(crowd(20, "/ /a /b") + second_host("/ /x /y"))
+    traffic = read(crowd(20, "/ /a /b") + second_host("/ /a /b"))
+    assert traffic.site.hosts == ("example.com", "other.example")
+
+
+def test_a_site_that_sends_no_referers_is_not_named_after_a_forum_that_links_to_it(read):
+    forum = "https://forum.example.net/"
+    traffic = read([Hit(0, "/a", forum), Hit(50, "/b", forum)])
+    assert traffic.site.hosts == ()
+    assert trails(traffic) == ["/a", "/b"]
+
+
 def test_stray_hosts_are_no_second_site(read):
     lines = hosted("example.com", crowd(10, "/ /a")) + hosted("www.example.com", walk("/ /a"))
     lines += hosted("spam.example", walk("/", 2)) + hosted("198.51.100.7", walk("/ /a", 3))
