@@ -28,6 +28,7 @@ class Catalog:
     ) -> None:
         self.entries = entries
         self.aliases = aliases
+        self._aliased = frozenset(aliases.values())
         # Menus repeat on every page, so links are kept as sorted numbers: 4 bytes each.
         self._pages = list(entries)
         self._numbers = {page: number for number, page in enumerate(self._pages)}
@@ -54,6 +55,9 @@ class Catalog:
 
     def reloads_itself(self, page: str) -> bool:
         return page in self.entries and self.entries[page].timed
+
+    def has_aliases(self, page: str) -> bool:
+        return page in self._aliased
 
     def barring(self, reasons: Mapping[str, str]) -> "Catalog":
         """A copy in which these pages are barred too. An earlier reason stands."""

@@ -19,6 +19,8 @@ class SiteMap(Protocol):
 
     def reloads_itself(self, page: str) -> bool: ...
 
+    def has_aliases(self, page: str) -> bool: ...
+
 
 class Walk:
     """One visitor's progress. `here` is the step that they stand on."""
@@ -50,7 +52,7 @@ class Walk:
             if here is not None:
                 here.left = True
             here = self.here = self._move(event)
-        elif not self._acted and (here.failing or not self._reloads_itself(event.page)):
+        elif not self._acted and (here.failing or not self._repeat_is_no_reload(event)):
             # Tested before the Referer, because a reload repeats the old one.
             here.repeats = here.repeats or []
             here.repeats.append(event.time)
@@ -114,5 +116,10 @@ class Walk:
             self._latest[page] = step
         return step
 
-    def _reloads_itself(self, page: str) -> bool:
-        return self._map is not None and self._map.reloads_itself(page)
+    def _repeat_is_no_reload(self, event: Event) -> bool:
+        """A timer sent it, or a link to another URL of this page, as to a list's `?page=2`."""
+        if self._map is None:
+            return False
+        page = event.page
+        clicked = event.referer == page and self._map.has_aliases(page)
+        return clicked or self._map.reloads_itself(page)

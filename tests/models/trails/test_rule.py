@@ -78,6 +78,11 @@ def test_a_page_with_a_timer_is_refreshed_only_while_it_fails():
     assert walk(("A",), ("A",), ("A", "", 503), ("A",), site_map=site_map).here.refreshes == 1
 
 
+def test_a_click_to_another_url_of_the_same_page_is_no_refresh():
+    site_map = Catalog({"A": Entry("A")}, {}, {"A?page=2": "A"})
+    assert walk(("A", "X"), ("A", "X"), ("A", "A"), site_map=site_map).here.refreshes == 1
+
+
 def test_coming_back_later_does_not_erase_a_stall():
     (visit,) = walk(("X",), ("A", "X", 503), ("B", "X"), ("A", "X")).visits
     assert [step.patience for step in visit.steps] == [None, "completely_impatient", None, None]
