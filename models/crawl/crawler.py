@@ -88,7 +88,7 @@ async def _get_file(client: Client, target: str, limit: int) -> Reply:
     reply = await client.get(target, file_bytes=limit)
     for _ in range(_MOST_REDIRECTS):
         address = client.addresses.of(reply.location)
-        if address is None:
+        if address is None or is_action(address.page):
             break
         reply = await client.get(address.target, file_bytes=limit)
     return reply

@@ -56,6 +56,11 @@ async def test_each_page_that_strangers_should_not_be_sent_to_has_its_reason():
     assert catalog.links_to("/", "/shy")
 
 
+async def test_a_missing_robots_txt_or_sitemap_does_not_lead_the_crawl_to_an_action():
+    _, fetched = await crawled({"/": page("Home"), "*": redirect("/logout")})
+    assert "/logout" not in fetched
+
+
 async def test_a_redirect_does_not_lead_the_crawl_to_an_action():
     _, fetched = await crawled({"/": page("Home", "/bye"), "/bye": redirect("/logout")})
     assert "/bye" in fetched
