@@ -13,6 +13,8 @@ from minpath.models.catalog import Catalog
 from minpath.models.crawl.gate import Gate
 from minpath.models.crawl.verdicts import check_not_lost, people_by_page
 from minpath.models.errors import MinPathError
+from minpath.models.logs.files import Source
+from minpath.models.logs.parse import parse
 from minpath.models.logs.summary import summary
 from minpath.models.model_file import check_writable, load_model, save_model
 from minpath.models.traffic import Traffic
@@ -32,11 +34,12 @@ def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) ->
     if settings.origin is None:
         raise MinPathError("No origin is set: give the site's address with --origin URL.")
     check_writable(output)
-    if output.resolve() in map(Path.resolve, logs):
-        raise MinPathError(f"{output} is one of the logs: choose another --output.")
+    previous = _catalog_in(output)
+    if previous is None and _is_a_log(output, settings):
+        raise MinPathError(f"{output} is a log: choose another --output.")
     found = survey(logs, settings, _say)
     assert found.gate is not None
-    if previous := _catalog_in(output):
+    if previous:
         check_not_lost(found.gate.catalog, previous)
     for line in (*summary(found.traffic), *_verdicts(found.traffic, found.gate)):
         _say(line)
@@ -58,6 +61,13 @@ def _catalog_in(path: Path) -> Catalog | None:
     with suppress(MinPathError):
         return load_model(path).catalog
     return None
+
+
+def _is_a_log(path: Path, settings: Settings) -> bool:
+    """`--output access.log*`, with the file's name forgotten, must not cost the first of them."""
+    with suppress(MinPathError):
+        return parse(Source(path.resolve()), settings).tally.lines > 0
+    return False
 
 
 def _verdicts(traffic: Traffic, gate: Gate) -> Iterator[str]:

@@ -37,7 +37,8 @@ def test_train_tells_its_progress_and_writes_a_model(trained):
         ("access.log --origin {url} --min-people 0", "--min-people"),
         ("access.log --origin {url} --start-urls https://other.invalid/", "not on the site"),
         ("access.log --origin {url} --output nowhere/model.npz", "Cannot write"),
-        ("access.log --origin {url} --output access.log", "one of the logs"),
+        ("access.log --origin {url} --output access.log", "is a log"),
+        ("access.log --origin {url} --output bounces.log", "is a log"),
         ("access.log --origin {url} --output .", "not an ordinary file"),
     ],
 )
