@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import log
 from typing import NamedTuple
 
 from minpath.models.evaluation.split import as_trails
@@ -15,8 +16,8 @@ LISTED = 5
 
 class Cluster(NamedTuple):
     share: float  # of the trails that follow a link
-    pages: list[str]  # those on most of its trails
-    trails: list[tuple[str, ...]]  # its commonest
+    pages: list[str]  # those that best tell it from the others
+    trails: list[tuple[str, ...]]  # its commonest, those through the first of these pages first
 
 
 def trail_clusters(trails: Iterable[Sequence[str] | Trail], count: int = 6) -> list[Cluster]:
@@ -32,13 +33,20 @@ def trail_clusters(trails: Iterable[Sequence[str] | Trail], count: int = 6) -> l
     for trail, number in zip(linked, likeliest[visits].tolist(), strict=True):
         members[number].append(trail.pages)
     largest = sorted(members.values(), key=len, reverse=True)
-    return [_described(own, len(own) / len(linked)) for own in largest]
+    usual = _page_shares([trail.pages for trail in linked])
+    return [_described(own, len(own) / len(linked), usual) for own in largest]
 
 
-def _described(trails: list[tuple[str, ...]], share: float) -> Cluster:
-    pages = Counter(page for trail in trails for page in dict.fromkeys(trail))
-    return Cluster(
-        share,
-        [page for page, _ in pages.most_common(LISTED)],
-        [trail for trail, _ in Counter(trails).most_common(LISTED)],
-    )
+def _described(trails: list[tuple[str, ...]], share: float, usual: dict[str, float]) -> Cluster:
+    """A page ranks by its term in the divergence from all trails, so the home page seldom does."""
+    own = _page_shares(trails)
+    pages = sorted(own, key=lambda page: (-own[page] * log(own[page] / usual[page]), -own[page]))
+    counts = Counter(trails)
+    typical = sorted(counts, key=lambda trail: (pages[0] not in trail, -counts[trail], len(trail)))
+    return Cluster(share, pages[:LISTED], typical[:LISTED])
+
+
+def _page_shares(trails: list[tuple[str, ...]]) -> dict[str, float]:
+    """The share of the trails that pass each page."""
+    counts = Counter(page for trail in trails for page in dict.fromkeys(trail))
+    return {page: count / len(trails) for page, count in counts.items()}

@@ -90,8 +90,8 @@ def test_hard_assignment_on_no_evidence_draws_either_cluster():
     assert drawn == {"U", "M"}
 
 
-def test_clusters_are_described_largest_first():
+def test_clusters_are_described_largest_first_by_the_pages_that_tell_them_apart():
     fans, cooks = trail_clusters([FAN, FAN, FAN, COOK, ["S"]] * 50)
-    assert fans == (0.75, FAN, [tuple(FAN)])
-    assert cooks == (0.25, COOK, [tuple(COOK)])
+    assert fans == (0.75, list("STUH"), [tuple(FAN)])
+    assert cooks == (0.25, list("KLMH"), [tuple(COOK)])
     assert trail_clusters([["S"]]) == []
