@@ -67,13 +67,11 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
     sources, folder, sockets = prepared
     settings = sources.rules.settings
     async with AsyncExitStack() as stack:
-        origin, stranger, access_log = (
-            Origin(settings, settings.timeout_seconds),
-            Stranger(sources),
-            None,
-        )
+        origin = Origin(settings, settings.timeout_seconds)
         stack.push_async_callback(origin.close)
+        stranger = Stranger(sources)
         stack.push_async_callback(stranger.close)
+        access_log = None
         if settings.access_log:
             access_log = open_access_log(settings.access_log)
             stack.push_async_callback(access_log.close)
@@ -89,12 +87,12 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
 
         admin = web.AppRunner(admin_app(proxy, stranger, learning), access_log=None)
         await _start(stack, admin, sockets.admin)
-        sites = [await _start(stack, _runner(proxy.handle), sockets.public)]
+        runners = [await _start(stack, _runner(proxy.handle), sockets.public)]
         if sockets.preview:
             preview = _runner(partial(proxy.handle, preview=True))
-            sites.append(await _start(stack, preview, sockets.preview))
+            runners.append(await _start(stack, preview, sockets.preview))
         yield proxy
-        await _drain(proxy, sites, settings.drain_seconds, hurry)
+        await _drain(proxy, runners, settings.drain_seconds, hurry)
 
 
 def _runner(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) -> web.BaseRunner:
@@ -115,24 +113,31 @@ def _runner(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) 
 
 async def _start(
     stack: AsyncExitStack, runner: web.BaseRunner, listener: socket.socket
-) -> web.BaseSite:
+) -> web.BaseRunner:
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
-    site = web.SockSite(runner, listener, backlog=BACKLOG)
-    await site.start()
-    return site
+    await web.SockSite(runner, listener, backlog=BACKLOG).start()
+    return runner
 
 
 async def _drain(
-    proxy: Proxy, sites: list[web.BaseSite], seconds: float, hurry: asyncio.Event
+    proxy: Proxy, runners: list[web.BaseRunner], seconds: float, hurry: asyncio.Event
 ) -> None:
     """aiohttp's own shutdown stops reading from its connections, which would stall uploads."""
     proxy.draining = True
-    for site in sites:
-        await site.stop()
+    for runner in runners:
+        for site in runner.sites:
+            await site.stop()
     loop = asyncio.get_running_loop()
     deadline = loop.time() + seconds
     while not hurry.is_set() and loop.time() < deadline:
         await asyncio.sleep(_LAST_CALL_S)  # a request may be on its way over an open connection
-        if not proxy.open_requests:
+        if not proxy.open_requests and not any(map(_has_unsent_bytes, runners)):
             break
+
+
+def _has_unsent_bytes(runner: web.BaseRunner) -> bool:
+    """A request ends when its reply is written, which is before a slow visitor has taken it."""
+    assert runner.server is not None
+    transports = (connection.transport for connection in runner.server.connections)
+    return any(transport and transport.get_write_buffer_size() for transport in transports)

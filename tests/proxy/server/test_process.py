@@ -3,9 +3,10 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -71,6 +72,23 @@ async def test_sigterm_lets_an_upload_finish(origin, start, workers):
             reply = await visitor.reply()
         assert (reply.body, reply.headers["Connection"]) == (b"halfmore", "close")
         assert await asyncio.to_thread(process.wait) == 0
+
+
+async def test_sigterm_waits_for_a_slow_visitors_last_bytes(origin, model_file, tmp_path):
+    """The page is written at once, but a little of it does not fit into the socket."""
+    path, admin = tmp_path / "proxy.sock", free_port()
+    with socket.socket(socket.AF_UNIX) as visitor:
+        page = bytes(visitor.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) + 40_000)
+        origin.routes["/"] = response(page)
+        options = ("--listen", f"unix:{path}", "--admin-listen", admin, "--model", model_file)
+        with running([*MINPATH, "serve", "--origin", origin.url, *options], admin) as process:
+            visitor.connect(str(path))
+            visitor.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            await eventually(lambda: origin.seen)
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                await asyncio.to_thread(process.wait, 2)
+            assert (await asyncio.to_thread(visitor.makefile("rb").read)).endswith(page)
 
 
 async def test_the_drain_has_an_end(origin, start):
