@@ -1,12 +1,13 @@
 """Shortcuts for a site that is an aiohttp application already, with no proxy in front."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from ipaddress import ip_network
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from aiohttp import web
+from aiohttp import BytesPayload, web
 from aiohttp.typedefs import Handler
 
 from minpath.models.trails.events import ABANDONED
@@ -51,20 +52,24 @@ async def _handle(
 ) -> web.StreamResponse:
     caller = proxies.caller(request)
     view = layer.view_of(request.method, request.headers, caller)
-    headers = request.headers.copy()
+    headers, inner = request.headers.copy(), request
     status = ABANDONED
     try:
         if view is not None:
             await view.revalidate(headers)
             if headers != request.headers:
-                request = request.clone(headers=headers)
+                with suppress(UnicodeEncodeError):  # aiohttp cannot clone a Latin-1 cookie
+                    inner = request.clone(headers=headers)
         try:
-            response = await handler(request)
+            response = await handler(inner)
         except web.HTTPException as raised:
             response = raised
         except Exception:
             status = 500
             raise
+        finally:
+            if inner is not request:
+                request.update(inner)  # on_response_prepare is given the first, and may read it
         if request.method == "GET":
             cookie.remove_from(headers)
             layer.notice(caller, headers, response.status, response.headers)
@@ -83,6 +88,8 @@ async def _edit(layer: Layer, view: View, response: web.Response) -> None:
     # Whether to compress a plain page is for the application to say.
     edit = await view.plan(response.status, response.headers, anonymous=False)
     body = response.body
+    if isinstance(body, BytesPayload):  # as `web.Response(body="...")` makes it
+        body = await body.as_bytes()
     if edit is not None and isinstance(body, bytes | bytearray):
         edited = layer.editor.whole(edit, bytes(body))
         if isinstance(edited, bytes):

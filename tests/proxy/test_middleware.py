@@ -61,6 +61,37 @@ async def test_the_applications_own_compression_still_applies(start):
     assert shortcuts_in(gzip.decompress(reply.body)) == FRONT_PAGE_SHORTCUTS
 
 
+async def test_a_body_may_be_text(start):
+    async def text(request):
+        return web.Response(body=html("/").decode(), content_type="text/html")
+
+    assert await Phone((await start(text)).port).shortcuts_on("/") == FRONT_PAGE_SHORTCUTS
+
+
+async def test_a_latin_1_cookie_does_not_fail_a_revalidation(start):
+    phone = Phone((await start(page)).port, {"Cookie": "name=José"})
+    etag = (await phone.open("/")).headers["ETag"]
+    assert shortcuts_in((await phone.reload({"If-None-Match": etag})).body)
+
+
+async def test_signals_see_what_the_handler_kept_in_the_request(aiohttp_server, model_file):
+    number = web.RequestKey("number", str)
+
+    async def numbered(request):
+        request[number] = "7"
+        return await page(request)
+
+    async def add_number(request, response):
+        response.headers["X-Request"] = request[number]
+
+    app = web.Application()
+    app.router.add_get("/", numbered)
+    app.on_response_prepare.append(add_number)
+    setup(app, model=model_file)
+    reply = await Phone((await aiohttp_server(app)).port).open("/", {"If-None-Match": '"v0"'})
+    assert reply.headers["X-Request"] == "7"
+
+
 async def test_a_streamed_response_is_left_alone(start):
     async def streamed(request):
         response = web.StreamResponse(headers={"Content-Type": "text/html"})
