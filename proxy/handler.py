@@ -61,7 +61,7 @@ class Proxy:
         call = _Call(request, caller, view)
         self.open_requests += 1
         try:
-            if refused := refusal(request.method, request.headers):
+            if refused := refusal(request.method, caller.target, request.headers):
                 return await self._answer(call, 501, refused)
             return await self._forward(call)
         except (*FAILURES, BrokenCoding) as error:

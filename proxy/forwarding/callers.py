@@ -39,7 +39,9 @@ class Proxies:
         peer = request.remote or ""
         scheme, host = request.scheme, headers.get("Host", "")
         if not target.startswith("/") and (absolute := split_url(target)):
-            host, target = absolute[0].rpartition("@")[2], absolute[1]  # RFC 9112, 3.2.2
+            # Its host is dropped. The servers in front and behind must see one host, and a cache
+            # in front has gone by the Host header.
+            target = absolute[1]
         trusted = peer[:1] in ("", "/") or self._trusts(peer)
         if trusted:
             said = request.forwarded[0] if "Forwarded" in headers else {}

@@ -41,10 +41,12 @@ class Addresses(NamedTuple):
     port: int | None
 
 
-def refusal(method: str, headers: CIMultiDictProxy[str]) -> str | None:
+def refusal(method: str, target: str, headers: CIMultiDictProxy[str]) -> str | None:
     """Why a request cannot be forwarded faithfully."""
     if method == "CONNECT":
         return "CONNECT is not supported."
+    if not target.startswith(("/", "*")):  # the origin would take its host over the Host header
+        return "Only http and https URLs are supported."
     if ",".join(headers.getall("Transfer-Encoding", ())).lower() not in ("", "chunked"):
         return "No transfer coding but chunked is supported."
     return None

@@ -71,6 +71,13 @@ async def test_no_request_changes_where_the_proxy_connects(origin, served):
     assert other.connections == 0
 
 
+async def test_an_absolute_target_names_no_second_host_to_the_origin(origin, served):
+    await ask(served.port, "http://intranet.example/", {"Host": "example.com"})
+    assert (await ask(served.port, "ftp://intranet.example/")).status == 501
+    (seen,) = origin.seen
+    assert seen.headers["Host"] == seen.headers["X-Forwarded-Host"] == "example.com"
+
+
 @pytest.mark.parametrize(
     ("location", "public"),
     [
