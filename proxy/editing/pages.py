@@ -1,7 +1,8 @@
 """Putting the block into a body, whole or as it streams. No I/O."""
 
+import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cachetools import FIFOCache
@@ -16,6 +17,8 @@ WHOLE_BYTES = 2**20  # a larger page, decoded or not, is streamed
 CACHE_BYTES = 8 * 2**20  # for each of the two caches
 
 _BYTES_PER_ENTRY = 4096  # its key, which holds a URL or a block, and the cache's records
+
+log = logging.getLogger(__name__)
 
 
 class Edit(NamedTuple):
@@ -37,7 +40,8 @@ class _Scan:
     body: bytes
     html: bytes | None  # None unless it is the whole page
     verdict: Spot | Skip | Reason | None
-    identity: object  # stands for this scan in cache keys, without keeping its bytes alive
+    # Stands for this scan in cache keys, without keeping its bytes alive.
+    identity: object = field(default_factory=object)
 
 
 class Editor:
@@ -56,6 +60,13 @@ class Editor:
 
         `body` is as much as has arrived. No header has gone out yet, so a refusal costs nothing.
         """
+        try:
+            return self._attempt(edit, body, ended)
+        except Exception:
+            log.exception("Editing a page failed.")
+            return Reason.ERROR
+
+    def _attempt(self, edit: Edit, body: bytes, ended: bool) -> bytes | Skip | Reason | None:
         key = (edit.page, edit.received, edit.placement, edit.xhtml)
         scan = self._scans.get(key) if ended else None
         if scan is None or scan.body != body:
@@ -98,12 +109,12 @@ def _scan(edit: Edit, body: bytes, ended: bool) -> _Scan:
         if ended:
             decoder.close()
     except BrokenCoding:
-        return _Scan(body, None, Reason.CODING, object())
+        return _Scan(body, None, Reason.CODING)
     html, scanner = b"".join(pieces), edit.scanner()
     verdict = Skip.HAS_BLOCK if has_block(html) else scanner.feed(html)
     if ended and verdict is None:
         verdict = scanner.close()
-    return _Scan(body, html if ended else None, verdict, object())
+    return _Scan(body, html if ended else None, verdict)
 
 
 class Stream:

@@ -66,8 +66,15 @@ class Layer:
         self, caller: Caller, asked: MultiMapping[str], status: int, answer: MultiMapping[str]
     ) -> None:
         """Learn from anyone's GET that an offered page has gone, or has come back."""
-        if status not in SUSPICIOUS and not (status == 200 and self.withdrawals.pages):
-            return
+        if status in SUSPICIOUS or (status == 200 and self.withdrawals.pages):
+            try:
+                self._notice(caller, asked, status, answer)
+            except Exception:
+                log.exception("Looking at a refusal failed.")
+
+    def _notice(
+        self, caller: Caller, asked: MultiMapping[str], status: int, answer: MultiMapping[str]
+    ) -> None:
         rules = self.rules
         if rules.model is None or not rules.owns(caller.host):
             return

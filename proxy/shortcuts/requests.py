@@ -14,7 +14,7 @@ _SCRIPTED = names(
     *("X-Inertia", "X-Up-Version", "X-Livewire", "X-Livewire-Navigate", "X-Barba", "RSC"),
 )
 _PURPOSES = names("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
-_ASKS_FOR_HTML_BY_NAME = re.compile(r"WebKit/|Gecko/")
+_MODERN_ENGINE = re.compile(r"WebKit/|Gecko/")
 
 
 class Purpose(Enum):
@@ -45,9 +45,16 @@ def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False
 
 def _could_be_navigation(headers: MultiMapping[str]) -> bool:
     accept = headers.get("Accept", "*/*")
-    if not _HTML.search(accept):
-        # From a modern browser */* means fetch(). Pocket Internet Explorer sends it for pages.
-        return accept == "*/*" and not _ASKS_FOR_HTML_BY_NAME.search(headers.get("User-Agent", ""))
+    if not _HTML.search(accept) and (accept != "*/*" or _asks_for_pages_by_type(headers)):
+        return False
     # Android's WebView puts the app's name in X-Requested-With on navigations too.
     scripted = headers.get("X-Requested-With", ".").count(".") == 0
     return not scripted and headers.keys().isdisjoint(_SCRIPTED)
+
+
+def _asks_for_pages_by_type(headers: MultiMapping[str]) -> bool:
+    """From a modern browser */* means fetch(). Pocket Internet Explorer sends it for pages, and
+    so do curl and its kin, which may borrow a browser's name but send no Accept-Language.
+    """
+    browser = "Accept-Language" in headers or "Sec-Fetch-Mode" in headers
+    return browser and _MODERN_ENGINE.search(headers.get("User-Agent", "")) is not None

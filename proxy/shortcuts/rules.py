@@ -22,6 +22,8 @@ from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS
 from minpath.proxy.splicing.block import Blocks
 from minpath.proxy.visitors import cookie
 
+MAX_HOST_LENGTH = 260  # a DNS name and a port. The Host is part of a key in the cache of blocks.
+
 
 class Rules:
     def __init__(self, settings: Settings, model: SiteModel | None) -> None:
@@ -52,7 +54,7 @@ class Rules:
         # Other hosts are then still tracked, so that the next model can put it right.
         if not self.owns(host) and (self.settings.site or self.settings.model):
             return Reason.OTHER_HOST
-        return None
+        return Reason.OTHER_HOST if len(host) > MAX_HOST_LENGTH else None
 
     def refuses_page(self, page: str) -> Reason | None:
         if len(page) > MAX_PAGE_LENGTH:

@@ -18,7 +18,7 @@ from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.entries import Label, entry_of, events_in
 from minpath.proxy.visitors.store import Store
 
-_HOST = re.compile(r"[\w.:\[\]-]{1,260}", re.ASCII)
+_HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
 
 
 class Asked(NamedTuple):

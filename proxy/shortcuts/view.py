@@ -102,6 +102,12 @@ class View:
 
     def finish(self, status: int) -> None:
         """Record how it ended. Nothing here waits."""
+        try:
+            self._record(status)
+        except Exception:
+            log.exception("Recording a view failed.")
+
+    def _record(self, status: int) -> None:
         layer, purpose = self._layer, self._asked.purpose
         if self.reason is Reason.NOT_HTML and status in SHOWN:
             status = NO_PAGE
@@ -126,8 +132,8 @@ class View:
         if self._withheld and not self._preview:
             self.reason = self._withheld
             return
-        walk = await self._tracking.walk()
         try:
+            walk = await self._tracking.walk()
             self._choice = self._rules.choose(walk, self._layer.withdrawals.pages)
             self.reason = None if self._choice.links else Reason.NO_SHORTCUTS
         except Exception:

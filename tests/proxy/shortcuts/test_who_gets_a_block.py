@@ -3,6 +3,7 @@ import pytest
 from minpath.models.site_model import SiteModel
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.splicing.block import Blocks
+from minpath.proxy.splicing.scanner import Scanner
 from tests.support.browsers import DESKTOP, PHONE
 from tests.support.newspaper import BLOCK, FRONT_PAGE_SHORTCUTS, html, page_reply, shortcuts_in
 from tests.support.peers import ask
@@ -19,7 +20,8 @@ GOOGLEBOT = PHONE["User-Agent"] + " (compatible; Googlebot/2.1; +http://www.goog
         {"Sec-Fetch-Dest": "document", "Sec-Fetch-Mode": "navigate"},
         {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "navigate"},
         DESKTOP | {"Sec-CH-UA-Mobile": "?1"},
-        {"User-Agent": POCKET_PC, "Accept": "*/*"},
+        {"User-Agent": POCKET_PC, "Accept": "*/*", "Accept-Language": "en"},
+        {"Accept": "*/*"},  # curl -A
         {"X-Requested-With": "com.example.app"},
         {"Host": "www.example.com"},
         {"Host": "inner:8080", "X-Forwarded-Host": "example.com"},
@@ -38,9 +40,11 @@ async def test_a_phones_page_is_the_origins_with_a_block(served, headers):
         {"User-Agent": IPAD},
         {"User-Agent": GOOGLEBOT},
         {"Host": "other.example"},
+        {"Host": "a" * 300 + ".localhost"},
         {"Sec-Fetch-Dest": "iframe"},
         {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "cors"},
-        {"Accept": "*/*"},
+        {"Accept": "*/*", "Accept-Language": "en"},
+        {"Accept": "*/*", "X-Requested-With": "XMLHttpRequest"},
         {"Accept": "image/*"},
         {"HX-Request": "true"},
         {"Turbo-Frame": "cart"},
@@ -129,13 +133,26 @@ async def test_tracking_parameters_do_not_make_another_page(origin, served):
 
 
 @pytest.mark.parametrize(
-    "part", [(Rules, "refuses_client"), (SiteModel, "offers"), (Blocks, "render")]
+    "part",
+    [
+        (Rules, "refuses_client"),
+        (Rules, "walk"),
+        (SiteModel, "offers"),
+        (Scanner, "feed"),
+        (Blocks, "render"),
+    ],
 )
 async def test_a_fault_on_the_shortcut_side_leaves_the_page(served, monkeypatch, caplog, part):
     monkeypatch.setattr(*part, lambda *arguments, **named: 1 / 0)
     reply = await served.phone().open("/")
     assert (reply.status, reply.body) == (200, html("/"))
     assert "ZeroDivisionError" in caplog.text
+
+
+async def test_a_fault_in_noticing_a_refusal_leaves_the_reply(origin, served, monkeypatch):
+    monkeypatch.setattr(Rules, "is_refusal", lambda *arguments: 1 / 0)
+    origin.routes["/sport"] = page_reply(b"members only", "403 No")
+    assert (await ask(served.port, "/sport", DESKTOP)).body == b"members only"
 
 
 async def test_observe_mode_tracks_and_adds_nothing(serve):
