@@ -28,6 +28,9 @@ def client_for(url: str) -> Redis | RedisCluster:
 
 def _client_for(url: str) -> Redis | RedisCluster:
     parts = urlsplit(url)
+    # Half of such a password would be taken for the host or the port, and shown in the error.
+    if parts.netloc and "@" in parts.path + parts.fragment + parts.query.partition("=")[0]:
+        raise ValueError("in a password, / ? and # must be %2F, %3F and %23")
     scheme, _, topology = parts.scheme.partition("+")
     options: dict[str, Any] = {
         "retry": Retry(NoBackoff(), 0),

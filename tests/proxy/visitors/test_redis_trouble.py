@@ -149,3 +149,10 @@ def test_a_wrong_url_is_refused_without_its_password(url):
     with pytest.raises(MinPathError, match="redis URL is not valid") as refusal:
         client_for(url)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("mark", "/?#")
+def test_a_password_that_needs_escaping_is_refused_unshown(mark):
+    with pytest.raises(MinPathError, match="%2F") as refusal:
+        client_for(f"redis://:secret{mark}1@127.0.0.1:6379")
+    assert "secret" not in str(refusal.value)
