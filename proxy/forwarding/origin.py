@@ -133,7 +133,9 @@ class Origin:
         url = URL(settings.origin_url)
         self._host = settings.origin_host or url.raw_authority
         self._overrides_host = settings.origin_host is not None
-        self.addresses = Addresses(url.scheme, (url.raw_authority, self._host.lower()), url.port)
+        # Given as http://inner:80, it still calls itself http://inner.
+        authorities = (url.raw_authority, url.host_port_subcomponent or "", self._host.lower())
+        self.addresses = Addresses(url.scheme, authorities, url.port)
         self._timeout_s = timeout_s
         self._connector = settings.connector()
         self._address = aiohttp.ClientRequest("GET", url, loop=asyncio.get_running_loop())

@@ -1,8 +1,12 @@
 import gzip
 
 import pytest
-from multidict import CIMultiDict
+from multidict import CIMultiDict, CIMultiDictProxy
 
+from minpath.models.origin import OriginSettings
+from minpath.proxy.forwarding.callers import Caller
+from minpath.proxy.forwarding.headers import for_visitor
+from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.forwarding.wire import head_bytes
 from tests.support.browsers import DESKTOP
 from tests.support.peers import ScriptedOrigin, ask, head, response
@@ -95,6 +99,14 @@ async def test_redirects_are_relayed_with_the_public_address(origin, served, loc
     reply = await ask(served.port, "/a", {"Host": "example.com", "X-Forwarded-Proto": "https"})
     assert (reply.status, reply.headers["Location"]) == (302, public)
     assert len(origin.seen) == 1
+
+
+async def test_an_origin_may_leave_out_its_default_port():
+    origin = Origin(OriginSettings(origin="http://inner:80"), timeout_s=1)
+    await origin.close()
+    caller = Caller("", True, "https", "example.com", "/a")
+    moved = CIMultiDictProxy(CIMultiDict(Location="http://inner/b"))
+    assert for_visitor(302, moved, caller, origin.addresses)["Location"] == "https://example.com/b"
 
 
 async def test_the_host_is_kept_unless_a_setting_overrides_it(origin, serve):
