@@ -14,8 +14,7 @@ from minpath.proxy.settings import Settings
 def trails(logs: Logs, settings: Settings) -> None:
     """Print the trails in logs: one a line, oldest first, with spaces between the pages."""
     gc.disable()  # millions of steps and no cycles: searching them would add a tenth to the time
-    traffic = read_logs(logs, settings).traffic()
+    traffic, visits = read_logs(logs, settings).streamed()
+    lines = [" ".join(trail.pages) + "\n" for visit in visits for trail in visit.trails()]
     print(*summary(traffic), sep="\n", file=sys.stderr)
-    sys.stdout.writelines(
-        " ".join(trail.pages) + "\n" for visit in traffic.visits for trail in visit.trails()
-    )
+    sys.stdout.writelines(lines)

@@ -1,8 +1,11 @@
 """Logs in, traffic out. The order in which files are given never changes the result."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +21,7 @@ from minpath.models.logs.table import leave_out
 from minpath.models.logs.values import tidied
 from minpath.models.pages import Site
 from minpath.models.traffic import Tally, Traffic
+from minpath.models.trails.steps import Visit
 
 # On tables that are in memory already, polars' streaming engine takes 40% more CPU time.
 _IN_MEMORY = pl.Config(engine_affinity="in-memory", apply_on_context_enter=True)
@@ -33,9 +37,16 @@ class Log:
     listed: list[str]  # the lines of trails files
     tally: Tally
 
-    @_IN_MEMORY
     def traffic(self, catalog: Catalog | None = None) -> Traffic:
         """People's visits. A catalog adds the crawl's aliases, types and links."""
+        traffic, found = self.streamed(catalog)
+        with _no_collection():
+            traffic.visits.extend(found)
+        return traffic
+
+    @_IN_MEMORY
+    def streamed(self, catalog: Catalog | None = None) -> tuple[Traffic, Iterator[Visit]]:
+        """The traffic less its visits, and those one by one. The tally is whole after the last."""
         settings, tally = self.settings, deepcopy(self.tally)
         idle_s = settings.idle_minutes * 60
         rows = views.name_pages(self.requests, self.site, catalog)
@@ -54,11 +65,12 @@ class Log:
         guarded = people.guarded(rows)
         rows = people.without_polling(rows, idle_s, tally)
         rows = people.capped(rows, tally)
-        found = visits.listed(self.listed, site, catalog)
-        found += visits.walked(rows, idle_s, catalog, tally)
-        if not found:
+        found = chain(
+            visits.listed(self.listed, site, catalog), visits.walked(rows, idle_s, catalog, tally)
+        )
+        if (first := next(found, None)) is None:
             raise NoTrailError(why_no_trail(tally))
-        return Traffic(site, found, guarded, tally)
+        return Traffic(site, [], guarded, tally), chain([first], found)
 
 
 @_IN_MEMORY
@@ -110,3 +122,15 @@ def _in_order_of_time(files: list[pl.DataFrame]) -> pl.DataFrame:
     """Lines of the same second keep their order, even if the log was rotated between them."""
     files.sort(key=lambda rows: (rows["time"].min() or 0, rows["time"].max() or 0))
     return pl.concat(files).sort("time", maintain_order=True)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Steps form no cycles, and searching millions of them for one takes as long as making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

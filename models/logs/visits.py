@@ -1,11 +1,11 @@
 """From the table to visits, by the same trail rule that the proxy applies."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache
+from heapq import heappop, heappush
 from itertools import chain, islice, repeat
+from math import inf
 from typing import Any
 
 import polars as pl
@@ -23,7 +23,7 @@ from minpath.models.trails.steps import Cohort, Step, Visit
 _BATCH = 65_536
 
 
-def listed(lines: list[str], site: Site, catalog: Catalog | None) -> list[Visit]:
+def listed(lines: list[str], site: Site, catalog: Catalog | None) -> Iterator[Visit]:
     """A trails file's visits, as they are written. A line's number stands for its time."""
 
     @cache
@@ -32,33 +32,37 @@ def listed(lines: list[str], site: Site, catalog: Catalog | None) -> list[Visit]
         name = site.page(url[1] if url else word)
         return catalog.canonical(name) if catalog else name
 
-    visits = []
-    with _no_collection():
-        for number, line in enumerate(lines):
-            steps: list[Step] = []
-            for word in line.split():
-                steps.append(Step(page(word), number, steps[-1] if steps else None))
-            visits.append(Visit(steps))
-    return visits
+    for number, line in enumerate(lines):
+        steps: list[Step] = []
+        for word in line.split():
+            steps.append(Step(page(word), number, steps[-1] if steps else None))
+        yield Visit(steps)
 
 
-def walked(rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Tally) -> list[Visit]:
-    """The visits in rows that are sorted by visitor, oldest first."""
+def walked(
+    rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Tally
+) -> Iterator[Visit]:
+    """The visits in rows that are sorted by visitor, oldest first.
+
+    Visitors come about in order of arrival, so a visit waits only until no older one can follow.
+    """
     _count_other_events(rows, tally)
     events, cohorts = _events(rows), _cohorts(rows)
-    visits: list[Visit] = []
-    with _no_collection():
-        for visitor, count in rows.group_by("visitor", maintain_order=True).len().iter_rows():
-            for visit in Walk(islice(events, count), idle_s, catalog).visits:
-                visit.visitor = visitor
-                for since, cohort in cohorts.get(visitor, ()):
-                    if since <= visit.start:
-                        visit.cohort = cohort
-                visits.append(visit)
-    repeated = (step for visit in visits for step in visit.steps if step.repeats)
-    if polls := sum(len(step.repeats or ()) - step.refreshes for step in repeated):
-        tally.left_out[POLLING] += polls
-    return sorted(visits, key=lambda visit: visit.start)
+    visitors = rows.group_by("visitor", maintain_order=True).agg(pl.len(), pl.col("time").first())
+    next_arrival = pl.col("time").cum_min(reverse=True).shift(-1, fill_value=inf)
+    waiting: list[tuple[float, int, int, Visit]] = []
+    for visitor, count, horizon in visitors.with_columns(next_arrival).iter_rows():
+        for number, visit in enumerate(Walk(islice(events, count), idle_s, catalog).visits):
+            visit.visitor = visitor
+            for since, cohort in cohorts.get(visitor, ()):
+                if since <= visit.start:
+                    visit.cohort = cohort
+            for step in visit.steps:
+                if step.repeats and not step.refreshes:
+                    tally.left_out[POLLING] += len(step.repeats)
+            heappush(waiting, (visit.start, visitor, number, visit))
+        while waiting and waiting[0][0] <= horizon:
+            yield heappop(waiting)[-1]
 
 
 def _cohorts(rows: pl.DataFrame) -> dict[int, list[tuple[float, Cohort]]]:
@@ -110,15 +114,3 @@ def _count_other_events(rows: pl.DataFrame, tally: Tally) -> None:
         "downloads and empty replies": status < 300,
     }.items():
         rows = leave_out(rows, these, reason, tally)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Steps form no cycles, and searching millions of them for one takes as long as making them."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

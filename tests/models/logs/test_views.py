@@ -98,3 +98,9 @@ def test_random_walks_come_back_as_they_were_walked(read):
         for hit in walk(walked, who, start=who, gap=rng.choice([1, 5, 30]), asset="/site.css")
     ]
     assert trails(read(sorted(hits, key=lambda hit: hit.second))) == walks
+
+
+def test_visits_come_oldest_first_whoever_was_seen_first(read):
+    early_icon = [Hit(0, "/favicon.ico"), *walk("/second", start=50), *walk("/fourth", start=9000)]
+    hits = early_icon + walk("/first", 2, start=10) + walk("/third", 3, start=700)
+    assert trails(read(hits)) == ["/first", "/second", "/third", "/fourth"]
