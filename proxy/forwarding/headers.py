@@ -41,13 +41,18 @@ class Addresses(NamedTuple):
     port: int | None
 
 
+def has_transfer_coding(headers: CIMultiDictProxy[str]) -> bool:
+    """Other than chunked, which aiohttp undoes."""
+    return ",".join(headers.getall("Transfer-Encoding", ())).lower() not in ("", "chunked")
+
+
 def refusal(method: str, target: str, headers: CIMultiDictProxy[str]) -> str | None:
     """Why a request cannot be forwarded faithfully."""
     if method == "CONNECT":
         return "CONNECT is not supported."
     if not target.startswith(("/", "*")):  # the origin would take its host over the Host header
         return "Only http and https URLs are supported."
-    if ",".join(headers.getall("Transfer-Encoding", ())).lower() not in ("", "chunked"):
+    if has_transfer_coding(headers):
         return "No transfer coding but chunked is supported."
     return None
 

@@ -13,7 +13,7 @@ from yarl import URL
 from minpath.models.devices import CRAWLER_NAME
 from minpath.models.origin import OriginSettings
 from minpath.proxy.forwarding import wire
-from minpath.proxy.forwarding.headers import Addresses
+from minpath.proxy.forwarding.headers import Addresses, has_transfer_coding
 
 CONNECT_TIMEOUT_S = 10
 FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)  # TimeoutError is an OSError
@@ -106,6 +106,8 @@ class Exchange:
                 break
             if on_interim is not None:
                 on_interim(message)
+        if has_transfer_coding(message.headers):  # its label is hop-by-hop, and would be lost
+            raise aiohttp.ClientPayloadError("it used a transfer coding other than chunked")
         self._answered = True
         self.status, self.reason, self.headers = message.code, message.reason, message.headers
         events = self.headers.get("Content-Type", "").startswith("text/event-stream")

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from cachetools import TTLCache
 from multidict import MultiMapping
 
 from minpath.proxy.editing.pages import Editor
@@ -23,6 +24,8 @@ from minpath.proxy.tasks import in_background
 from minpath.proxy.visitors.redis_store import RedisStore
 from minpath.proxy.visitors.store import MemoryStore, Store
 
+_BLOCKLESS_PAGES, _BLOCKLESS_S = 10_000, 3600
+
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +38,8 @@ class Layer:
         self.journal = journal
         self.withdrawals = Withdrawals(store, check)
         self.editor = Editor()
+        # Hashes of pages that lately took no block, such as a download with no extension.
+        self.blockless: TTLCache[int, bool] = TTLCache(_BLOCKLESS_PAGES, _BLOCKLESS_S)
         self.metrics = Metrics()
 
     @property

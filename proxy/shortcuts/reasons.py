@@ -30,6 +30,10 @@ class Reason(Enum):
     ERROR = "Adding the block failed: see the proxy's log."
 
 
+# These lie in the page itself, so they hold for every visitor for as long as it is unchanged.
+IN_THE_PAGE = frozenset({Reason.NOT_HTML, Reason.OPTED_OUT, Reason.NO_TRANSFORM, *Skip})
+
+
 def label(reason: Reason | Skip) -> str:
     return reason.name.lower()
 
@@ -37,6 +41,7 @@ def label(reason: Reason | Skip) -> str:
 _MARKUP = {
     Skip.AMP: "It is an AMP page, which a block would make invalid.",
     Skip.ENCODING: "The page is in UTF-16, or another encoding that ASCII does not fit into.",
+    Skip.ERROR: Reason.ERROR.value,
     Skip.FRAGMENT: "It is a fragment, with no doctype, html, head or body.",
     Skip.FRAMESET: "It is a frameset.",
     Skip.HAS_BLOCK: "The page has an element with the id minpath already.",

@@ -15,7 +15,7 @@ from minpath.proxy.editing.codings import IDENTITY, coding_for, coding_of
 from minpath.proxy.editing.pages import Edit
 from minpath.proxy.shortcuts import replies
 from minpath.proxy.shortcuts.choosing import NO_CHOICE
-from minpath.proxy.shortcuts.reasons import Reason
+from minpath.proxy.shortcuts.reasons import IN_THE_PAGE, Reason
 from minpath.proxy.shortcuts.requests import Purpose
 from minpath.proxy.shortcuts.rules import cohort_of
 from minpath.proxy.shortcuts.tracking import Asked, Tracking
@@ -46,8 +46,10 @@ class View:
             return
         ours = caching.our_validator(headers.get("If-None-Match", ""))
         await self._choose()
+        page = self._asked.page
+        blockless = replies.names_a_file(page) or hash(page) in self._layer.blockless
         # A copy from before the page had shortcuts must not keep them from the visitor.
-        if ours or (self._choice.links and not replies.names_a_file(self._asked.page)):
+        if ours or (self._choice.links and not blockless):
             for name in caching.CONDITIONS:
                 headers.popall(name, None)
         if ours and ours.block == self._choice.digest:
@@ -109,6 +111,8 @@ class View:
 
     def _record(self, status: int) -> None:
         layer, purpose = self._layer, self._asked.purpose
+        if status == 200 and self.reason in IN_THE_PAGE:
+            layer.blockless[hash(self._asked.page)] = True
         if self.reason is Reason.NOT_HTML and status in SHOWN:
             status = NO_PAGE
         offered = self._choice.pages if self._has_block else ()

@@ -45,6 +45,7 @@ class Skip(StrEnum):
 
     AMP = auto()
     ENCODING = auto()
+    ERROR = auto()
     FRAGMENT = auto()
     FRAMESET = auto()
     HAS_BLOCK = auto()

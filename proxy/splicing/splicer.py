@@ -1,8 +1,11 @@
 """A page on its way out: the origin's bytes, in order and complete, with the block between two."""
 
+import logging
 from collections.abc import Callable
 
 from minpath.proxy.splicing.scanner import Scanner, Skip, Spot
+
+log = logging.getLogger(__name__)
 
 
 class Splicer:
@@ -19,18 +22,21 @@ class Splicer:
         """All that can go out now."""
         if self.verdict is not None:
             return chunk
-        self.verdict = self._scanner.feed(chunk)
         self._held += chunk
-        return self._release()
+        return self._release(lambda: self._scanner.feed(chunk))
 
     def close(self) -> bytes:
         """The rest, now that the page has ended."""
         if self.verdict is not None:
             return b""
-        self.verdict = self._scanner.close()
-        return self._release()
+        return self._release(self._scanner.close)
 
-    def _release(self) -> bytes:
+    def _release(self, scan: Callable[[], Spot | Skip | None]) -> bytes:
+        try:
+            self.verdict = scan()
+        except Exception:  # part of the page has gone out, and the rest must follow
+            log.exception("Reading a page failed.")
+            self.verdict = Skip.ERROR
         if isinstance(self.verdict, Spot):
             at = self.verdict.offset - self._sent
             self._held[at:at] = self._render(self.verdict)

@@ -147,3 +147,11 @@ async def test_two_visitors_behind_nginxs_cache(origin, served, tmp_path):
 
         await ask(port, "/a.css")
         assert (await ask(port, "/a.css")).headers["X-Cache"] == "HIT"  # the cache is at work
+
+
+@pytest.mark.parametrize("header", [{"X-MinPath": "off"}, {"Content-Type": "application/pdf"}])
+async def test_a_page_that_takes_no_block_keeps_its_304s(origin, served, header):
+    """The model has shortcuts for it, so its conditions would otherwise be taken off."""
+    origin.routes["/"] = validating("/", {"ETag": '"v1"'} | header, "If-None-Match")
+    assert (await served.phone().open("/")).headers["ETag"] == '"v1"'
+    assert (await served.phone().open("/", {"If-None-Match": '"v1"'})).status == 304

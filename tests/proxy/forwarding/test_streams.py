@@ -129,7 +129,11 @@ async def test_an_origin_that_is_silent_is_a_504(origin, serve, method):
 
 @pytest.mark.parametrize(
     "answer",
-    [b"nonsense\r\n\r\n", head("HTTP/1.1 101 Go", {"Connection": "upgrade", "Upgrade": "x"})],
+    [
+        b"nonsense\r\n\r\n",
+        head("HTTP/1.1 101 Go", {"Connection": "upgrade", "Upgrade": "x"}),
+        head("HTTP/1.1 200 OK", {"Transfer-Encoding": "gzip, chunked"}) + b"0\r\n\r\n",
+    ],
 )
 async def test_an_origin_that_talks_nonsense_is_a_502(origin, served, answer):
     origin.routes["/"] = answer

@@ -97,3 +97,12 @@ def test_a_page_goes_out_while_the_marker_is_sought():
     splicer = Splicer(Scanner(Placement.MARKER), lambda spot: BLOCK)
     assert splicer.feed(b"<body><p>Text<!-- min") == b"<body><p>Text<!-- min"
     assert splicer.feed(b"path -->") == b"path -->" + BLOCK
+
+
+def test_a_fault_in_reading_a_page_loses_none_of_it():
+    """Python refuses to read a number of so many digits."""
+    policy = b'<meta http-equiv="Content-Security-Policy" content="&#%s;">' % (b"1" * 5000)
+    chunks = [b"<!doctype html><html><head>", policy, b"</head><body>Text"]
+    splicer = Splicer(Scanner(Placement.TOP, xhtml=False), lambda spot: b"BLOCK")
+    assert b"".join([*map(splicer.feed, chunks), splicer.close()]) == b"".join(chunks)
+    assert splicer.verdict is Skip.ERROR
