@@ -84,10 +84,11 @@ def _shortcuts(figures: Figures) -> Conclusion:
             "Too few people went the long way round between the same two pages.",
         )
     best = figures.shortcuts[0]
+    way = "the long way round or by a shortcut" if figures.effect else "the long way round"
     return Conclusion(
         f"One new link would have saved {counted(best.links_saved, 'click')}",
-        f"{counted(best.trails, 'trail')} went the long way round from "
-        f"{_name(best.page, figures)} to {_name(best.target, figures)}.",
+        f"{counted(best.trails, 'trail')} went from {_name(best.page, figures)} to "
+        f"{_name(best.target, figures)}, {way}.",
     )
 
 
