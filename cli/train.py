@@ -80,3 +80,5 @@ def _verdicts(traffic: Traffic, gate: Gate) -> Iterator[str]:
         yield f"  Not {page} (viewers: {people[page]:,}): {gate.why_barred(page)}"
     if unknown := len(barred) - len(known):
         yield f"  Not {unknown:,} that the crawl did not find: if public, see --start-urls"
+        if not traffic.site.hosts:
+            yield "  If the site's links name its host, give that host as --origin-host"

@@ -18,6 +18,13 @@ def without_bots(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     return leave_out(rows, each(rows["agent"], is_bot, pl.Boolean()), "bots", tally)
 
 
+def without_nameless(file: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    """Browsers always send a user agent, but not every file records it."""
+    if 2 * file["agent"].null_count() >= len(file):
+        return file
+    return leave_out(file, pl.col("agent").is_null() & (pl.col("method") != "other"), "bots", tally)
+
+
 def number_visitors(rows: pl.DataFrame) -> pl.DataFrame:
     """Numbers rise in order of arrival, which later breaks ties between visits."""
     rows = rows.with_columns(client=_true_address(rows)).drop("forwarded")

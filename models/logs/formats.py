@@ -65,6 +65,7 @@ class Common:
     def parse(self, lines: pl.Series) -> pl.DataFrame:
         # Splitting at the quotes is several times as fast as one expression for the whole line.
         parts, head = pl.col("line").struct, pl.col("head").struct
+        line = pl.col("line").str.replace(' "" [', " - [", literal=True)  # Apache's empty user
         status = parts[2].str.extract(r"^ +([0-9]{3}) +[0-9-]")
         if self._other_fields:
             pieces, behind = 3, {"status": status}
@@ -74,7 +75,7 @@ class Common:
             pieces, behind = 7, {"status": status, "referer": parts[3], "agent": parts[5]}
         fields = (
             pl.LazyFrame({"line": lines})
-            .select(pl.col("line").str.splitn('"', pieces))
+            .select(line.str.splitn('"', pieces))
             .with_columns(head=parts[0].str.splitn(" [", 2))
             .select(
                 who=head[0],

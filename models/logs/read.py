@@ -79,7 +79,7 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     tally = Tally()
     files = _parse_all(paths, settings, tally)
     listed = [line for file in files for line in file.trails]
-    requests = _in_order_of_time([file.requests for file in files])
+    requests = _in_order_of_time([clients.without_nameless(file.requests, tally) for file in files])
     del files
     requests = tidied(requests)
     requests = leave_out(requests, pl.col("target").is_null(), "malformed requests", tally)
@@ -100,6 +100,8 @@ def _parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> li
                 raise
             refusals.append(error)
             tally.notes.append(f"Skipped {source.name}, which is not a log.")
+            continue
+        if not (file.tally.lines or source.named or source.cut):
             continue
         if file.tally.lines and (source.checksum, file.tally.lines) in files:
             tally.notes.append(f"Skipped {source.name}, which is a copy of another file.")

@@ -1,6 +1,7 @@
 """One story, told in every format, gives the same trails."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
@@ -216,3 +217,7 @@ def test_a_trails_file_is_taken_as_it_stands(read):
     traffic = read(lines)
     assert trails(traffic) == ["/b /a.css /b /b", "/z", *["/poll /x?a=2&b=1"] * 200]
     assert [trail.start for trail in traffic.trails] == list(range(202))
+
+
+def test_apache_writes_an_empty_user_as_two_quotes(read):
+    assert trails(read(replace(hit, user='""') for hit in walk("/ /a"))) == ["/ /a"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tests.support.logs import Hit, crowd, trails, walk
 
 PEOPLE = crowd(10, "/ /a /b", asset="/site.css")
@@ -99,3 +101,10 @@ def test_pages_that_refuse_people_or_need_credentials_are_guarded(read):
     staff = [Hit(7, "/staff", "/", who=101, user="kim"), Hit(9, "/a", "/", who=101, user="kim")]
     blocked_programs = [Hit(8, "/", status=403, who=who) for who in range(9)]
     assert read(PEOPLE + refused + unlucky + staff + blocked_programs).guarded == {"/b", "/staff"}
+
+
+def test_a_client_with_no_user_agent_is_a_program_where_others_have_one(read):
+    nameless = [replace(hit, agent="-") for hit in walk("/ /x", who=2, start=1)]
+    traffic = read([*walk("/ /a /b"), *nameless])
+    assert (trails(traffic), traffic.tally.left_out) == (["/ /a /b"], {"bots": 2})
+    assert trails(read(nameless)) == ["/ /x"]
