@@ -77,7 +77,7 @@ def start_peers(stack, folder, origin, block):
 
 
 def compare(title, servers, target, phones, options):
-    """Run the servers in turn, round after round. Gives minpath's median rate."""
+    """Run the servers in turn, round after round."""
     headers, rates = PHONE if phones else DESKTOP, {name: [] for name in servers}
     ours = servers["minpath"][0]
     for _ in range(options.rounds):
@@ -93,7 +93,20 @@ def compare(title, servers, target, phones, options):
         ratio = median(a / b for a, b in zip(rates["minpath"], rates[name], strict=True))
         size = verified_size(server, target, headers, edits and bool(phones))
         print(f"{name:26}{median(rates[name]):11,.0f}{ratio:12.2f}{size:9,}", flush=True)
-    return median(rates["minpath"])
+
+
+def at_half_rate(ours, origin, options):
+    """The top rate is taken anew in each round, since a shared machine's speed drifts."""
+    rounds = []
+    for _ in range(options.rounds):
+        top = rig.wrk(ours.port, LARGE, options.seconds, PHONES, next(rounds_so_far))
+        load = (LARGE, top.requests / top.seconds / 2, options.seconds)
+        rounds.append((*p50_and_p99_ms(ours.port, *load), *p50_and_p99_ms(origin.port, *load)))
+    added = sorted(p99 - origin_p99 for _, p99, _, origin_p99 in rounds)
+    medians = [f"{median(column):.1f}" for column in zip(*rounds, strict=True)]
+    print(f"\nPhones, {LARGE}, at half the top rate, in ms")
+    print("p50 {} and p99 {}; the origin alone {} and {}".format(*medians))
+    print(f"Added at p99: {median(added):.1f} ({added[0]:.1f} to {added[-1]:.1f})", flush=True)
 
 
 def run(kind, folder, model, redis_port, options):
@@ -106,22 +119,14 @@ def run(kind, folder, model, redis_port, options):
         servers = {"minpath": (ours, True)} | start_peers(stack, folder, origin, block)
         if kind != "static":
             servers = dict(list(servers.items())[:2])
-        rates = {
-            target: compare(f"Phones, {target}, {kind} origin", servers, target, PHONES, options)
-            for target in (LARGE, SMALL)
-        }
+        for target in (LARGE, SMALL):
+            compare(f"Phones, {target}, {kind} origin", servers, target, PHONES, options)
         if kind != "static":
             return
         passing = {name: servers[name] for name in ("minpath", "nginx, plain", "minimal aiohttp")}
         for target in (LARGE, ASSET):
             compare(f"Desktops, {target}", passing, target, 0, options)
-
-        rate = rates[LARGE] / 2
-        print(f"\nPhones, {LARGE}, at {rate:,.0f} a second\n{'':26}{'p50 ms':>11}{'p99 ms':>12}")
-        for name, server in (("minpath", ours), ("the origin alone", origin)):
-            runs = [p50_and_p99_ms(server.port, LARGE, rate, options.seconds) for _ in range(3)]
-            p50, p99 = map(median, zip(*runs, strict=True))
-            print(f"{name:26}{p50:11.2f}{p99:12.2f}", flush=True)
+        at_half_rate(ours, origin, options)
 
 
 def pack(folder):
@@ -133,8 +138,8 @@ def pack(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--origins", nargs="+", choices=ORIGINS, default=list(ORIGINS))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, rig.redis(free_port()) as redis:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import secrets
 import time
 from statistics import quantiles
 
@@ -13,6 +14,7 @@ from tests.support.browsers import PHONE
 from tests.support.peers import head
 
 CONNECTIONS = 64
+VIEWS = 5  # by each phone
 
 
 def p50_and_p99_ms(port, target, rate, seconds):
@@ -27,13 +29,13 @@ def p50_and_p99_ms(port, target, rate, seconds):
 
 
 async def _measure(port, target, rate, seconds):
-    start, latencies = time.perf_counter() + 0.2, []
+    start, latencies, run = time.perf_counter() + 0.2, [], secrets.token_hex(4)
 
     async def phone(first):
         reader, writer = await asyncio.open_connection("127.0.0.1", port, limit=2**20)
         for number in range(first, int(rate * seconds), CONNECTIONS):
             due = start + number / rate
-            cookie = f"minpath=latency{number // 5:015}"
+            cookie = f"minpath={run}{number // VIEWS:014}"
             headers = PHONE | {"Host": "localhost", "Accept-Encoding": "gzip", "Cookie": cookie}
             await asyncio.sleep(due - time.perf_counter())
             due = min(due, time.perf_counter())  # timers round to the millisecond
