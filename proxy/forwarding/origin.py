@@ -54,7 +54,7 @@ class Exchange:
         if self._sent and self._answered:
             self._connection.release()  # closes it unless the reply was read to its end
         else:
-            self.protocol.abort()
+            wire.discard(self.protocol)
             self._connection.close()
 
     def send(

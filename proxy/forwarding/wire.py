@@ -94,6 +94,12 @@ def was_used(protocol: ResponseHandler) -> bool:
     return protocol._parser is not None
 
 
+def discard(protocol: ResponseHandler) -> None:
+    """End a connection. An unread reply would form a cycle with it, and wait for the collector."""
+    protocol.abort()
+    protocol._buffer.clear()
+
+
 def expect_reply(protocol: ResponseHandler, method: str, timeout_s: float) -> None:
     """As `set_response_params`, with our parser."""
     protocol.read_timeout = timeout_s
