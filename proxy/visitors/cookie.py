@@ -38,7 +38,7 @@ def identity_in(headers: MultiMapping[str]) -> str | None:
 
 def remove_from(headers: CIMultiDict[str]) -> None:
     """Take our cookie out of a request, and leave the site's own byte for byte."""
-    if "Cookie" in headers:
+    if values_of(headers, NAME):
         lines = [_pair(NAME).sub("", line).lstrip("; ") for line in headers.getall("Cookie")]
         if any(lines):
             headers.update([("Cookie", line) for line in lines if line])

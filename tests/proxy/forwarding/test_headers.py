@@ -207,3 +207,9 @@ async def test_a_connection_that_logged_in_is_not_kept_for_others(origin, served
     await ask(served.port, "/", DESKTOP)
     await ask(served.port, "/", DESKTOP)
     assert origin.connections == 2
+
+
+@pytest.mark.parametrize("cookie", [";a=b", ""])
+async def test_a_cookie_header_without_ours_is_left_as_it_is(origin, served, cookie):
+    await ask(served.port, "/", {"Cookie": cookie})
+    assert origin.seen[0].headers["Cookie"] == cookie
