@@ -1,11 +1,10 @@
 """From a visitor's steps to the links for their page."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from hashlib import blake2b
 from typing import NamedTuple
 
-from minpath.models.pages import matcher
 from minpath.models.site_model import Offer, SiteModel
 from minpath.models.trails.rule import Walk
 from minpath.models.trails.steps import Patience
@@ -29,11 +28,16 @@ NO_CHOICE = Choice()
 
 
 class Chooser:
-    def __init__(self, model: SiteModel, settings: Settings, template_fingerprint: str) -> None:
-        self._model = model
+    def __init__(
+        self,
+        model: SiteModel,
+        settings: Settings,
+        excluded: Callable[[str], bool],
+        fingerprint: str,
+    ) -> None:
         self._settings = settings
-        self._fingerprint = template_fingerprint
-        self._excluded = matcher(settings.exclude + settings.ignore)
+        # A cached method would form a cycle, and keep a replaced model in memory.
+        self._choose = partial(_choose, model, settings.min_savings, excluded, fingerprint)
         self._cached = lru_cache(_CACHED_TRAILS)(self._choose)
         counts = {
             Patience.FAITHFUL: settings.shortcuts_faithful,
@@ -61,27 +65,29 @@ class Chooser:
                         return self._counts.get(patience, self._settings.shortcuts)
         return self._settings.shortcuts
 
-    def _choose(
-        self,
-        trail: tuple[str, ...],
-        count: int,
-        withdrawn: frozenset[str],
-        history: Sequence[tuple[str, ...]] = (),
-    ) -> Choice:
-        offers = self._model.offers(
-            trail,
-            count,
-            history=history,
-            min_savings=self._settings.min_savings,
-            barred=lambda page: page in withdrawn or self._excluded(page),
-        )
-        if not offers:
-            return NO_CHOICE
-        links = tuple([Link(offer.href, offer.label) for offer in offers])
-        entry = self._model.catalog.entries.get(trail[-1])
-        language = entry.language if entry else ""
-        identity = "\n".join([self._fingerprint, language, *map(" ".join, links)])
-        digest = blake2b(identity.encode(errors="replace"), digest_size=6).hexdigest()
-        return Choice(
-            tuple(offers), tuple([offer.page for offer in offers]), links, language, digest
-        )
+
+def _choose(
+    model: SiteModel,
+    min_savings: float,
+    excluded: Callable[[str], bool],
+    fingerprint: str,
+    trail: tuple[str, ...],
+    count: int,
+    withdrawn: frozenset[str],
+    history: Sequence[tuple[str, ...]] = (),
+) -> Choice:
+    offers = model.offers(
+        trail,
+        count,
+        history=history,
+        min_savings=min_savings,
+        barred=lambda page: page in withdrawn or excluded(page),
+    )
+    if not offers:
+        return NO_CHOICE
+    links = tuple([Link(offer.href, offer.label) for offer in offers])
+    entry = model.catalog.entries.get(trail[-1])
+    language = entry.language if entry else ""
+    identity = "\n".join([fingerprint, language, *map(" ".join, links)])
+    digest = blake2b(identity.encode(errors="replace"), digest_size=6).hexdigest()
+    return Choice(tuple(offers), tuple([offer.page for offer in offers]), links, language, digest)

@@ -39,7 +39,7 @@ class Rules:
         )
         self._bare_referers = learned.bare_referers
         self._phones = {Device.PHONE, Device.TABLET} if settings.tablets else {Device.PHONE}
-        self._chooser = model and Chooser(model, settings, self.blocks.fingerprint)
+        self._chooser = model and Chooser(model, settings, self.excluded, self.blocks.fingerprint)
 
     def refuses_client(self, headers: MultiMapping[str], host: str) -> Reason | None:
         """Why a client's traffic is only forwarded."""

@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 
 from minpath.proxy.config import Config
@@ -80,3 +82,11 @@ def test_a_new_model_is_followed_and_a_bad_one_refused(sources, model):
         damage()
         assert settle(sources).model.trails == 7
         assert "The old model stays" in sources.problems.pop("model")
+
+
+def test_a_replaced_model_is_freed_without_the_collector(sources, model):
+    """The server freezes its heap, so the collector would never free the first one."""
+    old = weakref.ref(sources.rules.model)
+    newspaper.write_model(model, [newspaper.CROSSWORD] * 100)
+    settle(sources)
+    assert old() is None
