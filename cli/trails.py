@@ -1,10 +1,9 @@
 """`minpath trails`: the trails in logs, as a trails file."""
 
-import gc
 import sys
 
 from minpath.cli.options import Logs, with_settings
-from minpath.models.logs.read import read_logs
+from minpath.models.logs.read import no_collection, read_logs
 from minpath.models.logs.settings import LogSettings
 from minpath.models.logs.summary import summary
 from minpath.proxy.settings import Settings
@@ -13,8 +12,8 @@ from minpath.proxy.settings import Settings
 @with_settings(LogSettings)
 def trails(logs: Logs, settings: Settings) -> None:
     """Print the trails in logs: one a line, oldest first, with spaces between the pages."""
-    gc.disable()  # millions of steps and no cycles: searching them would add a tenth to the time
-    traffic, visits = read_logs(logs, settings).streamed()
-    lines = [" ".join(trail.pages) + "\n" for visit in visits for trail in visit.trails()]
+    with no_collection():
+        traffic, visits = read_logs(logs, settings).streamed()
+        lines = [" ".join(trail.pages) + "\n" for visit in visits for trail in visit.trails()]
     print(*summary(traffic), sep="\n", file=sys.stderr)
     sys.stdout.writelines(lines)

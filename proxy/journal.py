@@ -7,14 +7,10 @@ import errno
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from minpath.models.trails.journal import Record
+from minpath.models.trails.journal import RECORD, Record
 from minpath.proxy.appender import Appender, append
 
 MAX_DAY_BYTES = 4 * 2**30  # some 16 million views; a flood cannot fill the disk beyond this a day
-
-_RECORD = TypeAdapter(Record)
 
 
 class Journal:
@@ -27,7 +23,7 @@ class Journal:
         return self._appender.problem
 
     def add(self, record: Record) -> None:
-        self._appender.add(_RECORD.dump_json(record).decode() + "\n")
+        self._appender.add(RECORD.dump_json(record).decode() + "\n")
 
     def prune(self, keep_days: int) -> None:
         """Delete the days that are more than `keep_days` old, compressed copies too."""

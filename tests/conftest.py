@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.async_api import async_playwright
 
+from minpath.proxy.visitors import lane
 from tests.support.programs import free_port, program, redis_server
 
 settings.register_profile(
@@ -25,6 +26,12 @@ def redis_url():
     port = free_port()
     with redis_server(port):
         yield f"redis://127.0.0.1:{port}"
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """Pages wait for Redis however busy the test machine is."""
+    monkeypatch.setattr(lane, "WAIT_S", 30)
 
 
 @pytest.fixture

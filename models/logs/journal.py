@@ -1,14 +1,13 @@
 """The proxy's journal as a log format. The proxy has already judged each line to be a document."""
 
 import polars as pl
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from minpath.models.errors import MinPathError
 from minpath.models.logs.formats import json_object
 from minpath.models.logs.table import as_table
-from minpath.models.trails.journal import VERSION, Record
+from minpath.models.trails.journal import RECORD, VERSION
 
-_RECORD = TypeAdapter(Record)
 _COLUMNS = {
     "time": pl.Float64,
     **dict.fromkeys(("client", "host", "method", "target", "referer", "cohort"), pl.String),
@@ -29,7 +28,7 @@ class Journal:
 
 def _row(line: str) -> tuple[object, ...]:
     try:
-        entry = _RECORD.validate_json(line)
+        entry = RECORD.validate_json(line)
     except ValidationError:
         _refuse_later_version(line)
         return (None,) * len(_COLUMNS)

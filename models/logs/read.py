@@ -40,7 +40,7 @@ class Log:
     def traffic(self, catalog: Catalog | None = None) -> Traffic:
         """People's visits. A catalog adds the crawl's aliases, types and links."""
         traffic, found = self.streamed(catalog)
-        with _no_collection():
+        with no_collection():
             traffic.visits.extend(found)
         return traffic
 
@@ -127,7 +127,7 @@ def _in_order_of_time(files: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """Steps form no cycles, and searching millions of them for one takes as long as making them."""
     enabled = gc.isenabled()
     gc.disable()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Final, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 from typing_extensions import TypedDict
 
 from minpath.models.trails.steps import Cohort
@@ -24,3 +24,6 @@ class Record(TypedDict):
     offered: tuple[str, ...]
     taken: bool  # reached by a shortcut
     credentials: bool
+
+
+RECORD = TypeAdapter(Record)

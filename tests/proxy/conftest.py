@@ -12,7 +12,6 @@ from minpath.proxy.config import Config
 from minpath.proxy.handler import Proxy
 from minpath.proxy.server.run import prepare
 from minpath.proxy.server.worker import serving
-from minpath.proxy.visitors import lane
 from tests.support import newspaper
 from tests.support.peers import ScriptedOrigin, eventually, metric
 
@@ -32,12 +31,6 @@ async def origin():
     origin.routes.update(newspaper.routes())
     yield origin
     origin.stop()
-
-
-@pytest.fixture
-def patient(monkeypatch):
-    """Pages wait for Redis however busy the test machine is."""
-    monkeypatch.setattr(lane, "WAIT_S", 30)
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from redis import Redis
 from minpath.models.model_file import load_model
 from minpath.models.trails.rule import Walk
 from minpath.models.training.state import DataFolder
-from minpath.proxy.visitors import lane
 from minpath.proxy.visitors.entries import events_in
 from minpath.proxy.visitors.redis_store import RedisStore
 from tests.support.logs import traffic_in
@@ -39,8 +38,7 @@ def test_the_journal():
     assert steps_of(visit) == STEPS
 
 
-async def test_a_visitors_list_in_redis(redis_url, monkeypatch):
-    monkeypatch.setattr(lane, "WAIT_S", 30)  # however busy the machine is
+async def test_a_visitors_list_in_redis(redis_url, patient):
     with Redis.from_url(redis_url) as client:
         client.rpush("minpath:1:visitor:old", *(STORED / "redis-list.txt").read_text().splitlines())
     store = RedisStore(redis_url, "minpath", ttl_s=600)
