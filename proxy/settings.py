@@ -6,18 +6,12 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from minpath.models.settings import Group, Strings
 from minpath.proxy.splicing.settings import BlockSettings
 from minpath.reports.settings import ReportSettings
 from minpath.training.settings import RetrainSettings
-
-
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("give a number")
-    return value
 
 
 def _address(address: str) -> str:
@@ -43,7 +37,7 @@ def _cookie(cookie: str) -> str:
     return cookie
 
 
-Count = Annotated[int, Field(ge=0, le=10), BeforeValidator(_not_a_switch)]
+Count = Annotated[int, Field(ge=0, le=10)]
 ListenAddress = Annotated[str, AfterValidator(_address)]
 
 
@@ -71,7 +65,7 @@ class ShortcutSettings(Group):
     mode: Mode = Field(
         default=Mode.ON, description="on, observe (learn but add no block) or off (only forward)."
     )
-    holdout: Annotated[float, BeforeValidator(_not_a_switch)] = Field(
+    holdout: float = Field(
         default=0, ge=0, le=1, description="The share of visitors, 0 to 1, who get no block."
     )
     tablets: bool = Field(default=False, description="Treat tablets as phones.")

@@ -44,6 +44,8 @@ def test_choices_as_people_paste_them(file, monkeypatch):
     [
         ("shortcuts = 11", "shortcuts 11 is not valid: .* less than or equal to 10"),
         ("shortcuts = true", "shortcuts True is not valid"),
+        ("journal_days = true", "journal_days True is not valid: give a number"),
+        ("min_chance = true", "min_chance True is not valid: give a number"),
         ("shortcut = 3", "no setting 'shortcut': did you mean shortcuts"),
         ("[minpath]\nshortcuts = 3", "has no sections"),
         ("mode = on", "not valid TOML: .*line 1"),
