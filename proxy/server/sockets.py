@@ -13,6 +13,8 @@ from minpath.proxy.settings import Settings
 BACKLOG = 2048
 DEFAULT_ADMIN = "127.0.0.1:8081"
 
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
 
 class Sockets(NamedTuple):
     public: socket.socket
@@ -85,12 +87,17 @@ def _listen_on_path(path: Path, for_everyone: bool) -> socket.socket:
     return listener
 
 
+def leads_to(origin: str, listener: str) -> bool:
+    """Whether requests for the origin would arrive at a listener, as `url_of` spells it."""
+    asked, own = urlsplit(origin), urlsplit(listener)
+    if "unix" in (asked.scheme, own.scheme):
+        return origin == listener
+    if own.port != (asked.port or _DEFAULT_PORTS[asked.scheme]):
+        return False
+    if own.hostname in ("0.0.0.0", "::"):
+        return is_loopback(asked.netloc) or asked.hostname == own.hostname
+    return own.hostname == ("127.0.0.1" if asked.hostname == "localhost" else asked.hostname)
+
+
 def _is_origin(listener: socket.socket, settings: Settings) -> bool:
-    if url_of(listener) == settings.origin:
-        return True
-    own, origin = urlsplit(url_of(listener)), urlsplit(settings.origin or "")
-    same_host = own.hostname == "0.0.0.0" or (own.hostname, origin.hostname) == (
-        "127.0.0.1",
-        "localhost",
-    )
-    return same_host and own.port == origin.port and is_loopback(origin.netloc)
+    return settings.origin is not None and leads_to(settings.origin, url_of(listener))
