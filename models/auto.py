@@ -23,12 +23,11 @@ from minpath.models.trails.steps import Trail
 
 MIN_VALIDATION = 30  # trails that could be shortened
 MAX_TRAILS = 60_000  # the latest; they tell the candidates apart, and more would only cost time
-
 MAX_REPLAYED = 5_000  # trails that could be shortened
 # Behind a gate, a kind that gives no chances cannot obey min_chance, so must save this much more.
-MARGIN = 0.05
-# Below the usual line, so that the calibration holds on both sides of it.
-REHEARSED_LINE = 0.03
+SERVED_MARGIN = 0.05
+# Below the default min_chance, so that the calibration holds on both sides of it.
+REHEARSAL_MIN_CHANCE = 0.03
 
 Candidates = Mapping[str, Mapping[str, object]]
 
@@ -70,11 +69,9 @@ def rehearse(
     if not training or sum(map(improvable, validation)) < MIN_VALIDATION:
         return Plan(candidates[default])
 
-    corpus, validation = (
-        Corpus.of(training, gate, loads),
-        first_improvable(validation, MAX_REPLAYED),
-    )
-    policy = Policy(settings.min_savings, min_chance=REHEARSED_LINE)
+    corpus = Corpus.of(training, gate, loads)
+    validation = first_improvable(validation, MAX_REPLAYED)
+    policy = Policy(settings.min_savings, min_chance=REHEARSAL_MIN_CHANCE)
     scores: dict[str, Score] = {}
     blocks: dict[str, Blocks] = {}
     for name, candidate in candidates.items():
@@ -86,22 +83,23 @@ def rehearse(
             else as_in_paper(model, USUAL_COUNT)
         )
         scores[name], blocks[name] = replay(offering, validation)
-    best = winner(scores, {name: own.used for name, own in blocks.items()} if served else None)
+    if served:
+        scores = {name: scores[name] for name in used_as_often_as_first(blocks)}
+    best = winner(scores, margin=SERVED_MARGIN if served else 0)
     progress(f"Chose {best}: {scores[best].saved.value:.0%} of possible savings on later trails")
     return Plan(candidates[best], calibration_for(blocks[best]) if best == "boosted" else None)
 
 
-def winner(scores: Mapping[str, Score], used: Mapping[str, float] | None) -> str:
-    """The first candidate, unless another is surely better.
+def used_as_often_as_first(blocks: Mapping[str, Blocks]) -> list[str]:
+    """Savings that are bought with blocks that nobody taps are no gain to visitors."""
+    first = next(iter(blocks.values()))
+    return [name for name, own in blocks.items() if own.used >= first.used]
 
-    As served, `used` gives the share of each one's blocks that were tapped: savings that are bought
-    with idle blocks are no gain to visitors.
-    """
+
+def winner(scores: Mapping[str, Score], margin: float) -> str:
+    """The first candidate, unless another is surely better by more than `margin`."""
     first = next(iter(scores))
     better = [
-        name
-        for name, own in scores.items()
-        if (own.gain_over(scores[first]).low or 0) > (MARGIN if used else 0)
-        and (not used or used[name] >= used[first])
+        name for name, own in scores.items() if (own.gain_over(scores[first]).low or 0) > margin
     ]
     return max(better, key=lambda name: scores[name].saved.value, default=first)

@@ -1,9 +1,9 @@
 import numpy as np
 
 from minpath.models import fit
-from minpath.models.auto import rehearse, winner
+from minpath.models.auto import rehearse, used_as_often_as_first, winner
 from minpath.models.predictors.settings import FitSettings
-from minpath.models.scoring.scores import Score
+from minpath.models.scoring.scores import Blocks, Score
 from minpath.models.trails.split import as_trails
 from tests.support.predictors import SPORT, gate_of, offered
 
@@ -32,10 +32,18 @@ def test_a_mixture_is_chosen_where_the_start_of_a_trail_tells_its_end_as_served(
 
 
 def test_a_kind_does_not_win_by_showing_more_idle_blocks():
+    def blocks(tapped):
+        return Blocks(100, np.full(100, np.nan), (np.arange(100) < tapped) * 1.0, np.ones(100))
+
+    replayed = {"boosted": blocks(20), "as useful": blocks(20), "idle": blocks(3)}
+    assert used_as_often_as_first(replayed) == ["boosted", "as useful"]
+
+
+def test_the_first_candidate_stays_unless_another_clears_the_margin():
     before, visits = np.full(50, 3), np.arange(50)
-    scores = {"boosted": Score(before, before, visits), "other": Score(before, before - 1, visits)}
-    assert winner(scores, {"boosted": 0.2, "other": 0.2}) == "other"
-    assert winner(scores, {"boosted": 0.2, "other": 0.03}) == "boosted"
+    scores = {"first": Score(before, before, visits), "other": Score(before, before - 1, visits)}
+    assert winner(scores, margin=0.4) == "other"  # it saves one of the two links that can be saved
+    assert winner(scores, margin=0.6) == "first"
 
 
 def test_a_small_log_gets_the_default_without_a_contest():
