@@ -20,8 +20,7 @@ import numpy as np
 
 from benchmarks.models import heading, name, row
 from minpath.models.pages import Site
-from minpath.models.predictors.joint import USUAL_COUNT
-from minpath.models.predictors.settings import KINDS
+from minpath.models.predictors.settings import KINDS, USUAL_COUNT
 from minpath.models.scoring.replay import Moment, as_served, replay
 from minpath.models.scoring.scores import Blocks
 from minpath.models.traffic import Traffic

@@ -11,9 +11,8 @@ from minpath.models.gate import Gate
 from minpath.models.offers import Policy
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.corpus import Corpus
-from minpath.models.predictors.joint import USUAL_COUNT
 from minpath.models.predictors.kinds import fit_kind
-from minpath.models.predictors.settings import FitSettings
+from minpath.models.predictors.settings import USUAL_COUNT, FitSettings
 from minpath.models.scoring.calibrating import calibration_for
 from minpath.models.scoring.replay import as_in_paper, as_served, replay
 from minpath.models.scoring.scores import Blocks, Score

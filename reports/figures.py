@@ -7,7 +7,7 @@ from itertools import islice
 from minpath.models.gate import Gate
 from minpath.models.pages import matcher
 from minpath.models.predictors.clusters import Cluster, trail_clusters
-from minpath.models.predictors.joint import USUAL_COUNT
+from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.scoring.replay import as_served
 from minpath.models.traffic import Tally

@@ -4,13 +4,15 @@ from collections import Counter
 
 from minpath.models import objections
 from minpath.models.offers import Policy, select
+from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.site_model import SiteModel
 from minpath.models.traffic import Traffic
 from minpath.training.crawl.verdicts import people_by_page
 
 
 def pages_with_shortcuts(model: SiteModel, policy: Policy) -> int:
-    return sum(bool(select(model, [page], 3, policy).offers) for page in model.catalog.entries)
+    pages = model.catalog.entries
+    return sum(bool(select(model, [page], USUAL_COUNT, policy).offers) for page in pages)
 
 
 def why_no_shortcuts(model: SiteModel, traffic: Traffic) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.gate import Gate
-from minpath.models.predictors.boosted.evidence import HORIZON
+from minpath.models.predictors.routes import HORIZON
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.latest import latest

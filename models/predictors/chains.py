@@ -43,7 +43,7 @@ class Counts:
 
     @cached_property
     def links(self) -> tuple[Ints, Ints]:
-        """LiveRules and targets, as the crawl read them or else as people followed them."""
+        """Sources and targets, as the crawl read them or else as people followed them."""
         corpus, (source, target, _, view) = self.corpus, self.steps
         followed = (source < corpus.size) & (target < corpus.size)
         source, target, view = source[followed], target[followed], view[followed]

@@ -11,6 +11,7 @@ from minpath.models.predictors.em import cluster
 from minpath.models.trails.split import as_trails
 from minpath.models.trails.steps import Trail
 
+MOST_CLUSTERS = 6
 LISTED = 5
 
 
@@ -20,14 +21,14 @@ class Cluster(NamedTuple):
     trails: list[tuple[str, ...]]  # its commonest, those through the first of these pages first
 
 
-def trail_clusters(trails: Iterable[Sequence[str] | Trail], count: int = 6) -> list[Cluster]:
-    """At most `count` clusters, the largest first. With 0, holdout likelihood decides how many."""
+def trail_clusters(trails: Iterable[Sequence[str] | Trail]) -> list[Cluster]:
+    """The largest first."""
     linked = [trail for trail in as_trails(trails) if len(trail.pages) > 1]
     if not linked:
         return []
     corpus = Corpus.of(linked)
     bags = Counts(corpus, sequential=True, stem_usage=0).bags
-    likeliest = cluster(bags, count).memberships.argmax(axis=1)  # (visits,)
+    likeliest = cluster(bags, MOST_CLUSTERS).memberships.argmax(axis=1)  # (visits,)
     members = defaultdict(list)
     visits = corpus.visit[corpus.paths.position == 0]  # (trails,)
     for trail, number in zip(linked, likeliest[visits].tolist(), strict=True):

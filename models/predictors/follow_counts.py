@@ -18,7 +18,7 @@ def fit_follow_counts(corpus: Corpus) -> Model:
     """Rows are in order of count. The savings are what each shortcut saved on the same trails."""
     page, _, left = corpus.paths
     routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 0), HORIZON, nearest=1)
-    view = routes.start[routes.route]
+    view = routes.origin
     source, target = page[view], page[routes.end]
     weight = corpus.shares[view] * corpus.vouched(source, target, view)
     rows, targets, pair = pairs(source, target)

@@ -34,7 +34,7 @@ class Votes(NamedTuple):
         return Votes._make(column[kept] for column in self)
 
 
-class Choices(NamedTuple):
+class Picks(NamedTuple):
     """Each array is (rows, WIDTH). Worth and savings are what a pick adds, for a mean voter."""
 
     target: Ints  # -1 after the end of a row
@@ -47,7 +47,7 @@ class Choices(NamedTuple):
     heir_served: Floats  # and their share
 
     @classmethod
-    def stacked(cls, parts: Sequence["Choices"]) -> "Choices":
+    def stacked(cls, parts: Sequence["Picks"]) -> "Picks":
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def inherited(self, parent: Ints, weight: Floats) -> Votes:
@@ -57,7 +57,7 @@ class Choices(NamedTuple):
         return Votes(row, voter, self.target[at], weight[row], self.worth[at], self.saved[at])
 
 
-def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Choices:
+def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
     """Make `picks` for each row, and rank spares by what they add to those.
 
     `total` is the (rows,) weight of all voters, with those who have no jump to vote for.
@@ -91,7 +91,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Choices:
     kept = np.lexsort((-values[0], turn, rows))[place < WIDTH]
     at, shape = (rows[kept], place[place < WIDTH]), (len(total), WIDTH)
     columns = targets, *np.maximum(values, 0), heir, heir_saved, heir_served
-    choices = Choices._make(np.full(shape, -1 if one.dtype == np.int64 else 0.0) for one in columns)
+    choices = Picks._make(np.full(shape, -1 if one.dtype == np.int64 else 0.0) for one in columns)
     for table, column in zip(choices, columns, strict=True):
         table[at] = column[kept]
     return choices

@@ -15,16 +15,15 @@ from scipy import sparse
 
 from minpath.models.predictors.arrays import Floats, Ints, ratio, sums
 from minpath.models.predictors.corpus import Corpus, onward_share
-from minpath.models.predictors.greedy import Choices, choose
+from minpath.models.predictors.greedy import Picks, choose
 from minpath.models.predictors.model import Model
-from minpath.models.predictors.routes import Routes, Walker
-from minpath.models.predictors.settings import FitSettings
+from minpath.models.predictors.routes import HORIZON, Routes, Walker
+from minpath.models.predictors.settings import USUAL_COUNT, FitSettings
 from minpath.models.predictors.stems import Stems
 from minpath.models.predictors.table import MAX_COUNT, Table
-from minpath.models.predictors.voters import HORIZON, Valuation, Voters, pool_of, row_blocks
+from minpath.models.predictors.voters import Valuation, Voters, pool_of, row_blocks
 
 SEED = 0
-USUAL_COUNT = 3  # shortcuts that the look-ahead expects on later pages
 
 # What the broader evidence is worth to a row, in routes. A row whose routes end on many pages
 # has more ends still to see, so it leans on that evidence more, as in Witten-Bell smoothing.
@@ -59,7 +58,7 @@ def fit_joint(corpus: Corpus, settings: FitSettings) -> Model:
     return Model("joint", corpus.pages, stems.names, Table.stacked(tables), contexts)
 
 
-def _by_stem(voters: Voters, stems: Stems, picks: int) -> Choices:
+def _by_stem(voters: Voters, stems: Stems, picks: int) -> Picks:
     # Rare pages are the ones that lean on a stem, so a popular page counts no more than they do.
     alike = ratio(np.ones(len(stems.page)), voters.by_page.sum(axis=1)[stems.page])
     pool = sparse.csr_array((alike, (stems.stem, stems.page))) @ voters.by_page
@@ -71,10 +70,10 @@ def _by_stem(voters: Voters, stems: Stems, picks: int) -> Choices:
         weight = np.full(own.shape[0], SITE_WEIGHT)
         ballots = [voters.real_votes(own), site.inherited(np.zeros(len(weight), np.int64), weight)]
         parts.append(choose(ballots, own.sum(axis=1) + weight, picks))
-    return Choices.stacked(parts)
+    return Picks.stacked(parts)
 
 
-def _by_page(voters: Voters, stems: Stems, by_stem: Choices, picks: int) -> Choices:
+def _by_page(voters: Voters, stems: Stems, by_stem: Picks, picks: int) -> Picks:
     walker, random = Walker.of(voters.corpus), np.random.default_rng(SEED)
     walks = np.minimum(np.ceil(voters.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
     parts = []
@@ -93,10 +92,10 @@ def _by_page(voters: Voters, stems: Stems, by_stem: Choices, picks: int) -> Choi
             voters.inherited(by_stem, stems.nearest[rows], pages, stem_weight),
         ]
         parts.append(choose(ballots, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
-    return Choices.stacked(parts)
+    return Picks.stacked(parts)
 
 
-def _by_context(voters: Voters, by_page: Choices, onward: Floats) -> tuple[Ints, Table]:
+def _by_context(voters: Voters, by_page: Picks, onward: Floats) -> tuple[Ints, Table]:
     """The keys of the busiest contexts that two routes or more went through, and their rows."""
     corpus, start = voters.corpus, voters.routes.start
     key, view = _arrivals(corpus, by_page)
@@ -121,7 +120,7 @@ def _by_context(voters: Voters, by_page: Choices, onward: Floats) -> tuple[Ints,
     return keys, Table.stacked(tables)
 
 
-def _arrivals(corpus: Corpus, by_page: Choices) -> tuple[Ints, Ints]:
+def _arrivals(corpus: Corpus, by_page: Picks) -> tuple[Ints, Ints]:
     """Context keys, and for each a view in that context.
 
     Once shortcuts are served, visitors also come straight from the pages that offer this one.
@@ -138,7 +137,7 @@ def _arrivals(corpus: Corpus, by_page: Choices) -> tuple[Ints, Ints]:
     return np.concatenate(previous) * corpus.size + page[view], view
 
 
-def _table(choices: Choices, onward: Floats) -> Table:
+def _table(choices: Picks, onward: Floats) -> Table:
     share = onward[:, None]
     return Table.in_order(
         choices.target, choices.saved * share, choices.heir, choices.heir_saved * share

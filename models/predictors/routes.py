@@ -8,6 +8,7 @@ import numpy as np
 from minpath.models.predictors.arrays import Floats, Ints, counting, pairs, sums
 from minpath.models.predictors.corpus import Corpus, Paths
 
+HORIZON = 13  # links; `joint` and `boosted` consider no longer jump, but for one to a trail's end
 WALK_LINKS = 8
 # A jump that was seen once recurs far less often than its share of the log suggests.
 LONE_WEIGHT = 0.25

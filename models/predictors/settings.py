@@ -21,6 +21,9 @@ Kind = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ConditionOn = Literal["nothing", "past", "current", "both"]
 
+# Shortcuts on a page. Training assumes this many, since the `shortcuts` setting may change later.
+USUAL_COUNT = 3
+
 
 class FitSettings(Group):
     """The model"""

@@ -8,13 +8,12 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from minpath.models.predictors.arrays import Floats, Ints, blocks, counting, pairs
+from minpath.models.predictors.arrays import Floats, Ints, blocks, pairs, spread
 from minpath.models.predictors.corpus import Corpus
-from minpath.models.predictors.greedy import Choices, Votes
-from minpath.models.predictors.routes import Routes, clicks_left, lone_discount
+from minpath.models.predictors.greedy import Picks, Votes
+from minpath.models.predictors.routes import HORIZON, Routes, clicks_left, lone_discount
 from minpath.models.predictors.table import WIDTH
 
-HORIZON = 13  # links
 BLOCK_VOTES = 500_000
 
 # (rows, routes) each route's weight in each row
@@ -28,7 +27,7 @@ class Valuation:
 
     def worth(self, routes: Routes) -> Floats:
         """(jumps,) links saved, as adjusted, times the mean loads of the pages skipped."""
-        start = routes.start[routes.route]
+        start = routes.origin
         skipped = (routes.end - start - 1).astype(np.float64)
         links = self._damped(skipped)
         if self.later is not None:
@@ -63,9 +62,7 @@ class Voters:
     def votes(self, pool: Pool) -> Votes:
         """Every jump of every route in the pool."""
         routes = self.routes
-        first = routes.route.searchsorted(pool.indices)
-        voter, place = counting(routes.route.searchsorted(pool.indices, "right") - first)
-        jump = first[voter] + place
+        voter, jump = spread(routes.route, pool.indices.astype(np.int64))
         target = routes.paths.page[routes.end[jump]]
         row, weight = _rows(pool)[voter], pool.data[voter]
         return Votes(row, voter, target, weight, self.worth[jump], routes.saved[jump])
@@ -78,7 +75,7 @@ class Voters:
         view = self.routes.start[pool.indices[votes.voter]]
         return votes.where(self.corpus.vouched(votes.row, votes.target, view))
 
-    def inherited(self, parents: Choices, parent: Ints, page: Ints, weight: Floats) -> Votes:
+    def inherited(self, parents: Picks, parent: Ints, page: Ints, weight: Floats) -> Votes:
         """What each row may offer on its `page`, of the choices of its `parent` row."""
         votes = parents.inherited(parent, weight)
         return votes.where(self.corpus.allowed(page[votes.row], votes.target))

@@ -9,7 +9,7 @@ import numpy as np
 from minpath.models.predictors.arrays import Floats, Ints, leading, places, spread, sums
 from minpath.models.predictors.boosted.candidates import Candidates
 from minpath.models.predictors.boosted.counts import Members
-from minpath.models.predictors.boosted.situations import Rows, Situations
+from minpath.models.predictors.boosted.situations import NONE, Rows, Situations
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.greedy import Votes, choose
 from minpath.models.predictors.routes import Routes
@@ -80,13 +80,13 @@ class Electorate:
 
     def _voters(self, rows: Rows) -> tuple[Ints, Ints, Floats]:
         """Each voter's row, the view at which its route starts, and its weight."""
-        in_context = rows.context >= 0
+        in_context = rows.context != NONE
         parts = []
         for members, group, weight in (
             (self._by_context, rows.context, 1.0),
-            (self._by_page_briefly, np.where(in_context, rows.page, -1), BROADER_WEIGHT),
-            (self._by_page, np.where(in_context, -1, rows.page), 1.0),
-            (self._by_stem, np.where(rows.page < 0, rows.stem, -1), 1.0),
+            (self._by_page_briefly, np.where(in_context, rows.page, NONE), BROADER_WEIGHT),
+            (self._by_page, np.where(in_context, NONE, rows.page), 1.0),
+            (self._by_stem, np.where(rows.page == NONE, rows.stem, NONE), 1.0),
         ):
             row, at = spread(members.group, group)
             view = members.view[at]

@@ -61,7 +61,7 @@ class Counts:
         return np.append(self.count, 0), np.append(self.saved, 0)
 
 
-class Ledger:
+class JumpHistory:
     """The jumps from the views of some groups. A jump counts once a second person has made it."""
 
     def __init__(self, corpus: Corpus, routes: Routes, members: Members, groups: int) -> None:

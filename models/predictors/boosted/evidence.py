@@ -7,13 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from minpath.models.predictors.arrays import Bools, Floats, Ints, ratio
-from minpath.models.predictors.boosted.counts import Counts, Habits, Ledger, Members
+from minpath.models.predictors.boosted.counts import Counts, Habits, JumpHistory, Members
 from minpath.models.predictors.boosted.situations import Situations
 from minpath.models.predictors.corpus import Corpus
-from minpath.models.predictors.routes import Routes
+from minpath.models.predictors.routes import HORIZON, Routes
 from minpath.models.predictors.stems import Stems
 
-HORIZON = 13  # links
 NOMINEES = 20  # the targets that each kind of evidence puts forward for a row
 LINKS_FOLLOWED = 30  # of a page, in working out where its links lead
 FEW_PEOPLE = 5
@@ -51,15 +50,17 @@ class Archive:
         views, size = np.arange(len(page)), corpus.size
         by_page = Members(page, views)
         self._corpus = corpus
-        self._context = Ledger(corpus, routes, situations.members, len(situations.contexts))
-        self._page = Ledger(corpus, routes, by_page, size)
-        self._stem = Ledger(corpus, routes, Members(stems.nearest[page], views), len(stems.names))
-        self._site = Ledger(corpus, routes, Members(np.zeros_like(views), views), 1)
+        self._context = JumpHistory(corpus, routes, situations.members, len(situations.contexts))
+        self._page = JumpHistory(corpus, routes, by_page, size)
+        self._stem = JumpHistory(
+            corpus, routes, Members(stems.nearest[page], views), len(stems.names)
+        )
+        self._site = JumpHistory(corpus, routes, Members(np.zeros_like(views), views), 1)
         going, ungated = np.flatnonzero(left > 0), replace(corpus, gate=None)
         later = Routes.of(ungated, corpus.paths, going, HORIZON, nearest=1)
-        self._follows = Ledger(corpus, later, by_page, size)
+        self._follows = JumpHistory(corpus, later, by_page, size)
         step = Routes(corpus.paths, going, np.arange(len(going)), going + 1, np.zeros(len(going)))
-        self._links = Ledger(corpus, step, by_page, size)
+        self._links = JumpHistory(corpus, step, by_page, size)
 
     def before(self, cut: int) -> Evidence:
         corpus = self._corpus
@@ -67,9 +68,9 @@ class Archive:
         age = np.maximum(1 - np.arange(len(shares)) / cut, 0)
         lately = shares * 0.5 ** (age / HALF_LIFE)
 
-        def level(ledger: Ledger, weight: Floats = shares) -> Level:
-            jumps = ledger.counts(weight, cut)
-            return Level(ledger.habits(weight, cut), jumps, jumps.commonest(NOMINEES))
+        def level(history: JumpHistory, weight: Floats = shares) -> Level:
+            jumps = history.counts(weight, cut)
+            return Level(history.habits(weight, cut), jumps, jumps.commonest(NOMINEES))
 
         page = level(self._page)
         follows, links = self._follows.counts(shares, cut), self._links.counts(shares, cut)

@@ -10,12 +10,12 @@ from minpath.models.predictors.boosted.candidates import candidates, folders_of
 from minpath.models.predictors.boosted.chances import SEED, Examples, learn_chances
 from minpath.models.predictors.boosted.choice import Electorate
 from minpath.models.predictors.boosted.counts import Members
-from minpath.models.predictors.boosted.evidence import HORIZON, Archive
+from minpath.models.predictors.boosted.evidence import Archive
 from minpath.models.predictors.boosted.situations import Situations
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.model import Model
-from minpath.models.predictors.routes import Routes
+from minpath.models.predictors.routes import HORIZON, Routes
 from minpath.models.predictors.settings import FitSettings
 from minpath.models.predictors.stems import Stems
 from minpath.models.predictors.table import Table

@@ -9,7 +9,7 @@ import pytest
 
 from minpath.models import fit
 from minpath.models.offers import Policy, select, shown_before
-from minpath.models.predictors.boosted.counts import Ledger, Members
+from minpath.models.predictors.boosted.counts import JumpHistory, Members
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import Routes
 from minpath.models.scoring.replay import as_served, replay
@@ -106,8 +106,8 @@ def test_goals_that_moved_just_as_the_rehearsal_began_are_still_offered():
 def test_counts_see_nothing_from_their_cut_on():
     corpus = Corpus.of(as_trails(map(list, ["ABC"] * 4)), gate_of("ABC"))
     routes = Routes.of(corpus, corpus.paths, np.arange(0, 12, 3), horizon=5)
-    ledger = Ledger(corpus, routes, Members(corpus.paths.page, np.arange(12)), corpus.size)
-    counts = [ledger.counts(corpus.shares, cut).count.tolist() for cut in (3, 6, 12)]
+    history = JumpHistory(corpus, routes, Members(corpus.paths.page, np.arange(12)), corpus.size)
+    counts = [history.counts(corpus.shares, cut).count.tolist() for cut in (3, 6, 12)]
     assert counts == [[], [2], [4]]
 
 
