@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from minpath.cli.options import with_settings
-from minpath.models.errors import MinPathError
 from minpath.proxy.settings import Settings
 from minpath.training.retraining.run import run_once
 from minpath.training.retraining.state import DataFolder
@@ -21,8 +20,7 @@ Force = Annotated[
 
 @with_settings(RetrainSettings)
 def retrain(settings: Settings, force: Force = False) -> None:
-    if settings.origin is None:
-        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+    settings.require_origin()
     say = partial(print, file=sys.stderr)
     folder = DataFolder(settings.data_folder) if settings.logs else DataFolder.existing(settings)
     if folder.status(settings).running:

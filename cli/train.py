@@ -12,7 +12,7 @@ from minpath.cli.options import Logs, with_settings
 from minpath.models.catalog import Catalog
 from minpath.models.errors import MinPathError
 from minpath.models.gate import Gate
-from minpath.models.model_file import check_writable, load_model, save_model
+from minpath.models.model_file import check_writable, load_if_readable, save_model
 from minpath.models.traffic import Traffic
 from minpath.proxy.settings import Settings
 from minpath.training.crawl.verdicts import check_not_lost, people_by_page
@@ -31,8 +31,7 @@ Output = Annotated[Path, typer.Option(metavar="FILE", help="The model file to wr
 
 @with_settings(TrainingSettings)
 def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) -> None:
-    if settings.origin is None:
-        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+    settings.require_origin()
     check_writable(output)
     previous = _catalog_in(output)
     if previous is None and _is_a_log(output, settings):
@@ -57,9 +56,8 @@ def _say(line: str) -> None:
 
 def _catalog_in(path: Path) -> Catalog | None:
     """A missing or damaged model is simply replaced."""
-    with suppress(MinPathError):
-        return load_model(path).catalog
-    return None
+    model = load_if_readable(path)
+    return model.catalog if model else None
 
 
 def _is_a_log(path: Path, settings: Settings) -> bool:

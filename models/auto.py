@@ -4,7 +4,7 @@ That is how `auto` chooses a kind. Its first candidate stays unless another is s
 chance cannot decide where there are few trails to judge by. It is also how chances are calibrated.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from minpath.models.gate import Gate
@@ -13,6 +13,7 @@ from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.kinds import fit_kind
 from minpath.models.predictors.settings import USUAL_COUNT, FitSettings
+from minpath.models.progress import Progress
 from minpath.models.scoring.calibrating import calibration_for
 from minpath.models.scoring.replay import as_in_paper, as_served, replay
 from minpath.models.scoring.scores import Blocks, Score
@@ -54,7 +55,7 @@ def rehearse(
     settings: FitSettings,
     gate: Gate | None,
     loads: Mapping[str, float] | None,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> Plan:
     """With a gate, candidates are scored as served. Without one, as in the paper."""
     if settings.kind not in ("auto", "boosted"):

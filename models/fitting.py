@@ -1,6 +1,6 @@
 """Trails in, a finished model out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from minpath.models.predictors.kinds import fit_kind
 from minpath.models.predictors.model import Model
 from minpath.models.predictors.settings import KINDS, FitSettings
 from minpath.models.predictors.table import Table
+from minpath.models.progress import Progress, silent
 from minpath.models.trails.split import as_trails
 from minpath.models.trails.steps import Trail
 
@@ -24,7 +25,7 @@ def fit(
     settings: FitSettings | None = None,
     gate: Gate | None = None,
     loads: Mapping[str, float] | None = None,
-    progress: Callable[[str], None] | None = None,
+    progress: Progress | None = None,
 ) -> Model:
     """Learn shortcuts from trails of pages, oldest first. The same input gives the same model.
 
@@ -40,7 +41,7 @@ def fit(
     if kind != "auto":
         settings = settings.model_copy(update={"kind": kind})
     known = as_trails(trails)
-    settings, calibration = rehearse(known, settings, gate, loads, progress or (lambda _: None))
+    settings, calibration = rehearse(known, settings, gate, loads, progress or silent)
     if not known:
         nothing = np.empty(0, np.int64)
         table = Table.of(nothing, nothing, np.empty((0, 1)))

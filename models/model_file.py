@@ -72,6 +72,14 @@ def load_model(path: Path) -> SiteModel:
         ) from error
 
 
+def load_if_readable(path: Path) -> SiteModel | None:
+    """None for a file that is missing or damaged."""
+    try:
+        return load_model(path)
+    except MinPathError:
+        return None
+
+
 def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
     catalog = model.catalog
     numbers = {page: number for number, page in enumerate(catalog.entries)}

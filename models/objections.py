@@ -53,7 +53,13 @@ UNLIKELY = "too few visitors go on to it from here"
 NO_MODEL = "there is no model yet"
 
 UNREAD = frozenset({UNVIEWED, UNTRIED, TRAP, OVER_BUDGET})  # nothing is known for or against it
-PRIVATE = frozenset({LOG_IN, PAYMENT, GUARDED, "it answered 401", "it answered 403"})
+
+
+def answered(status: int) -> str:
+    return f"it answered {status}"
+
+
+PRIVATE = frozenset({LOG_IN, PAYMENT, GUARDED, answered(401), answered(403)})
 
 
 def saves_too_little(savings: float) -> str:

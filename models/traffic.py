@@ -34,6 +34,9 @@ class Traffic:
         """Whether there is evidence that a viewed URL is a page. Advice is for these alone."""
         return page not in self.unproven
 
+    def views_by_page(self) -> Counter[str]:
+        return Counter(step.page for visit in self.visits for step in visit.steps)
+
     @cached_property
     def trails(self) -> list[Trail]:
         return [trail for visit in self.visits for trail in visit.trails()]

@@ -1,11 +1,12 @@
 """Kinds of model side by side: fitted on the earlier trails of a log, scored on the later ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.gate import Gate
+from minpath.models.progress import Progress
 from minpath.models.scoring.replay import as_in_paper, as_served, replay
 from minpath.models.scoring.scores import Blocks, Estimate, Score
 from minpath.models.traffic import Traffic
@@ -52,7 +53,7 @@ def compare(
     gate: Gate | None,
     kinds: Sequence[str],
     settings: TrainingSettings,
-    progress: Callable[[str], None],
+    progress: Progress,
     count: int,
 ) -> Comparison:
     """Compare `kinds` with `settings.kind`, the one that training would use.

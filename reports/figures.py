@@ -8,6 +8,7 @@ from minpath.models.gate import Gate
 from minpath.models.pages import matcher
 from minpath.models.predictors.clusters import Cluster, trail_clusters
 from minpath.models.predictors.settings import USUAL_COUNT
+from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.scoring.replay import as_served
 from minpath.models.traffic import Tally
@@ -30,7 +31,6 @@ from minpath.reports.stalls import (
     total,
 )
 from minpath.reports.wording import counted
-from minpath.training.crawl.crawler import Progress
 from minpath.training.credit.trails import credited_trails
 
 LISTED = 10  # rows of a ranking

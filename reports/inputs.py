@@ -7,9 +7,9 @@ from pathlib import Path
 from minpath.models.catalog import Catalog
 from minpath.models.errors import NoTrailError
 from minpath.models.gate import Gate
+from minpath.models.progress import Progress, silent
 from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Visit
-from minpath.training.crawl.crawler import Progress
 from minpath.training.logs.read import Log, read_logs
 from minpath.training.logs.table import FROM_JOURNAL
 from minpath.training.settings import TrainingSettings
@@ -33,7 +33,7 @@ def gather_with(
 ) -> Inputs:
     """Asks the site for nothing: an earlier crawl stands in, if there is one."""
     if catalog is None:
-        return gather(paths, settings.model_copy(update={"origin": None}), lambda _: None)
+        return gather(paths, settings.model_copy(update={"origin": None}), silent)
     log = read_logs(paths, settings)
     return _inputs(log, survey_with(log, catalog, settings))
 

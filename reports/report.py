@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from minpath.models.catalog import Catalog
+from minpath.models.progress import silent
 from minpath.reports.conclusions import conclusions
 from minpath.reports.documents import as_html
 from minpath.reports.figures import figures
@@ -27,5 +28,5 @@ def make_report(
     catalog: Catalog | None = None,
 ) -> Report:
     """`shortcuts` is the number that the proxy shows. Its model's `catalog` stands for a crawl."""
-    found = figures(gather_with(paths, settings, catalog), settings, lambda _: None, shortcuts)
+    found = figures(gather_with(paths, settings, catalog), settings, silent, shortcuts)
     return Report(as_html(found, environment.get_template("report/page.html")), conclusions(found))

@@ -9,6 +9,8 @@ from pydantic import Field, FilePath, field_validator
 from minpath.models.errors import MinPathError
 from minpath.models.settings import SiteSettings
 
+NO_ORIGIN = "No origin is set: give the site's address with --origin URL."
+
 # An idle connection closes before gunicorn's 2 seconds or Apache's 5 are up. Otherwise their close
 # could cross a POST, which may not be sent again.
 _KEEPALIVE_S = 1.5
@@ -44,12 +46,16 @@ class OriginSettings(SiteSettings):
             raise ValueError("give the scheme, host and port alone")
         return f"{parts.scheme}://{parts.netloc}"
 
+    def require_origin(self) -> str:
+        if self.origin is None:
+            raise MinPathError(NO_ORIGIN)
+        return self.origin
+
     @property
     def origin_url(self) -> str:
         """What request URLs start with, when sent through `connector`."""
-        if self.origin is None:
-            raise MinPathError("No origin is set: give the site's address with --origin URL.")
-        return "http://localhost" if self.origin.startswith("unix:") else self.origin
+        origin = self.require_origin()
+        return "http://localhost" if origin.startswith("unix:") else origin
 
     def tls(self) -> ssl.SSLContext:
         """Trusts the system's authorities and `origin_ca`."""

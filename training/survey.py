@@ -11,9 +11,10 @@ from minpath.models.choices import Chosen
 from minpath.models.errors import NoTrailError
 from minpath.models.gate import Gate
 from minpath.models.influence import bounded
+from minpath.models.progress import Progress
 from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Cohort
-from minpath.training.crawl.crawler import Progress, crawl
+from minpath.training.crawl.crawler import crawl
 from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.verdicts import judged
 from minpath.training.logs.read import Log, read_logs

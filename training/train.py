@@ -10,13 +10,14 @@ from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.gate import Gate
 from minpath.models.predictors.routes import HORIZON
+from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.latest import latest
 from minpath.models.trails.steps import Trail
 from minpath.models.veil import veil_for
-from minpath.training.crawl.crawler import Progress
 from minpath.training.credit.trails import credited_trails
+from minpath.training.origin import NO_ORIGIN
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
 
@@ -31,11 +32,11 @@ _LEAST_ROOM = 1_000_000  # in views: a smaller sample leaves memory for longer t
 def build(survey: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:
     traffic, gate = survey.traffic, survey.gate
     if gate is None:
-        raise MinPathError("No origin is set: give the site's address with --origin URL.")
+        raise MinPathError(NO_ORIGIN)
     trails = credited_trails(traffic.visits, gate.catalog)
     progress(f"Fitting a model to {len(trails):,} trails")
     model = fit_site(trails, expected_loads(traffic.visits), gate, settings, progress)
-    views = Counter(step.page for visit in traffic.visits for step in visit.steps)
+    views = traffic.views_by_page()
     return replace(
         model,
         site=traffic.site,

@@ -8,13 +8,12 @@ import time
 from minpath.models.catalog import Catalog
 from minpath.models.errors import MinPathError, NoTrailError
 from minpath.models.files import write_whole
-from minpath.models.model_file import load_model
+from minpath.models.model_file import load_if_readable, load_model
 from minpath.models.site_model import SiteModel
 from minpath.proxy.review.counting import count_journal, sizes_in
 from minpath.proxy.review.indexing import Indexer
 from minpath.proxy.review.jobs import DIGEST, LEDGER, REPORT, Digest, Job
 from minpath.proxy.review.ledger import writing
-from minpath.training.retraining.model_history import readable
 from minpath.training.unfound import unfound_part
 
 _YOUNG_JOURNAL = (
@@ -31,7 +30,9 @@ def update_ledger(job: Job, model: SiteModel | None) -> None:
     policy, catalog = job.settings.policy, model.catalog if model else Catalog.of_pages(())
     with writing(job.folder / LEDGER) as ledger:
         indexed = ledger.fact("trained_at") is not None
-        if model and not indexed and job.earlier_model and (old := readable(job.earlier_model)):
+        # A new ledger starts from the model before this one, to tell which shortcuts are new.
+        earlier = job.earlier_model if model and not indexed else None
+        if earlier and (old := load_if_readable(earlier)):
             ledger.note(stamp="")  # so that it is never seen half done
             Indexer(ledger, old, job.shortcuts, policy).index_site("")
         indexer = Indexer(ledger, model, job.shortcuts, policy)

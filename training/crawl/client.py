@@ -13,6 +13,7 @@ import aiohttp
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
+from minpath.models import objections
 from minpath.models.devices import CRAWLER_USER_AGENT
 from minpath.models.documents import kind_of_reply
 from minpath.models.pages import Site, host_of, is_loopback, split_url
@@ -60,7 +61,9 @@ class Fetched:
 
     @property
     def outcome(self) -> str:
-        return f"it answered {self.status}" if self.status else f"it gave no answer ({self.error})"
+        if not self.status:
+            return f"it gave no answer ({self.error})"
+        return objections.answered(self.status)
 
 
 class Client:

@@ -5,7 +5,6 @@ A site that cannot be read is an error, never a small catalog.
 
 import time
 from collections import deque
-from collections.abc import Callable
 
 from minpath.models import objections
 from minpath.models.actions import is_action
@@ -14,6 +13,7 @@ from minpath.models.devices import CRAWLER_NAME
 from minpath.models.errors import MinPathError
 from minpath.models.masking import stands_for_many
 from minpath.models.pages import Site, matcher
+from minpath.models.progress import Progress
 from minpath.training.crawl.addresses import Address, absolute
 from minpath.training.crawl.cataloging import catalog_of
 from minpath.training.crawl.client import Client
@@ -23,8 +23,6 @@ from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.robots import Robots, get_file, get_robots, leaves_host
 from minpath.training.crawl.settings import CrawlSettings
 from minpath.training.crawl.sitemaps import MAX_SITEMAP_BYTES, MAX_SITEMAPS, read_sitemap
-
-Progress = Callable[[str], None]
 
 _FAILURES_IN_A_ROW = 5
 _PROGRESS_EVERY_S = 3

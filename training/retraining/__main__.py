@@ -4,6 +4,7 @@ import signal
 import sys
 
 from minpath.models.errors import MinPathError
+from minpath.models.progress import silent
 from minpath.training.retraining.run import run_once
 from minpath.training.settings import RetrainSettings
 
@@ -12,6 +13,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         settings = RetrainSettings.model_validate_json(sys.stdin.read())
-        run_once(settings, lambda stage: None, scheduled=True)
+        run_once(settings, silent, scheduled=True)
     except MinPathError as error:
         sys.exit(f"minpath: {error}")

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minpath.models.offers import Policy
+from minpath.models.progress import Progress
 from minpath.models.scoring.replay import as_served, score
 from minpath.models.scoring.scores import Estimate, Score
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import improvable
 from minpath.models.trails.steps import Trail, Visit
-from minpath.training.crawl.crawler import Progress
 from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey
 from minpath.training.train import build

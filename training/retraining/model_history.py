@@ -16,7 +16,7 @@ from pathlib import Path
 from minpath.models.catalog import NO_DOOR
 from minpath.models.errors import MinPathError
 from minpath.models.files import write_whole
-from minpath.models.model_file import load_model, save_model
+from minpath.models.model_file import load_if_readable, save_model
 from minpath.models.site_model import SiteModel
 from minpath.training.crawl.verdicts import check_not_lost
 from minpath.training.retraining.locks import locked
@@ -27,12 +27,6 @@ EARLIER_KEPT = 5
 _TIME = "%Y%m%dT%H%M%S.%fZ"
 
 
-def readable(path: Path) -> SiteModel | None:
-    with suppress(MinPathError):
-        return load_model(path)
-    return None
-
-
 def latest_earlier(folder: DataFolder) -> Path | None:
     return next(iter(_earlier(folder)), None)
 
@@ -40,7 +34,7 @@ def latest_earlier(folder: DataFolder) -> Path | None:
 def serve(folder: DataFolder, model: SiteModel, in_place_of: SiteModel | None) -> None:
     """Replace the model, unless the operator has stepped in since `in_place_of` was read."""
     with _changing(folder):
-        current = readable(folder.model)
+        current = load_if_readable(folder.model)
         if folder.hold.exists() or _name(current) != _name(in_place_of):
             raise MinPathError("The model was rolled back or replaced during training, and stays.")
         if current is None or current.trained_at != model.trained_at:
@@ -58,9 +52,9 @@ def keep_rejected(folder: DataFolder, model: SiteModel) -> None:
 def roll_back(folder: DataFolder) -> SiteModel:
     """Serve the model before this one, and hold it."""
     with _changing(folder):
-        current = readable(folder.model)
+        current = load_if_readable(folder.model)
         for path in _earlier(folder):
-            previous = readable(path)
+            previous = load_if_readable(path)
             # A run that was killed in mid-swap leaves a copy of the current model.
             if previous is not None and _name(previous) != _name(current):
                 break
@@ -79,8 +73,10 @@ def roll_back(folder: DataFolder) -> SiteModel:
 
 
 def _brought_up_to_date(previous: SiteModel, current: SiteModel | None) -> SiteModel:
-    """Behind the latest crawl, unless that crawl is the fault. Pages may have gone since it too,
-    so the proxy is told to ask for each before it offers it."""
+    """The earlier model with the current one's catalog, unless that crawl lost most of the site.
+
+    Pages may have gone since either crawl. NO_DOOR makes the proxy check each before offering it.
+    """
     if current is not None:
         with suppress(MinPathError):
             check_not_lost(current.catalog, previous.catalog)

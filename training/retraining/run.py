@@ -4,14 +4,14 @@ A run is recorded as failed before it starts, so that one that is killed is retr
 """
 
 import time
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from minpath.models.errors import MinPathError, NoTrailError
+from minpath.models.model_file import load_if_readable
+from minpath.models.progress import Progress
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import improvable
-from minpath.training.crawl.crawler import Progress
 from minpath.training.crawl.verdicts import check_not_lost
 from minpath.training.credit.trails import apart_from_pins, credited_trails
 from minpath.training.emptiness import pages_with_shortcuts, why_no_shortcuts
@@ -51,7 +51,7 @@ def run_once(
         folder.record(begun)
         within_interval = 0 <= now - last.full_run < settings.retrain_hours * 3600
         early = scheduled and within_interval and not last.failures
-        run = _Run(folder, settings, progress, force, begun, model_history.readable(folder.model))
+        run = _Run(folder, settings, progress, force, begun, load_if_readable(folder.model))
         try:
             outcome = " ".join([run.learn(early), *run.notes])
         except MinPathError as error:
@@ -85,7 +85,7 @@ class _Run:
         if len(starts) < (1 if old else self.settings.trails_needed):
             return waiting(len(starts), self.settings)
         found = survey(paths, self.settings, self.progress, old.catalog if old else None)
-        views = Counter(step.page for visit in found.traffic.visits for step in visit.steps)
+        views = found.traffic.views_by_page()
         if found.gate and (part := unfound_part(views, found.gate.catalog, self.settings.policy)):
             self.notes.append(part)
         if (share := found.traffic.tally.sampled) < 1:

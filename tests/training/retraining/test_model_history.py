@@ -7,10 +7,10 @@ import pytest
 
 from minpath.models import fit
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_model
+from minpath.models.model_file import load_if_readable, load_model
 from minpath.models.pages import Site
 from minpath.models.site_model import SiteModel
-from minpath.training.retraining.model_history import readable, release_hold, roll_back, serve
+from minpath.training.retraining.model_history import release_hold, roll_back, serve
 from minpath.training.retraining.state import DataFolder
 from tests.support.learning import CATALOG
 
@@ -20,7 +20,7 @@ MODEL = SiteModel(fit([["/", "/a", "/aa"]], "markov"), CATALOG, Site(), trained_
 def adopt(folder, *times):
     folder.create()
     for time in times:
-        serve(folder, replace(MODEL, trained_at=time), readable(folder.model))
+        serve(folder, replace(MODEL, trained_at=time), load_if_readable(folder.model))
     return folder
 
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_model
+from minpath.models.model_file import load_if_readable, load_model
 from minpath.training.retraining import model_history
 from minpath.training.retraining.run import INTERRUPTED, run_once
 from minpath.training.retraining.state import DataFolder
@@ -20,7 +20,7 @@ class Learner:
         self.settings = RetrainSettings(origin=origin.url, data_dir=path)
 
     def visit(self, goal, people):
-        model = model_history.readable(self.folder.model)
+        model = load_if_readable(self.folder.model)
         append_to_journal(self.folder, self.crowd.browse({goal: 1}, people, model))
 
     def run(self, force=False, scheduled=False, **settings):

@@ -1,0 +1,9 @@
+"""Slow work tells its caller of each stage, in a line for the operator."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str], None]
+
+
+def silent(stage: str) -> None:
+    """For callers that have nobody to tell."""
