@@ -10,7 +10,7 @@ import typer
 
 from minpath.cli.options import only_settings, with_settings
 from minpath.models.errors import MinPathError
-from minpath.models.explanations import meant, passed_over, pattern_for, why_none
+from minpath.models.explanations import parse_typed, passed_over, pattern_for, why_none
 from minpath.models.model_file import load_model
 from minpath.models.offers import select, shown_before
 from minpath.models.site_model import SiteModel
@@ -102,7 +102,7 @@ def _after_trail(model: SiteModel, pages: list[str], why: list[str], settings: S
 
 def _page(model: SiteModel, text: str, settings: Settings) -> str:
     site = settings.as_site(model.site)
-    return model.catalog.canonical(site.page(meant(text, site)[1]))
+    return model.catalog.canonical(site.page(parse_typed(text, site)[1]))
 
 
 def _whole_list(model: SiteModel, earlier: SiteModel | None, settings: Settings) -> Listing:

@@ -28,7 +28,7 @@ _MOST_NAMED = 3
 _DOMAIN = re.compile(r"[\w.-]+\.(?!(?:php|aspx?|cgi|html?)$)[^\W\d]\w+(?::\d+)?")
 
 
-def meant(text: str, site: Site) -> tuple[str, str]:
+def parse_typed(text: str, site: Site) -> tuple[str, str]:
     """The host and target of a URL, a path, or either as people shorten them."""
     text = text.strip().strip('<>"')  # as mail and config files wrap a URL
     whole = split_url(text) or split_url(f"http://{text.removeprefix('//')}")

@@ -13,7 +13,7 @@ from minpath.models.trails.steps import Visit
 from minpath.training.logs.read import Log, read_logs
 from minpath.training.logs.table import FROM_JOURNAL
 from minpath.training.settings import TrainingSettings
-from minpath.training.survey import Survey, survey_of, survey_with
+from minpath.training.survey import Survey, survey_log, survey_with_catalog
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,17 @@ class Inputs:
 
 def gather(paths: Sequence[Path], settings: TrainingSettings, progress: Progress) -> Inputs:
     log = read_logs(paths, settings)
-    return _inputs(log, survey_of(log, settings, progress))
+    return _inputs(log, survey_log(log, settings, progress))
 
 
-def gather_with(
+def gather_offline(
     paths: Sequence[Path], settings: TrainingSettings, catalog: Catalog | None
 ) -> Inputs:
     """Asks the site for nothing: an earlier crawl stands in, if there is one."""
     if catalog is None:
         return gather(paths, settings.model_copy(update={"origin": None}), silent)
     log = read_logs(paths, settings)
-    return _inputs(log, survey_with(log, catalog, settings))
+    return _inputs(log, survey_with_catalog(log, catalog, settings))
 
 
 def _inputs(log: Log, found: Survey) -> Inputs:

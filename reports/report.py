@@ -9,7 +9,7 @@ from minpath.models.progress import silent
 from minpath.reports.conclusions import conclusions
 from minpath.reports.documents import as_html
 from minpath.reports.figures import figures
-from minpath.reports.inputs import gather_with
+from minpath.reports.inputs import gather_offline
 from minpath.reports.settings import ReportSettings
 from minpath.reports.wording import Conclusion
 from minpath.templates import environment
@@ -28,5 +28,5 @@ def make_report(
     catalog: Catalog | None = None,
 ) -> Report:
     """`shortcuts` is the number that the proxy shows. Its model's `catalog` stands for a crawl."""
-    found = figures(gather_with(paths, settings, catalog), settings, silent, shortcuts)
+    found = figures(gather_offline(paths, settings, catalog), settings, silent, shortcuts)
     return Report(as_html(found, environment.get_template("report/page.html")), conclusions(found))

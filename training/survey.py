@@ -13,7 +13,7 @@ from minpath.models.gate import Gate
 from minpath.models.influence import bounded
 from minpath.models.progress import Progress
 from minpath.models.traffic import Traffic
-from minpath.models.trails.steps import Cohort
+from minpath.models.trails.steps import Cohort, Visit
 from minpath.training.crawl.crawler import crawl
 from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.verdicts import judged
@@ -26,6 +26,9 @@ class Survey:
     traffic: Traffic
     gate: Gate | None  # None when there is no origin to crawl
 
+    def with_visits(self, visits: list[Visit]) -> "Survey":
+        return replace(self, traffic=replace(self.traffic, visits=visits))
+
 
 def survey(
     paths: Sequence[Path],
@@ -34,12 +37,12 @@ def survey(
     previous: Catalog | None = None,
 ) -> Survey:
     """For training and evaluation, which need somebody to have followed a link."""
-    return survey_of(
+    return survey_log(
         read_logs(paths, settings), settings, progress, need_a_link=True, previous=previous
     )
 
 
-def survey_of(
+def survey_log(
     log: Log,
     settings: TrainingSettings,
     progress: Progress,
@@ -58,10 +61,10 @@ def survey_of(
     site, interest = traffic.site, Interest.of(traffic, previous, settings.min_people)
     del traffic  # a large log's visits need not be in memory twice
     catalog = asyncio.run(crawl(settings, site, interest, progress))
-    return survey_with(log, catalog, settings)
+    return survey_with_catalog(log, catalog, settings)
 
 
-def survey_with(log: Log, catalog: Catalog, settings: TrainingSettings) -> Survey:
+def survey_with_catalog(log: Log, catalog: Catalog, settings: TrainingSettings) -> Survey:
     """With a crawl that has been made already."""
     traffic = _within_shares(log.traffic(catalog))
     _mark_pins(traffic, catalog, settings)

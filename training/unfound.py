@@ -20,11 +20,11 @@ def unfound_part(views: Mapping[str, int], catalog: Catalog, policy: Policy) -> 
     if not catalog.is_crawled:
         return ""
     found = {stem for page in catalog.entries for stem in stems_of(page)}
-    meant = matcher((*policy.excluded, *policy.choices.no_block))
+    left_out = matcher((*policy.excluded, *policy.choices.no_block))
     folders: Counter[str] = Counter()
     pages: dict[str, list[str]] = defaultdict(list)
     for page in sorted(views.keys() - catalog.entries.keys(), key=lambda page: (len(page), page)):
-        if meant(page) or is_personal(page) or is_action(page):
+        if left_out(page) or is_personal(page) or is_action(page):
             continue
         *below, _ = stems = stems_of(page)
         unknown = [stem for stem in below if stem not in found]

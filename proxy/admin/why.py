@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from minpath.models import objections
 from minpath.models.actions import is_action
 from minpath.models.documents import is_xhtml
-from minpath.models.explanations import meant, passed_over, pattern_for, why_none
+from minpath.models.explanations import parse_typed, passed_over, pattern_for, why_none
 from minpath.models.masking import HIDDEN
 from minpath.models.offers import Offer
 from minpath.models.trails.events import Event
@@ -57,7 +57,7 @@ async def explain(
     """
     rules = service.rules
     settings = rules.settings
-    host, target = meant(url, rules.site)
+    host, target = parse_typed(url, rules.site)
     page = rules.site.page(target)
 
     def no(reason: Reason, cause: str = "") -> Explanation:
@@ -103,7 +103,7 @@ def _decided(
         checks = replace(checks, pages={**checks.pages, here.partition("?")[0]: ""})
 
     def named(url: str) -> str:
-        return rules.canonical(rules.site.page(meant(url, rules.site)[1]))
+        return rules.canonical(rules.site.page(parse_typed(url, rules.site)[1]))
 
     before = after if after in ("", SOME_PAGE) else named(after)
     journey = rules.journey([Event(time.time(), here, before)])

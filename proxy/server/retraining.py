@@ -32,7 +32,8 @@ class Retrainer:
         if not await asyncio.to_thread(self._folder.due, settings, time.time()):
             return
         wanted = settings.model_dump_json(include=set(RetrainSettings.model_fields))
-        if not await run_aside("minpath.training.retraining", wanted, quietly=False):
+        failure = await run_aside("minpath.training.retraining", wanted, quietly=False)
+        if not failure:  # a run that fails has said why on our standard error
             log.info("%s", (await asyncio.to_thread(self._folder.status, settings)).summary)
 
     def _leads(self) -> bool:

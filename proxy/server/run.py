@@ -14,7 +14,7 @@ from prometheus_client import values
 from minpath.proxy.config import Config
 from minpath.proxy.reasons import Reason
 from minpath.proxy.server.sockets import open_sockets, url_of
-from minpath.proxy.server.startup import check_settings, data_folder, writes_data
+from minpath.proxy.server.startup import check_settings, open_data_folder, writes_data
 from minpath.proxy.server.tuning import tune_process
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.live_rules import LiveRules
@@ -46,7 +46,7 @@ def prepare(config: Config) -> Prepared:
     live = LiveRules(config, learns=True)
     settings = live.rules.settings
     sockets = open_sockets(settings)
-    return Prepared(live, data_folder(settings), sockets)
+    return Prepared(live, open_data_folder(settings), sockets)
 
 
 def _announce(prepared: Prepared) -> None:

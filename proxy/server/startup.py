@@ -46,7 +46,7 @@ def check_access_log(settings: Settings, fatal: tuple[type[OSError], ...] = (OSE
                 ) from None
 
 
-def data_folder(settings: Settings) -> DataFolder:
+def open_data_folder(settings: Settings) -> DataFolder:
     folder = DataFolder(settings.data_folder)
     if writes_data(settings) and (problem := folder.problem()):
         if settings.model is None and _leads_through_a_file(folder.path):

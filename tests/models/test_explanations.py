@@ -4,7 +4,7 @@ import pytest
 
 from minpath.models import fit
 from minpath.models.catalog import Catalog, Entry
-from minpath.models.explanations import meant, why_none
+from minpath.models.explanations import parse_typed, why_none
 from minpath.models.gate import Gate
 from minpath.models.offers import Policy, select
 from minpath.models.pages import Site
@@ -24,7 +24,7 @@ from tests.support.newspaper import LINKS, TRAILS
     ],
 )
 def test_the_page_that_was_meant(typed, host, target):
-    assert meant(typed, Site(("example.com",))) == (host, target)
+    assert parse_typed(typed, Site(("example.com",))) == (host, target)
 
 
 @pytest.fixture(scope="module")

@@ -61,10 +61,9 @@ def _linked_alike(group: list[Finding]) -> bool:
 def _acts(group: list[Finding]) -> bool:
     """Like /comment/7/report and /comment/8/report: one title, and one link text or last word."""
     names = [one.content.name for one in group if one.content]
-    ends_in_a_word = len(names) > 1 and not shape_of(group[0].address.page)[0].rstrip("/").endswith(
-        "/0"
-    )
-    return len(set(names)) == 1 and (ends_in_a_word or _linked_alike(group))
+    ends_in_a_number = shape_of(group[0].address.page)[0].rstrip("/").endswith("/0")
+    share_a_last_word = len(names) > 1 and not ends_in_a_number
+    return len(set(names)) == 1 and (share_a_last_word or _linked_alike(group))
 
 
 def _navigates(group: list[Finding]) -> bool:

@@ -6,7 +6,7 @@ when visitors' goals have moved.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,7 +29,7 @@ COUNTS = (1, 3)  # the operator may change the number of shortcuts at any time, 
 
 
 @dataclass(frozen=True)
-class Trial:
+class Contest:
     model: SiteModel  # the best of the new ones, fitted without the test
     visits: list[Visit]  # what to refit it on: its own visits and the test's
     test_trails: int
@@ -53,7 +53,7 @@ def try_against(
     trails: Sequence[Trail],
     settings: RetrainSettings,
     progress: Progress,
-) -> Trial | None:
+) -> Contest | None:
     """`trails` are the survey's, credited. None if too few started after `seen_until`."""
     starts = [trail.start for trail in trails if trail.start > seen_until and improvable(trail)]
     if len(starts) < FEWEST_NEW_TRAILS:
@@ -71,15 +71,11 @@ def try_against(
     size, old_score = sum(map(improvable, test)), scored(old)
     best = None
     for visits in _windows(training, settings.trails_needed):
-        model = build(only(found, visits), settings, progress)
-        trial = Trial(model, visits + later, size, old_score, scored(model))
-        if best is None or trial.new.gain_over(best.new).surely_positive:
-            best = trial
+        model = build(found.with_visits(visits), settings, progress)
+        contest = Contest(model, visits + later, size, old_score, scored(model))
+        if best is None or contest.new.gain_over(best.new).surely_positive:
+            best = contest
     return best
-
-
-def only(found: Survey, visits: list[Visit]) -> Survey:
-    return replace(found, traffic=replace(found.traffic, visits=visits))
 
 
 def _windows(visits: list[Visit], fewest: int) -> Iterator[list[Visit]]:

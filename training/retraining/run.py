@@ -17,7 +17,7 @@ from minpath.training.credit.trails import apart_from_pins, credited_trails
 from minpath.training.emptiness import pages_with_shortcuts, why_no_shortcuts
 from minpath.training.logs.read import read_logs
 from minpath.training.retraining import model_history
-from minpath.training.retraining.adoption import FEWEST_NEW_TRAILS, only, try_against
+from minpath.training.retraining.adoption import FEWEST_NEW_TRAILS, try_against
 from minpath.training.retraining.locks import locked
 from minpath.training.retraining.log_paths import bytes_in, logs_named
 from minpath.training.retraining.recrawling import recrawled
@@ -142,19 +142,19 @@ class _Run:
         # Trails from a clock that ran ahead would be the test for as long as it was ahead. A day
         # allows for time zones.
         trails = [trail for trail in trails if trail.start <= self.record.time + 86400]
-        trial = try_against(kept, self._seen_by(old), found, trails, self.settings, self.progress)
-        if trial is None:
+        contest = try_against(kept, self._seen_by(old), found, trails, self.settings, self.progress)
+        if contest is None:
             model_history.serve(self.folder, kept, old)
             return TOO_FEW_TO_TEST
         result = (
-            f"On {trial.test_trails:,} trails that neither saw, the new model made "
-            f"{trial.new.saved.value:.0%} of the possible savings and the old one "
-            f"{trial.old.saved.value:.0%}."
+            f"On {contest.test_trails:,} trails that neither saw, the new model made "
+            f"{contest.new.saved.value:.0%} of the possible savings and the old one "
+            f"{contest.old.saved.value:.0%}."
         )
-        if trial.passed:
-            return f"{self._adopt(only(found, trial.visits))}. {result}"
+        if contest.passed:
+            return f"{self._adopt(found.with_visits(contest.visits))}. {result}"
         model_history.serve(self.folder, kept, old)
-        model_history.keep_rejected(self.folder, trial.model)
+        model_history.keep_rejected(self.folder, contest.model)
         return f"Kept the model. {result}"
 
     def _adopt(self, found: Survey) -> str:

@@ -10,7 +10,7 @@ from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.credit.trails import credited_trails
 from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
-from minpath.training.survey import survey_with
+from minpath.training.survey import survey_with_catalog
 from tests.support.admin import answer, problems
 from tests.support.browsers import PHONE
 from tests.support.crawling import write_log
@@ -155,7 +155,7 @@ def test_taps_on_a_pin_in_an_access_log_teach_nothing(tmp_path):
 
     def learned(**pins):
         settings = TrainingSettings(**pins)
-        visits = survey_with(read_logs([log], settings), catalog, settings).traffic.visits
+        visits = survey_with_catalog(read_logs([log], settings), catalog, settings).traffic.visits
         return {trail.pages for trail in credited_trails(visits, catalog)}
 
     assert learned() == {("/", "/sport", TENNIS, SCORES)}
