@@ -29,13 +29,13 @@ from minpath.reports.holdback import Holdback
 from minpath.training.settings import TrainingSettings
 
 TEST_TRAILS = 3_000
-LINES = sorted({0, TrainingSettings().min_chance, 0.1, 0.2})
+THRESHOLDS = sorted({0, TrainingSettings().min_chance, 0.1, 0.2})
 BANDS = (0, 0.08, 0.15, 0.3, 0.6, 1)
 
 
 @dataclass(frozen=True)
 class Run:
-    trade: list[tuple[float, float, float]]  # for each of LINES: saved, shown and used
+    trade: list[tuple[float, float, float]]  # for each of THRESHOLDS: saved, shown and used
     blocks: Blocks
     costs: tuple[float, ...]  # fitting's CPU seconds, peak MB, model MB, and µs for `select`
 
@@ -70,7 +70,7 @@ def run(path: Path, settings: TrainingSettings, validation: bool) -> Run:
 
     test = holdback.test[:TEST_TRAILS]
     trade = []
-    for line in LINES:
+    for line in THRESHOLDS:
         policy = settings.policy._replace(min_chance=line)
         score, blocks = replay(as_served(model, USUAL_COUNT, policy), test)
         trade.append((score.saved.value, blocks.shown, blocks.used))
@@ -81,7 +81,7 @@ def run(path: Path, settings: TrainingSettings, validation: bool) -> Run:
 def print_trade(runs: dict[str, Run]) -> None:
     heading("`min_chance`: % saved, % of views with a block, % used", *runs, "mean")
     by_line = 100 * np.array([one.trade for one in runs.values()]).swapaxes(0, 1)
-    for line, shares in zip(LINES, by_line, strict=True):
+    for line, shares in zip(THRESHOLDS, by_line, strict=True):
         cells = ("{:.1f}, {:.0f}, {:.0f}".format(*one) for one in (*shares, shares.mean(axis=0)))
         row(f"{line:g}", *cells)
 

@@ -10,12 +10,11 @@ import typer
 from minpath.cli.options import Json, Logs, only_settings, with_settings
 from minpath.proxy.settings import Settings
 from minpath.reports.conclusions import conclusions
-from minpath.reports.documents import as_html, as_json
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
 from minpath.reports.output import check_output, write_report
+from minpath.reports.rendering import as_html, as_json
 from minpath.reports.settings import ReportSettings
-from minpath.templates import environment
 from minpath.training.logs.summary import summary
 
 USUAL_OUTPUT = Path("report.html")
@@ -40,7 +39,7 @@ def report(logs: Logs, settings: Settings, output: Output = None, json: Json = F
     progress(*summary(inputs.traffic), sep="\n")
     result = figures(inputs, settings, progress, settings.shortcuts)
     if output:
-        write_report(as_html(result, environment.get_template("report/page.html")), output)
+        write_report(as_html(result), output)
     if json:
         print(as_json(result))
         return

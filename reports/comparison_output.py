@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from textwrap import fill
 
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.comparison import Comparison, Result
+from minpath.reports.plain import plain
 from minpath.reports.served import Tradeoff
 from minpath.reports.wording import percent
 
@@ -15,11 +15,7 @@ WIDTH = 100
 
 
 def as_json(comparison: Comparison) -> str:
-    return json.dumps({"version": VERSION, **asdict(comparison, dict_factory=_named)}, indent=2)
-
-
-def _named(fields: list[tuple[str, object]]) -> dict[str, object]:
-    return {name: part._asdict() if isinstance(part, Estimate) else part for name, part in fields}
+    return json.dumps({"version": VERSION, **plain(comparison)}, indent=2)
 
 
 def as_text(comparison: Comparison) -> str:

@@ -9,13 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from minpath.models.pages import matcher
-from minpath.models.predictors.arrays import Floats, Ints
+from minpath.models.predictors.arrays import Bools, Floats, Ints
 from minpath.models.trails.steps import Cohort, Step, Visit
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -48,12 +45,12 @@ class Outcomes:
             to_goal,
         )
 
-    def only(self, rows: Mask) -> "Outcomes":
+    def only(self, rows: Bools) -> "Outcomes":
         length, to_goal = self.length.compress(rows, 0), self.to_goal.compress(rows, 1)
         return Outcomes(self.visitor[rows], self.start[rows], length, to_goal)
 
     @property
-    def firsts(self) -> Mask:
+    def firsts(self) -> Bools:
         """Each visitor's first row."""
         return np.diff(self.visitor, prepend=-1).astype(bool)
 

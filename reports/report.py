@@ -7,12 +7,11 @@ from pathlib import Path
 from minpath.models.catalog import Catalog
 from minpath.models.progress import silent
 from minpath.reports.conclusions import conclusions
-from minpath.reports.documents import as_html
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather_offline
+from minpath.reports.rendering import as_html
 from minpath.reports.settings import ReportSettings
 from minpath.reports.wording import Conclusion
-from minpath.templates import environment
 
 
 @dataclass(frozen=True)
@@ -29,4 +28,4 @@ def make_report(
 ) -> Report:
     """`shortcuts` is the number that the proxy shows. Its model's `catalog` stands for a crawl."""
     found = figures(gather_offline(paths, settings, catalog), settings, silent, shortcuts)
-    return Report(as_html(found, environment.get_template("report/page.html")), conclusions(found))
+    return Report(as_html(found), conclusions(found))

@@ -11,7 +11,7 @@ from minpath.models.trails.steps import Trail
 from minpath.reports.wording import counted, percent
 
 NO_PHONES = "Nobody would get a block"
-LINES = {"min_chance": (0, 0.025, 0.1, 0.2, 0.4), "min_savings": (0, 0.1, 0.2, 0.4, 0.8)}
+THRESHOLDS = {"min_chance": (0, 0.025, 0.1, 0.2, 0.4), "min_savings": (0, 0.1, 0.2, 0.4, 0.8)}
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Tradeoff:
 class Served:
     shortcuts: int
     links_before: float
-    setting: str  # that moves the line: min_savings only if the model gives no chances
+    setting: str  # the one that is varied: min_chance, or min_savings if the model has no chances
     as_set: Tradeoff
-    trade: list[Tradeoff]  # from the lowest line to the highest, with `as_set`
+    trade: list[Tradeoff]  # from the lowest value to the highest, with `as_set`
     phone_share: float | None  # of the visits. All are replayed as if phones had made them
 
     @property
@@ -81,7 +81,7 @@ def served(
     setting = "min_chance" if by_chance else "min_savings"
     own = policy.min_chance if by_chance else policy.min_savings
     trade = {}
-    for line in sorted({own, *LINES[setting]}):
+    for line in sorted({own, *THRESHOLDS[setting]}):
         moved = policy._replace(min_chance=line) if by_chance else policy._replace(min_savings=line)
         score, blocks = replay(as_served(model, count, moved), test, earlier)
         trade[line] = Tradeoff(

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from unicodedata import category
 from urllib.parse import unquote
 
+# The report's templates get these.
 __all__ = ["counted", "interval", "legible", "percent", "period", "readable"]
 
 LONGEST_TEXT = 160

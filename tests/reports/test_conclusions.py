@@ -10,9 +10,9 @@ from minpath.models.catalog import Catalog, Entry
 from minpath.models.trails.steps import Cohort
 from minpath.reports.comparison import compare
 from minpath.reports.comparison_output import as_text
-from minpath.reports.documents import as_json
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
+from minpath.reports.rendering import as_json
 from minpath.reports.report import make_report
 from minpath.reports.settings import ReportSettings
 from tests.support.crawling import serving

@@ -11,11 +11,10 @@ from minpath.models.pages import Site
 from minpath.models.refresh.chain import Chances, RefreshChain
 from minpath.models.traffic import Tally, Traffic
 from minpath.models.trails.steps import Cohort, Patience, Step, Visit
-from minpath.reports.documents import as_html, as_json
 from minpath.reports.figures import figures
 from minpath.reports.inputs import Inputs
+from minpath.reports.rendering import as_html, as_json
 from minpath.reports.settings import ReportSettings
-from minpath.templates import environment
 from tests.support.report import LONG_WAY, MORNING, visit
 
 # Loops that return to /tennis in several ways, from the page and from its refresh state.
@@ -36,10 +35,6 @@ def report_of(visits, tally=None, gate=None, site="example.com", goals=()):
     )
 
 
-def html_of(report):
-    return as_html(report, environment.get_template("report/page.html"))
-
-
 def visitors(stories):
     sides = (Cohort.SHORTCUTS, Cohort.HOLDOUT)
     return [visit(story, n, sides[n % 2], MORNING + n) for n, story in enumerate(stories)]
@@ -52,7 +47,7 @@ async def opened(chromium, tmp_path):
 
     async def open_report(report, width=1200):
         path = tmp_path / "report.html"
-        path.write_text(html_of(report), "utf-8")
+        path.write_text(as_html(report), "utf-8")
         tab = await chromium.new_page(viewport={"width": width, "height": 800})
         tab.on("request", lambda asked: asked.url == path.as_uri() or problems.append(asked.url))
         tab.on("console", lambda message: problems.append(message.text))
@@ -149,6 +144,6 @@ async def test_a_goal_is_shown_as_text_with_its_three_measures(opened):
     ids=["one view", "three views", "no two trails alike"],
 )
 def test_a_report_says_what_its_data_cannot_tell(stories, effect, savings):
-    html = html_of(report_of(visitors(stories)))
+    html = as_html(report_of(visitors(stories)))
     assert effect in html
     assert savings in html
