@@ -10,6 +10,7 @@ from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.shortcuts.service import ShortcutService
+from minpath.reports.wording import counted
 
 _LATELY_S = 900
 _FEWEST_REQUESTS = 10
@@ -22,36 +23,35 @@ class Visitors(NamedTuple):
     untracked: bool  # none of them meets consent_cookie
 
 
-def doing(rules: Rules, listed: int | None, came: Visitors) -> str:
+def doing(rules: Rules, listed: int | None, visitors: Visitors) -> str:
     """`listed` is the number of pages with a block, if it is known."""
     settings = rules.settings
     if settings.mode is Mode.OFF:
         return "Forwarding only: the mode is off"
-    if rules.model is None and came.untracked:
+    if rules.model is None and visitors.untracked:
         return "Not learning: no visitor meets consent_cookie"
     if rules.model is None and not rules.chosen.pins:
         return "Learning: there is no model yet"
     if settings.mode is Mode.OBSERVE or not settings.shortcuts:
         return "Observing: trails are recorded, and no page gets a block"
-    if settings.holdout == 1 and not came.untracked:
+    if settings.holdout == 1 and not visitors.untracked:
         return "Holding out every tracked visitor: none of them gets a block"
     if rules.model is None:
         return "Showing your pins alone: there is no model yet"
     if listed == 0:
         return "Adding no shortcuts: no page has any to offer"
-    plural = "" if settings.shortcuts == 1 else "s"
-    untracked = ", but tracking nobody" if came.untracked else ""
-    return f"Adding up to {settings.shortcuts} shortcut{plural} to phones' pages{untracked}"
+    untracked = ", but tracking nobody" if visitors.untracked else ""
+    return f"Adding up to {counted(settings.shortcuts, 'shortcut')} to phones' pages{untracked}"
 
 
-def next_step(rules: Rules, listed: int | None, came: Visitors, has_problems: bool) -> str:
+def next_step(rules: Rules, listed: int | None, visitors: Visitors, has_problems: bool) -> str:
     settings = rules.settings
     if has_problems:
         return "Start with what is wrong, above."
     if settings.mode is Mode.OFF:
         return 'Set mode = "observe" to learn without changing any page.'
-    if not came.any_phone:
-        return _no_phone_yet(came.skips)
+    if not visitors.any_phone:
+        return _no_phone_yet(visitors.skips)
     if rules.model is None:
         return "Wait for more visits. Access logs that you already have are quicker: see logs."
     if not settings.shortcuts:

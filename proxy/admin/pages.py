@@ -15,7 +15,8 @@ from minpath.proxy.admin.status import latest_report, problems_now, status_of, w
 from minpath.proxy.admin.why import Explanation, explain
 from minpath.proxy.handler import Proxy
 from minpath.proxy.review.listing import MOST_WORDS, Listing, Query, listing
-from minpath.proxy.review.reviewer import Progress, Reviewer
+from minpath.proxy.review.reviewer import Reviewer
+from minpath.proxy.review.runner import Freshness
 from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
 from minpath.reports.wording import counted, percent, readable
 from minpath.templates import environment
@@ -83,9 +84,9 @@ class Pages:
     async def shortcuts(self, request: web.Request) -> web.Response:
         as_json = request.path.endswith(".json")
         query = _query(request, JSON_ROWS if as_json else ROWS)
-        progress = await self._index(with_counts=not (query.search or query.offset))
+        freshness = await self._index(with_counts=not (query.search or query.offset))
         found = await asyncio.to_thread(self._listing, self._service.policy, query)
-        complete = progress.same_rules
+        complete = freshness.same_rules
         more = query.offset + query.limit < found.total
         following = _link(query, offset=query.offset + query.limit) if more else None
         if as_json:
@@ -97,7 +98,7 @@ class Pages:
             link=partial(_link, query),
             following=following,
             complete=complete,
-            counted_at=progress.time,
+            counted_at=freshness.time,
             problems=[
                 *filter(None, [self._reviewer.ledger.problem]),
                 *self._service.pins.problems(),
@@ -108,10 +109,10 @@ class Pages:
             preview=self._preview_for(request),
         )
 
-    async def _index(self, with_counts: bool) -> Progress:
+    async def _index(self, with_counts: bool) -> Freshness:
         """Wait a little for the ledger, and longer if it has nothing to show yet."""
         ledger = self._reviewer.ledger
-        if with_counts or not (await asyncio.to_thread(ledger.progress)).same_rules:
+        if with_counts or not (await asyncio.to_thread(ledger.freshness)).same_rules:
             await ledger.catch_up(self._patience_s)
         for _ in range(_LONG_PATIENCE_S * 5):
             ready = await asyncio.to_thread(self._reviewer.has_index)
@@ -119,7 +120,7 @@ class Pages:
                 break
             await ledger.start(eagerly=True)
             await asyncio.sleep(0.2)
-        return await asyncio.to_thread(ledger.progress)
+        return await asyncio.to_thread(ledger.freshness)
 
     def _listing(self, policy: Policy, query: Query) -> Listing:
         rules = self._service.rules
@@ -136,10 +137,10 @@ class Pages:
         reviewer = self._reviewer
         html = await asyncio.to_thread(reviewer.report_page)
         await reviewer.report.catch_up(_LONG_PATIENCE_S if html is None else 3 * _PATIENCE_S)
-        digest = await asyncio.to_thread(latest_report, reviewer)
-        if not digest.refusal and (html := await asyncio.to_thread(reviewer.report_page)):
+        summary = await asyncio.to_thread(latest_report, reviewer)
+        if not summary.refusal and (html := await asyncio.to_thread(reviewer.report_page)):
             return web.Response(body=html, content_type="text/html", headers=_PRIVATE)
-        return await _page("no_report", refusal=digest.refusal or reviewer.report.problem)
+        return await _page("no_report", refusal=summary.refusal or reviewer.report.problem)
 
 
 def _query(request: web.Request, usual_rows: int) -> Query:

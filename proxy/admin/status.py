@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from minpath.proxy.admin import advice
 from minpath.proxy.handler import Proxy
 from minpath.proxy.reasons import Reason
-from minpath.proxy.review.jobs import Digest
+from minpath.proxy.review.jobs import Summary
 from minpath.proxy.review.ledger import Day
 from minpath.proxy.review.reviewer import Reviewer
 from minpath.proxy.shortcuts.service import ShortcutService
@@ -52,9 +52,10 @@ def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[
     counts, skips = _since_the_start(service)
     with reviewer.reading() as ledger:
         days, listed = ledger.days(), ledger.fact("listed")
-        from_journal = [advice.failing_pages(ledger.fact("latest", [])), ledger.fact("unfound", "")]
-    if not reviewer.ledger.progress().same_rules:
-        listed, from_journal = None, from_journal[:1]
+        failing = advice.failing_pages(ledger.fact("latest", []))
+        unfound = ledger.fact("unfound", "")
+    if not reviewer.ledger.freshness().same_rules:  # these two are of an older model or settings
+        listed, unfound = None, ""
 
     training = folder.status(settings) if settings.model is None else None
     consent = service.consents.problem(settings.consent_cookie)
@@ -66,16 +67,17 @@ def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[
         folder.problem() if training or service.journal else "",
         training.summary if training and training.failed else "",
         Reason.NO_SITE.value if settings.only_local and skips[Reason.NO_SITE] else "",
-        *(consent, *from_journal, *advice.slips_in_settings(rules)),
+        *(consent, failing, unfound, *advice.slips_in_settings(rules)),
         *service.live.problems.values(),
         *(reviewer.ledger.problem, reviewer.report.problem),
     ]
     problems = [*filter(None, problems)]
-    came = advice.Visitors(counts["Phone views"] > 0 or bool(days), skips, untracked=bool(consent))
+    any_phone = counts[_COUNTS["views"]] > 0 or bool(days)
+    visitors = advice.Visitors(any_phone, skips, untracked=bool(consent))
     return Status(
-        doing=advice.doing(rules, listed, came),
+        doing=advice.doing(rules, listed, visitors),
         problems=problems,
-        next_step=advice.next_step(rules, listed, came, bool(problems)),
+        next_step=advice.next_step(rules, listed, visitors, bool(problems)),
         training=training,
         counts=counts,
         skips={reason.value: count for reason, count in skips.most_common()},
@@ -86,9 +88,9 @@ def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[
     )
 
 
-def latest_report(reviewer: Reviewer) -> Digest:
+def latest_report(reviewer: Reviewer) -> Summary:
     refusal = reviewer.why_no_report()
-    return Digest(refusal=refusal) if refusal else Digest.read(reviewer.folder)
+    return Summary(refusal=refusal) if refusal else Summary.read(reviewer.folder)
 
 
 def _since_the_start(service: ShortcutService) -> tuple[dict[str, int], Counter[Reason]]:

@@ -29,7 +29,7 @@ _NEVER_FETCHED = (
     *(objections.ACTION, objections.SECRET, objections.EXCLUDED),
     *(objections.ROBOTS, objections.NOFOLLOW, objections.UNTRIED),
 )
-_ALL_HELD_OUT = "holdout = 1 holds out every tracked visitor: set it to 0.1, say"
+_ALL_HELD_OUT = "The setting holdout = 1 holds out every tracked visitor: set it to 0.1, say."
 
 Refusal = tuple[Reason, str]  # with its cause, if there is more to say
 
@@ -69,7 +69,7 @@ async def explain(
         return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
     if reason := rules.refuses_host(host):
         return no(reason)
-    address = _address_of(rules, page)
+    address = _address_to_fetch(rules, page)
     found = await anonymous.inspect(address) if address else None
     here = rules.canonical(page)
     if found and rules.canonical(found.page) != here and here not in service.withdrawals.gone:
@@ -117,7 +117,7 @@ def _decided(
     elif reason:
         said = _sentence(reason, why_none(*view, unconfirmed=unconfirmed))
     elif settings.holdout == 1:
-        reason, said = Reason.HOLDOUT, f"The setting {_ALL_HELD_OUT}."
+        reason, said = Reason.HOLDOUT, _ALL_HELD_OUT
     else:
         caveat = "" if fetched else ", if the reply allows one: it was not fetched, as it may act"
         holdout = " Visitors in the holdout do not." if settings.holdout else ""
@@ -137,7 +137,7 @@ def _sentence(reason: Reason, cause: str) -> str:
     return f"{cause[0].upper()}{cause[1:].removesuffix('.')}." if cause else reason.value
 
 
-def _address_of(rules: Rules, page: str) -> Address | None:
+def _address_to_fetch(rules: Rules, page: str) -> Address | None:
     """None if the page may be an action, as any query may that the site is not navigated by."""
     page = rules.canonical(page)
     entry = rules.model.catalog.entries.get(page) if rules.model else None

@@ -12,7 +12,7 @@ from minpath.models.model_file import load_if_readable, load_model
 from minpath.models.site_model import SiteModel
 from minpath.proxy.review.counting import count_journal, sizes_in
 from minpath.proxy.review.indexing import Indexer
-from minpath.proxy.review.jobs import DIGEST, LEDGER, REPORT, Digest, Job
+from minpath.proxy.review.jobs import LEDGER, REPORT, SUMMARY, Job, Summary
 from minpath.proxy.review.ledger import writing
 from minpath.training.unfound import unfound_part
 
@@ -46,18 +46,18 @@ def update_ledger(job: Job, model: SiteModel | None) -> None:
 def update_report(job: Job, model: SiteModel | None) -> None:
     from minpath.reports.report import make_report  # the light install has no training libraries
 
-    digest = Digest(time=time.time(), journal=sizes_in(job.journal), stamp=job.stamp)
+    summary = Summary(time=time.time(), journal=sizes_in(job.journal), stamp=job.stamp)
     try:
         catalog = model.catalog if model else None
         report = make_report([job.journal], job.settings, job.shortcuts, catalog=catalog)
     except MinPathError as error:
-        digest.refusal = _YOUNG_JOURNAL if isinstance(error, NoTrailError) else str(error)
+        summary.refusal = _YOUNG_JOURNAL if isinstance(error, NoTrailError) else str(error)
         (job.folder / REPORT).unlink(missing_ok=True)
     else:
         write_whole(job.folder / REPORT, report.html.encode(), private=True)
         for section, found in report.conclusions.items():
-            digest.conclusions[section] = found.headline, found.detail
-    write_whole(job.folder / DIGEST, digest.model_dump_json().encode(), private=True)
+            summary.conclusions[section] = found.headline, found.detail
+    write_whole(job.folder / SUMMARY, summary.model_dump_json().encode(), private=True)
 
 
 if __name__ == "__main__":

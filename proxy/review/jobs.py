@@ -9,11 +9,13 @@ from minpath.reports.settings import ReportSettings
 
 LEDGER = "ledger.sqlite"
 REPORT = "report.html"
-DIGEST = "report.json"
+SUMMARY = "report.json"
+
+JobKind = Literal["ledger", "report"]
 
 
 class Job(BaseModel):
-    kind: Literal["ledger", "report"]
+    kind: JobKind
     folder: Path
     journal: Path
     model: Path | None
@@ -23,7 +25,7 @@ class Job(BaseModel):
     stamp: str  # differs whenever the model or the settings do
 
 
-class Digest(BaseModel):
+class Summary(BaseModel):
     """What the status page says of the latest report."""
 
     time: float = 0
@@ -33,8 +35,8 @@ class Digest(BaseModel):
     refusal: str = ""  # why there is no report
 
     @classmethod
-    def read(cls, folder: Path | None) -> "Digest":
+    def read(cls, folder: Path | None) -> "Summary":
         try:
-            return cls.model_validate_json((folder / DIGEST).read_bytes()) if folder else cls()
+            return cls.model_validate_json((folder / SUMMARY).read_bytes()) if folder else cls()
         except (OSError, ValueError):
             return cls()
