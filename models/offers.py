@@ -44,8 +44,12 @@ class Selection(NamedTuple):
     @property
     def chance(self) -> float | None:
         """That the block is used. None if there is no block, or the model has no chances."""
-        chances = [offer.chance for offer in self.offers if offer.chance is not None]
-        return sum(chances) if chances else None
+        return _sum_of([offer.chance for offer in self.offers])
+
+
+def _sum_of(chances: Iterable[float | None]) -> float | None:
+    known = [chance for chance in chances if chance is not None]
+    return sum(known) if known else None
 
 
 def select(
@@ -69,7 +73,7 @@ def select(
     if not trail:
         return Selection([], left_out)
     here, chosen = trail[-1], policy.choices.under(model)
-    closed = _closed(model, here, policy)
+    closed = _on(_closed(model, here, policy))
 
     def objected(page: str, objection: str) -> bool:
         if not objection and (page in trail or page in visited):
@@ -79,24 +83,24 @@ def select(
         return bool(objection)
 
     def barred(page: str) -> bool:
-        return objected(page, _why_withheld(model, here, page, policy) or _on(closed))
+        return objected(page, _why_withheld(model, here, page, policy) or closed)
 
-    learned: list[Offer] = []
+    block: list[Offer] = []
     if model is not None:
-        learned = _learned(model, trail, count, policy, history, shown, barred, asked, left_out)
+        block = _learned(model, trail, count, policy, history, shown, barred, asked, left_out)
     else:
         left_out.update(dict.fromkeys(asked, objections.NO_MODEL))
-    offers: dict[str, Offer] = {}
-    if targets := chosen.pins_on(here):
+    if targets := chosen.pins and chosen.pins_on(here):
+        learned, pinned = {offer.page: offer for offer in block}, {}
         no_pins = _on(why_no_pins(model, here, policy))
         for target in targets:
             page, href, label, objection = pin_for(model, target, policy)
             if not objected(page, objection or no_pins):
                 left_out.pop(page, None)
-                same = (offer for offer in learned if offer.page == page)
-                offers[page] = next(same, Offer(page, href, label, 0.0))._replace(pinned=True)
-    block = [*offers.values(), *(offer for offer in learned if offer.page not in offers)]
-    left_out.update((offer.page, objections.NO_ROOM) for offer in block[count:])
+                offer = learned.get(page) or Offer(page, href, label, 0.0)
+                pinned[page] = offer._replace(pinned=True)
+        block = [*pinned.values(), *(offer for offer in block if offer.page not in pinned)]
+        left_out.update((offer.page, objections.NO_ROOM) for offer in block[count:])
     if labels := chosen.labels:
         block = [offer._replace(label=labels.get(offer.page, offer.label)) for offer in block]
     return Selection(block[:count], left_out)
@@ -114,25 +118,25 @@ def _learned(
     left_out: dict[str, str],
 ) -> list[Offer]:
     """The model's own block. What it passes over goes into `left_out`."""
-    entries = model.catalog.entries
     predictor, names = model.model, [*map(model.name_of, trail)]
-    past = [[*map(model.name_of, pages)] for pages in history]
-    block = []
+    past = [[*map(model.name_of, pages)] for pages in history] if history else ()
+    pages, block = predictor.pages, []
     for one in predictor.ranked(names, count, history=past, barred=barred, passed=shown):
         if one.savings >= policy.min_savings:
             block.append(one)
         else:
-            left_out[predictor.pages[one.target]] = objections.saves_too_little(one.savings)
-    offers = []
-    for one, chance in zip(block, predictor.chances(block, trail), strict=True):
-        page = predictor.pages[one.target]
-        label = entries[page].label_behind(policy.front_door)
-        offers.append(Offer(page, entries[page].href, label, one.savings, chance))
-    used = Selection(offers, left_out).chance
+            left_out[pages[one.target]] = objections.saves_too_little(one.savings)
+    chances = predictor.chances(block, trail)
+    used, offers = _sum_of(chances), []
     if used is not None and used < policy.min_chance:
         objection = objections.seldom_used(used, policy.min_chance)
-        left_out.update({offer.page: objection for offer in offers})
-        offers = []
+        for one in block:
+            left_out[pages[one.target]] = objection
+    else:
+        for (target, savings, _, _), chance in zip(block, chances, strict=True):
+            entry = model.catalog.entries[pages[target]]
+            label = entry.label_behind(policy.front_door)
+            offers.append(Offer(pages[target], entry.href, label, savings, chance))
 
     for page in asked:
         if page in left_out or any(page == offer.page for offer in offers) or barred(page):

@@ -1,5 +1,6 @@
 """Rows of shortcuts in flat arrays: compact in a worker, and loaded without parsing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
@@ -120,7 +121,7 @@ class Table:
 
         `passed` are targets that the visitor was offered before, and did not take.
         """
-        start, stop = self.starts[row : row + 2].tolist()
+        start, stop = self.starts.data[row : row + 2]
         if len(self.heirs):
             return self._contested(start, stop, barred, passed if len(self.chances) else ())
         targets = self.targets[start:stop]
@@ -136,10 +137,11 @@ class Table:
         self, start: int, stop: int, barred: Callable[[int], bool], passed: Container[int]
     ) -> Iterator[Ranked]:
         """A barred entry leaves its visitors to its heir, and one that was passed drops back."""
-        targets = self.targets[start:stop].tolist()
-        chances = self.chances[start:stop].tolist() or [(0.0, 0.0, 0.0)] * len(targets)
+        # Few entries are looked at, and a memory view gives single numbers fastest.
+        targets, savings = self.targets.data, self.savings.data
+        chances: Any = self.chances.data if len(self.chances) else defaultdict(float)
         queue: list[tuple[float, int, int, float, float]] = []
-        settled = {-1}
+        settled, turns, place = {-1}, count(), start
 
         def enter(target: int, saved: float, served: float, taken: float) -> None:
             if target in passed:  # by Bayes' rule, so that a near certainty stays likely
@@ -147,10 +149,9 @@ class Table:
                 saved, served, taken = saved * left, served * left, taken * left
             heappush(queue, (-saved, next(turns), target, served, taken))
 
-        turns, place, savings = count(), 0, self.savings[start:stop, 0].tolist()
-        while queue or place < len(targets):
-            if place < len(targets) and (not queue or savings[place] > -queue[0][0]):
-                enter(targets[place], savings[place], *chances[place][:2])
+        while queue or place < stop:
+            if place < stop and (not queue or savings[place, 0] > -queue[0][0]):
+                enter(targets[place], savings[place, 0], chances[place, 0], chances[place, 1])
                 place += 1
                 continue
             loss, _, target, served, taken = heappop(queue)
@@ -159,10 +160,9 @@ class Table:
             settled.add(target)
             if not barred(target):
                 yield Ranked(target, -loss, served, taken)
-            elif target in targets:
-                at = targets.index(target)
-                legacy, most = self.legacies.data[start + at], chances[at][2]
-                heir = self.heirs.data[start + at]
+            elif target in (row := targets[start:stop].tolist()):
+                at = start + row.index(target)
+                heir, legacy, most = self.heirs.data[at], self.legacies.data[at], chances[at, 2]
                 enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
