@@ -258,7 +258,8 @@ class Pool:
         connector._factory = cast(Any, partial(_OriginProtocol, self._loop))
         self._address = aiohttp.ClientRequest("GET", url, loop=self._loop)
         self._timeout = aiohttp.ClientTimeout(connect=connect_s)
-        self._at_hand: list[OriginConnection] = []
+        self._at_hand: list[OriginConnection] = []  # the latest last
+        self._unwanted = 0  # so many of the first have been there since the last tidying
         self._tidying: asyncio.TimerHandle | None = None
 
     async def connect(self) -> "OriginConnection":
@@ -266,6 +267,7 @@ class Pool:
             if self._at_hand:
                 connection = self._at_hand.pop()
                 connection.reused = True
+                self._unwanted = min(self._unwanted, len(self._at_hand))
             else:
                 pooled = await self._connector.connect(self._address, [], self._timeout)
                 connection = OriginConnection(pooled)
@@ -284,11 +286,14 @@ class Pool:
             self._tidying = self._loop.call_later(_AT_HAND_S, self._tidy)
 
     def _tidy(self) -> None:
-        self._tidying = None
-        while self._at_hand:
-            self._at_hand.pop()._pooled.release()
+        for connection in self._at_hand[: self._unwanted]:
+            connection._pooled.release()
+        del self._at_hand[: self._unwanted]
+        self._unwanted = len(self._at_hand)
+        self._tidying = self._loop.call_later(_AT_HAND_S, self._tidy) if self._at_hand else None
 
     async def close(self) -> None:
+        self._unwanted = len(self._at_hand)
         self._tidy()
         await self._connector.close()
 

@@ -135,6 +135,9 @@ class ScriptedOrigin:
         for task in self._tasks:
             task.cancel()
 
+    def open_connections(self):
+        return sum(not task.done() for task in self._tasks)
+
     def requests_for(self, target):
         return [request for request in self.seen if request.target == target]
 

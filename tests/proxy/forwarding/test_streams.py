@@ -225,6 +225,17 @@ async def test_only_a_safe_request_is_sent_again(origin, served, method, body, t
     assert len(origin.requests_for("/once")) == times
 
 
+async def test_a_bursts_connections_are_closed_although_a_trickle_goes_on(origin, served):
+    await asyncio.gather(*(ask(served.port, "/") for _ in range(20)))
+    assert origin.open_connections() > 5
+
+    async def few_are_left():
+        assert (await ask(served.port, "/")).status == 200
+        return origin.open_connections() <= 2
+
+    await eventually(few_are_left)
+
+
 async def test_what_an_idle_connection_says_is_nobodys_reply(origin, served):
     said = asyncio.Event()
 
