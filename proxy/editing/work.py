@@ -8,13 +8,14 @@ from minpath.proxy.editing.edit import WHOLE_BYTES, Edit
 from minpath.proxy.editing.forms import asks_secret
 from minpath.proxy.editing.gzip_parts import Part, gzip_of, part_of
 from minpath.proxy.reasons import Reason
+from minpath.proxy.splicing.ending import WINDOW
 from minpath.proxy.splicing.scanner import Spot, has_block
 from minpath.proxy.splicing.settings import Placement
 
 _MADE_BYTES = 2 * 2**20  # the most that is kept of what was made from one body
 _BYTES_PER_ENTRY = 4096  # its key, which holds a URL, its scans and the cache's records
 _BYTES_PER_RESULT = 512
-_CACHED_BLOCKS = 1024
+_CACHED_PARTS = 1024
 
 
 class _Scan(NamedTuple):
@@ -56,7 +57,7 @@ class Work:
             return Reason.ERROR
         if block and edit.sent == "gzip":
             before, after = self._parts(head.offset, tag, spot.offset)
-            return gzip_of(before, _block_part(block), after)
+            return gzip_of(before, _recurring_part(block), after)
         key = (edit.placement, tag, block, edit.sent)
         if (result := self._results.get(key)) is None:
             html, at = memoryview(self._decoded()), spot.offset
@@ -71,7 +72,9 @@ class Work:
         """All that comes before the block and all that follows it, whatever the block."""
         if (parts := self._around.get((tag, at))) is None:
             html = memoryview(self._decoded())
-            parts = part_of(b"".join((html[:head], tag, html[head:at]))), part_of(html[at:])
+            before, after = b"".join((html[:head], tag, html[head:at])), html[at:]
+            short = len(after) <= WINDOW  # and so the same on most of the site's pages
+            parts = part_of(before), _recurring_part(bytes(after)) if short else part_of(after)
             self._make_room(len(tag) + len(parts[0].deflated) + len(parts[1].deflated))
             self._around[tag, at] = parts
         return parts
@@ -90,7 +93,9 @@ class Work:
         except BrokenCoding:
             return _Scan(Reason.CODING)
         whole, scanner = self._ended and len(html) <= WHOLE_BYTES, edit.scanner()
-        verdict = Reason.HAS_BLOCK if has_block(html) else scanner.feed(html)
+        # Only on its way to the bottom does the scanner pass the whole page.
+        repeated = edit.placement is not Placement.BOTTOM and has_block(html)
+        verdict = Reason.HAS_BLOCK if repeated else scanner.feed(html)
         if whole and verdict is None:
             verdict = scanner.close()
         scan = self._scans[edit.placement] = _Scan(verdict, scanner.head, whole)
@@ -115,4 +120,4 @@ class Work:
         return self._html
 
 
-_block_part = lru_cache(_CACHED_BLOCKS)(part_of)
+_recurring_part = lru_cache(_CACHED_PARTS)(part_of)

@@ -24,6 +24,7 @@ DULL_HEAD = re.compile(
       | script%(rest)b[^<]*+</script>
       | meta[ ](?:name|property)="(?!(?i:viewport))[^"]*+"[ ]content="[^"]*+"[ ]?/?>
       | title>[^<]*+</title>
+      | !--[^<>-]*+-->
       | style>[^<]*+</style>
     ))*"""
     % {b"space": SPACE, b"rest": PLAIN_ATTRIBUTES},

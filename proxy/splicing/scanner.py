@@ -121,7 +121,7 @@ class Scanner:
             self._verdict = outcome
         elif self._placement is Placement.BOTTOM:
             self._ending = Ending(outcome, page.xhtml)
-            self._pass_body(self._ending, bytes(page.data[outcome:]))
+            self._pass_body(self._ending, bytes(memoryview(page.data)[outcome:]))
         else:
             self._verdict = self._spot(outcome)
         page.data.clear()

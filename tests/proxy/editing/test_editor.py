@@ -87,7 +87,7 @@ def test_a_page_is_compressed_once_whatever_its_block(monkeypatch, received):
     body = gzip.compress(page) if received == "gzip" else page
     for block in (b"<one>", b"<two>", b"<three>"):
         assert block in one_member(one.attempt(edit(block, received=received), body, True))
-    assert sum(sizes) == len(page) + len(b"<tag>")
+    assert sizes == [len(page) - len(END) + len(b"<tag>")]  # the end is shared with other pages
 
 
 def test_joining_costs_few_bytes():
