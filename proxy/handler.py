@@ -26,7 +26,6 @@ from minpath.proxy.forwarding.relay import relay, tunnel
 from minpath.proxy.shortcuts.decision import Outcome
 from minpath.proxy.shortcuts.service import ShortcutService
 from minpath.proxy.shortcuts.view import View
-from minpath.proxy.turns import give_way
 from minpath.proxy.visitors import cookie
 
 _LOG_FAILURES_EVERY_S = 1
@@ -79,8 +78,6 @@ class Proxy:
             call.view = self._courier.view_of(request, caller, preview)
             if refused := refusal(request.method, caller.target, request.headers):
                 return await self._answer(call, 501, refused)
-            if call.view is not None:
-                await give_way()
             return await self._forward(call)
         except (*FAILURES, BrokenCoding) as error:
             return await self._fail(call, error)
@@ -119,11 +116,9 @@ class Proxy:
     async def _deliver(
         self, call: _Call, reply: wire.Reply, upstream: Exchange, plan: Plan | SharedPlan
     ) -> None:
-        await give_way()
         opening = await gather(upstream) if plan.edit else b""
         editor = self._courier.editor
         plan, whole = edited(plan, lambda edit: editor.attempt(edit, opening, upstream.ended()))
-        await give_way()
         call.outcome = outcome = plan.mark(reply.status, reply.headers)
         if plan.edit is None:
             await relay(call.request, reply, upstream, opening)

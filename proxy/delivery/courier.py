@@ -18,7 +18,6 @@ from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.decision import Arrival, Outcome
-from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.shortcuts.service import ShortcutService
 from minpath.proxy.shortcuts.view import View, faults_logged
 from minpath.proxy.splicing.prefetch import saves_data
@@ -42,7 +41,7 @@ class Courier:
     ) -> endpoint.Answer | None:
         """None unless the request is for the script or its endpoint."""
         rules = self._service.rules
-        folder = _folder(rules)
+        folder = rules.script_folder
         if not caller.target.startswith(folder) or rules.settings.delivery is Delivery.PLAIN:
             return None
         name = caller.target.removeprefix(folder).partition("?")[0]
@@ -73,7 +72,7 @@ class Courier:
             scripted = modern and delivery is Delivery.INLINE
             seen = view.arrival.purpose is Purpose.VIEW
             prefetch = rules.settings.prefetch and not saves_data(headers)
-            tag = Tag(_folder(rules), seen, preview, prefetch) if scripted else None
+            tag = Tag(rules.script_folder, seen, preview, prefetch) if scripted else None
             codings = headers.get("Accept-Encoding", "")
             request = PageRequest(view, caller.scheme, codings, tag, feature_phone=not modern)
             return await request.begin(headers, self._blockless)
@@ -84,7 +83,7 @@ class Courier:
             off = rules.settings.mode is Mode.OFF or rules.refuses_host(caller.host, caller.local)
             if (preview or not off) and not rules.refuses_page(page):
                 origin, held = f"{caller.scheme}://{caller.host}", headers.get("If-None-Match", "")
-                tag = Tag(_folder(rules), preview=preview, prefetch=rules.settings.prefetch)
+                tag = Tag(rules.script_folder, preview=preview, prefetch=rules.settings.prefetch)
                 return SharedRequest(page, origin, tag, rules.settings, held)
         return None
 
@@ -120,9 +119,3 @@ def edited(
             return plan, result
         plan = plan.after_refusal(result)
     return plan, None
-
-
-def _folder(rules: Rules) -> str:
-    """Within the site's own path, which is all that its cookie and its front server reach."""
-    site, folder = rules.site.path.rstrip("/"), rules.settings.script_path
-    return folder if folder.startswith(f"{site}/") else site + folder

@@ -19,15 +19,13 @@ from minpath.proxy.editing import caching
 from minpath.proxy.editing.codings import IDENTITY, coding_for, coding_of
 from minpath.proxy.editing.edit import Edit
 from minpath.proxy.reasons import Reason
-from minpath.proxy.shortcuts.choosing import Choice
-from minpath.proxy.shortcuts.decision import Decision, Outcome
+from minpath.proxy.shortcuts.decision import Choice, Decision, Outcome
 from minpath.proxy.shortcuts.view import View
 from minpath.proxy.splicing.block import Blocks, PageInfo, placement_for
 from minpath.proxy.splicing.scanner import Spot
 from minpath.proxy.splicing.script import Tag
 from minpath.proxy.splicing.settings import Placement
 from minpath.proxy.splicing.splicer import Render
-from minpath.proxy.turns import give_way
 
 
 class PageRequest(NamedTuple):
@@ -76,7 +74,6 @@ class PageRequest(NamedTuple):
         if status != 200 or received is None:
             return Plan(self, Decision(reason=Reason.STATUS if status != 200 else Reason.CODING))
         choice, reason = decision = self.decision or await view.decide()
-        await give_way()
         settings, origin = view.rules.settings, f"{self.scheme}://{view.arrival.host}"
         info = replies.page_info(origin, headers, settings, choice.language, self.feature_phone)
         tag = partial(self.tag.render, info) if self.tag and self.tag.may_run(info) else None

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from hashlib import blake2b
-from typing import NamedTuple
 
+from minpath.models import objections
 from minpath.models.choices import Checks
-from minpath.models.offers import Offer, Policy, select
+from minpath.models.offers import Policy, select, why_no_block
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.rule import Journey
 from minpath.models.trails.steps import Patience
+from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Settings
+from minpath.proxy.shortcuts.decision import Choice, Decision
 from minpath.proxy.splicing.block import Link
 from minpath.proxy.splicing.prefetch import ABOUT_EVEN
 
@@ -18,49 +20,48 @@ from minpath.proxy.splicing.prefetch import ABOUT_EVEN
 _CACHED_TRAILS = 4096
 _CACHED_CHARACTERS = 400
 
-
-class Choice(NamedTuple):
-    offers: tuple[Offer, ...] = ()
-    pages: tuple[str, ...] = ()
-    links: tuple[Link, ...] = ()
-    language: str = ""  # of the page that they are for
-    digest: str = "0"  # changes whenever the block would
-
-
-NO_CHOICE = Choice()
+_NOT_PUBLIC = Decision(reason=Reason.NOT_PUBLIC)
+_WITHOUT_OFFERS = {
+    "": Decision(reason=Reason.NO_SHORTCUTS),
+    objections.NO_MODEL: Decision(reason=Reason.NO_MODEL),
+    objections.NO_BLOCK: Decision(reason=Reason.NO_BLOCK),
+}
 
 
 class Chooser:
     """Asks `select` with the visitor's own count of links, and remembers common answers."""
 
     def __init__(self, model: SiteModel | None, settings: Settings, fingerprint: str) -> None:
-        self._settings = settings
-        # A cached method would form a cycle, and keep a replaced model in memory.
-        self._choose = partial(_choose, model, settings.policy, fingerprint)
-        self._cached = lru_cache(_CACHED_TRAILS)(self._choose)
-        self._checks: Checks | None = None  # that the remembered answers rest on
+        self._model, self._settings, self._fingerprint = model, settings, fingerprint
         counts = {
             Patience.FAITHFUL: settings.shortcuts_faithful,
             Patience.PARTIALLY_IMPATIENT: settings.shortcuts_partially_impatient,
             Patience.COMPLETELY_IMPATIENT: settings.shortcuts_completely_impatient,
         }
         self._counts = {kind: count for kind, count in counts.items() if count is not None}
+        self._follow(settings.policy)
 
-    def choose(self, journey: Journey, withdrawn: frozenset[str], checks: Checks) -> Choice:
-        if journey.here is None:
-            return NO_CHOICE
-        if checks is not self._checks:
-            self._checks = checks
-            self._cached.cache_clear()
-        here, count = journey.here, self._count(journey)
-        trail = here.path()
-        visited = frozenset([step.page for step in journey.visits[-1].steps])
-        asked = (trail, visited, here.offered_before(), count, withdrawn, checks)
-        if self._settings.cookie_days and len(journey.visits) > 1:
-            history = [past.pages for visit in journey.visits[:-1] for past in visit.trails()]
-            return self._choose(*asked, history)
+    def _follow(self, policy: Policy) -> None:
+        """Answers are remembered only for as long as the policy that gave them holds."""
+        self._policy = policy
+        # A cached method would form a cycle, and keep a replaced model in memory.
+        self._decide = partial(_decide, self._model, policy, self._fingerprint)
+        self._remembered = lru_cache(_CACHED_TRAILS)(self._decide)
+
+    def decide(self, journey: Journey, withdrawn: frozenset[str], checks: Checks) -> Decision:
+        """For the page that the visitor stands on, if nothing withholds their block."""
+        here, policy = journey.here, self._policy
+        if here is None:
+            return _WITHOUT_OFFERS[""]
+        if checks is not policy.checks or withdrawn is not policy.withdrawn:
+            self._follow(policy._replace(withdrawn=withdrawn, checks=checks))
+        *earlier, visit = journey.visits
+        visited = frozenset([step.page for step in visit.steps])
+        asked = (here.path(), visited, here.offered_before(), self._count(journey))
+        if earlier and self._settings.cookie_days:
+            return self._decide(*asked, [past.pages for one in earlier for past in one.trails()])
         short = sum(map(len, visited)) <= _CACHED_CHARACTERS
-        return (self._cached if short else self._choose)(*asked)
+        return (self._remembered if short else self._decide)(*asked)
 
     def _count(self, journey: Journey) -> int:
         """The count for the way in which the visitor met their latest stall, if one is set."""
@@ -72,7 +73,7 @@ class Chooser:
         return self._settings.shortcuts
 
 
-def _choose(
+def _decide(
     model: SiteModel | None,
     policy: Policy,
     fingerprint: str,
@@ -80,22 +81,15 @@ def _choose(
     visited: frozenset[str],
     shown: frozenset[str],
     count: int,
-    withdrawn: frozenset[str],
-    checks: Checks,
     history: Sequence[tuple[str, ...]] = (),
-) -> Choice:
-    policy = policy._replace(withdrawn=withdrawn, checks=checks)
-    offers = select(
-        model, trail, count, policy, history=history, visited=visited, shown=shown
-    ).offers
+) -> Decision:
+    offers, _ = select(model, trail, count, policy, history=history, visited=visited, shown=shown)
     if not offers:
-        return NO_CHOICE
-    links = tuple(
-        [Link(offer.href, offer.label, (offer.chance or 0) >= ABOUT_EVEN) for offer in offers]
-    )
+        return _WITHOUT_OFFERS.get(why_no_block(model, trail[-1], policy), _NOT_PUBLIC)
+    links = tuple([Link(one.href, one.label, (one.chance or 0) >= ABOUT_EVEN) for one in offers])
     language = model.gate.language_of(trail[-1]) if model else ""
-    digest = _digest(fingerprint, language, links)
-    return Choice(tuple(offers), tuple([offer.page for offer in offers]), links, language, digest)
+    pages, digest = tuple([one.page for one in offers]), _digest(fingerprint, language, links)
+    return Decision(Choice(tuple(offers), pages, links, language, digest))
 
 
 @lru_cache(_CACHED_TRAILS)

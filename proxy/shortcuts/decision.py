@@ -5,9 +5,10 @@ Nothing here knows whether the visitor's request was for the page itself.
 
 from typing import NamedTuple
 
+from minpath.models.offers import Offer
 from minpath.models.purposes import Purpose
 from minpath.proxy.reasons import Reason
-from minpath.proxy.shortcuts.choosing import NO_CHOICE, Choice
+from minpath.proxy.splicing.block import Link
 
 
 class Arrival(NamedTuple):
@@ -25,10 +26,18 @@ class Arrival(NamedTuple):
     withdrew: bool = False  # it has our cookie, and now refuses to be tracked
 
 
+class Choice(NamedTuple):
+    offers: tuple[Offer, ...] = ()
+    pages: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    language: str = ""  # of the page that they are for
+    digest: str = "0"  # changes whenever the block would
+
+
 class Decision(NamedTuple):
     """The links for a view, or else the reason why there are none."""
 
-    choice: Choice = NO_CHOICE
+    choice: Choice = Choice()
     reason: Reason | None = None
 
 

@@ -71,9 +71,9 @@ class Pins:
 
     def among(self, offered: tuple[str, ...], page: str) -> tuple[str, ...]:
         """Those of a page's shortcuts that are pinned on it."""
-        pins, rules = self.checks.pins, self._rules()
-        if not (pins and offered):
+        if not (offered and self._checks.pins):
             return ()
+        pins, rules = self.checks.pins, self._rules()
         targets = rules.chosen.pins_on(rules.canonical(page))
         pinned = {pins[target].page for target in targets if target in pins}
         return tuple(page for page in offered if page in pinned)

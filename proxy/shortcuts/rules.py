@@ -8,33 +8,23 @@ from urllib.parse import urljoin
 
 from multidict import MultiMapping
 
-from minpath.models import objections
-from minpath.models.choices import Checks
 from minpath.models.devices import Device, device_of, is_bot
 from minpath.models.networks import network_of
-from minpath.models.offers import why_no_block
 from minpath.models.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
 from minpath.models.purposes import Purpose
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.events import Event
 from minpath.models.trails.rule import Journey
-from minpath.models.trails.steps import Cohort
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode, Settings
 from minpath.proxy.shortcuts.choosing import Chooser
-from minpath.proxy.shortcuts.decision import Arrival, Decision
+from minpath.proxy.shortcuts.decision import Arrival
 from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS
 from minpath.proxy.splicing.block import Blocks
 from minpath.proxy.visitors import cookie
 
 MAX_HOST_LENGTH = 260  # a DNS name and a port. The Host is part of a key in the cache of blocks.
-
-_REASONS = {
-    "": Reason.NO_SHORTCUTS,
-    objections.NO_MODEL: Reason.NO_MODEL,
-    objections.NO_BLOCK: Reason.NO_BLOCK,
-}
 
 
 class Rules:
@@ -52,7 +42,9 @@ class Rules:
         self._only_local = settings.only_local
         self._bare_referers = learned.bare_referers
         self._phones = {Device.PHONE, Device.TABLET} if settings.tablets else {Device.PHONE}
-        self._chooser = Chooser(model, settings, self.blocks.fingerprint)
+        self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
+        self.script_folder = _script_folder(self.site, settings.script_path)
+        self._withheld_from_all = self._why_nobody_gets_a_block()
 
     def admit(
         self,
@@ -118,15 +110,16 @@ class Rules:
         wanted = self.settings.consent_cookie
         return wanted is None or cookie.consents(headers, wanted)
 
-    def withholds_block(self, host: str, pseudonym: str | None) -> Reason | None:
-        """Why a visitor gets no block on any page. Only tracked visitors can be held out."""
+    def _why_nobody_gets_a_block(self) -> Reason | None:
         if self.settings.mode is Mode.OBSERVE:
             return Reason.OBSERVING
         if self.model is None and not self.chosen.pins:
             return Reason.NO_MODEL
-        if self.settings.shortcuts == 0:
-            return Reason.COUNT_IS_ZERO
-        if reason := self.refuses_host(host):
+        return Reason.COUNT_IS_ZERO if self.settings.shortcuts == 0 else None
+
+    def withholds_block(self, host: str, pseudonym: str | None) -> Reason | None:
+        """Why a visitor gets no block on any page. Only tracked visitors can be held out."""
+        if reason := self._withheld_from_all or self.refuses_host(host):
             return reason
         # The same visitor gets the same draw everywhere, and a larger share keeps the smaller.
         share = self.settings.holdout
@@ -140,12 +133,6 @@ class Rules:
             return cookie.set_cookie("", secure, 0, self.site.path)
         lifetime_s = self.settings.cookie_days * 86400 or None
         return new_identity and cookie.set_cookie(new_identity, secure, lifetime_s, self.site.path)
-
-    def cohort(self, host: str, pseudonym: str) -> Cohort:
-        withheld = self.withholds_block(host, pseudonym)
-        if withheld is None:
-            return Cohort.SHORTCUTS
-        return Cohort.HOLDOUT if withheld is Reason.HOLDOUT else Cohort.OBSERVED
 
     def canonical(self, page: str) -> str:
         return self.model.catalog.canonical(page) if self.model else page
@@ -170,11 +157,7 @@ class Rules:
         catalog = self.model.catalog if self.model else None
         return Journey(events, self.settings.idle_minutes * 60, catalog)
 
-    def decide(self, journey: Journey, withdrawn: frozenset[str], checks: Checks) -> Decision:
-        """For the page that the visitor stands on, if nothing withholds their block."""
-        choice = self._chooser.choose(journey, withdrawn, checks)
-        if choice.links:
-            return Decision(choice)
-        policy = self.policy._replace(withdrawn=withdrawn)
-        objection = why_no_block(self.model, journey.here.page, policy) if journey.here else ""
-        return Decision(reason=_REASONS.get(objection, Reason.NOT_PUBLIC))
+
+def _script_folder(site: Site, script_path: str) -> str:
+    """Within the site's own path, which is all that its cookie and its front server reach."""
+    return script_path if script_path.startswith(site.path) else site.path[:-1] + script_path

@@ -9,7 +9,8 @@ from minpath.models.purposes import Purpose
 from minpath.models.trails.events import SHOWN, failed
 from minpath.models.trails.journal import VERSION, Record
 from minpath.models.trails.rule import Journey
-from minpath.models.trails.steps import Step
+from minpath.models.trails.steps import Cohort, Step
+from minpath.proxy.reasons import Reason
 from minpath.proxy.shortcuts.decision import Arrival, Outcome
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.visitors import cookie
@@ -17,6 +18,7 @@ from minpath.proxy.visitors.entries import Label, entry_of, events_in
 from minpath.proxy.visitors.store import Store
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_COHORTS = {None: Cohort.SHORTCUTS, Reason.HOLDOUT: Cohort.HOLDOUT}  # by why a block is withheld
 _LABELS = {
     Purpose.VIEW: Label.VIEW,
     Purpose.BACK: Label.BACK,
@@ -56,6 +58,7 @@ class Tracking:
             identity = None if refuses else self.new_identity
         self._identity = identity
         self.pseudonym = cookie.pseudonym(identity) if identity else None
+        self.withheld = rules.withholds_block(arrival.host, self.pseudonym)
 
     def _look_up(self, identity: str) -> None:
         """Start the page's one call to the store. It runs while the origin works."""
@@ -113,7 +116,7 @@ class Tracking:
             "event": str(label),
             "visitor": self.pseudonym,
             "returned": self._returned,
-            "cohort": self._rules.cohort(arrival.host, self.pseudonym),
+            "cohort": _COHORTS.get(self.withheld, Cohort.OBSERVED),
             "host": arrival.host if _HOST.fullmatch(arrival.host) else "",
             "page": arrival.page,
             "referer": arrival.referer,

@@ -45,9 +45,8 @@ class View:
     async def decide(self) -> Decision:
         """Waits for the visitor's trail only if they may get a block."""
         arrival, rules = self.arrival, self.rules
-        withheld = rules.withholds_block(arrival.host, self.tracking.pseudonym)
-        if withheld and not arrival.preview:
-            return Decision(reason=withheld)
+        if self.tracking.withheld and not arrival.preview:
+            return Decision(reason=self.tracking.withheld)
         try:
             journey = await self.tracking.journey()
             return rules.decide(journey, self.withdrawals.pages, self.pins.checks)

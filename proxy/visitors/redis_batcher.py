@@ -10,10 +10,9 @@ answers reads, so after a failure each batch holds a write.
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
-
-from minpath.proxy.turns import give_way
 
 WAIT_S = 0.045  # the most that Redis adds to a page
 MAX_QUEUED = 10_000  # operations; while Redis is away, later ones are lost
@@ -21,7 +20,8 @@ MAX_QUEUED = 10_000  # operations; while Redis is away, later ones are lost
 _BATCH_TIMEOUT_S = 2
 _PAUSE_AFTER_FAILURE_S = 0.25
 _CALM_S = 5
-_LINGER_TURNS, _LINGER_S = 3, 0.003  # turns of the event loop, which take no time if it is idle
+_LINGER_S = 0.01
+_IDLE_TURN_S = 50e-6  # a turn of the event loop that is over so soon has served nobody
 _PROBE = "probe"  # an entry that replaces itself, and so leaves its list as it was
 _LATE = f"Redis takes more than {WAIT_S * 1000:.0f} ms to answer"
 
@@ -91,11 +91,13 @@ class RedisBatcher:
         self._sender = None
 
     async def _linger(self) -> None:
-        """Let more gather while the origin works. A call costs far more than what it carries."""
-        until = self._loop.time() + _LINGER_S
-        for _ in range(_LINGER_TURNS):
-            if self._loop.time() < until:
-                await give_way()
+        """Let more gather while the loop has other work. A call costs far more than it carries."""
+        began = now = time.monotonic()
+        while now < began + _LINGER_S:
+            await asyncio.sleep(0)
+            before, now = now, time.monotonic()
+            if now < before + _IDLE_TURN_S:
+                return
 
     async def _try(self, batch: list[Operation]) -> str:
         try:
@@ -121,9 +123,10 @@ class RedisBatcher:
 
 def _answer(batch: list[Operation], lists: list[str]) -> None:
     for operation, text in zip(batch, lists, strict=True):
+        entries = text.splitlines()
         for future in (operation.answer, operation.late):
             if future is not None and not future.done():
-                future.set_result(text.splitlines())
+                future.set_result(entries)
 
 
 def _give_up(batch: list[Operation]) -> None:

@@ -84,8 +84,7 @@ class RedisSender:
     async def _to_server(self, server: Redis, batch: list[Operation]) -> list[str]:
         if not self._key_by_key:
             try:
-                lists: list[str] = await server.eval(_SCRIPT, len(batch), *self._arguments(batch))
-                return lists
+                return await _evaluate(server, len(batch), *self._arguments(batch))
             except (ClusterCrossSlotError, AskError):  # MovedError is an AskError
                 self._key_by_key = True
         pipeline = server.pipeline(transaction=False)
@@ -120,3 +119,15 @@ class RedisSender:
         """One string holds all the operations, since redis-py spends time on each argument."""
         lines = [f"{'read' if op.reads else ''}\t{op.entry}\t{op.replacing}\n" for op in batch]
         return [*[operation.key for operation in batch], *self._limits, "".join(lines)]
+
+
+async def _evaluate(server: Redis, *arguments: int | str) -> list[str]:
+    """As `server.eval`, whose retries and measurements cost as much as the call itself."""
+    pool = server.connection_pool
+    connection = await pool.get_connection()  # type: ignore[no-untyped-call]
+    try:
+        await connection.send_command("EVAL", _SCRIPT, *arguments)
+        lists: list[str] = await connection.read_response()  # which hangs up if it is cancelled
+        return lists
+    finally:
+        await pool.release(connection)
