@@ -1,13 +1,11 @@
 """Reading, training and the report on a simulated journal of any size.
 
-    python -m benchmarks.journal [--gigabytes 1] [--only read,train,report,savings]
+    python -m benchmarks.journal [--gigabytes 1] [--only read,train,report]
 
-`read` times the readers, and those of the checkout that `--against` names. `savings` trains on
-samples of several sizes, and tries each model on the same later visitors.
+`read` times the readers, and those of the checkout that `--against` names.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,38 +16,40 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.logs import BROWSERS, START, measure
-from minpath.models.scoring.replay import as_served, replay
-from minpath.reports.holdback import Holdback
-from minpath.training.logs.read import read_logs
-from minpath.training.settings import TrainingSettings
+from benchmarks.logs import BROWSERS, START, measure, url
 
 PAGES = 5000
 LINKS = 20
 VISITS_A_FILE = 100_000
 ONWARD = 0.75  # the share of views that lead to another
-URLS = pl.Series([f"/section-{page % 40}/article-{page}" if page else "/" for page in range(PAGES)])
+RUNS = 5
 TIMED_READ = """
-import pathlib, sys, time
-from minpath.training.logs.read import LogSettings, read_logs
+import minpath, pathlib, sys, time
+minpath.__path__ = [sys.argv[2]]
+try:
+    from minpath.training.logs.read import LogSettings, read_logs
+except ImportError:  # 0.1.0
+    from minpath.models.logs.read import LogSettings, read_logs
 wall, cpu = time.perf_counter(), time.process_time()
 read_logs([pathlib.Path(sys.argv[1])], LogSettings())
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 
 
-def linked(page, link):
-    return (page * 7 + 1 + link) % PAGES
+def linked(page, link, pages: int):
+    return (page * 7 + 1 + link) % pages
 
 
-def views(day: int, visits: int = VISITS_A_FILE, onward: float = ONWARD) -> pl.DataFrame:
+def views(
+    day: int, visits: int = VISITS_A_FILE, onward: float = ONWARD, pages: int = PAGES
+) -> pl.DataFrame:
     """Walks along a fixed link graph, all of a day's at once. Popularity follows Zipf's law."""
     rng = np.random.default_rng(day)
 
     def popular(count, size):
         return (count ** rng.random(size)).astype(int) - 1
 
-    who, page = day * VISITS_A_FILE + np.arange(visits), popular(PAGES, visits)
+    who, page = day * VISITS_A_FILE + np.arange(visits), popular(pages, visits)
     now, before = START + 86_400 * (day + rng.random(visits)), np.full(visits, -1)
     steps = []
     while len(who):
@@ -57,30 +57,44 @@ def views(day: int, visits: int = VISITS_A_FILE, onward: float = ONWARD) -> pl.D
         stay = rng.random(len(who)) < onward
         who, before = who[stay], page[stay]
         now = now[stay] + 3 + rng.exponential(30, len(who))
-        page = linked(before, popular(LINKS, len(who)))
-    rows = pl.concat(steps).sort("time")
-    return rows.with_columns(
-        page=URLS.gather(rows["to"]),
-        referer=pl.when(pl.col("from") >= 0).then(URLS.gather(rows["from"])),
+        page = linked(before, popular(LINKS, len(who)), pages)
+    rows, urls = pl.concat(steps).sort("time"), pl.Series(map(url, range(pages)))
+    return rows.select(
+        "who",
+        "time",
+        page=urls.gather(rows["to"]),
+        referer=pl.when(pl.col("from") >= 0).then(urls.gather(rows["from"])),
+        offers=pl.concat_list(urls.gather(linked(rows["to"] * 3, n, pages)) for n in range(2)),
+    )
+
+
+def flood(day: int, lines: int) -> pl.DataFrame:
+    """Searches of 2,000 characters, no two alike, each with a cookie of its own."""
+    number = day * lines + pl.int_range(lines, dtype=pl.Int64)
+    return pl.select(
+        who=10**12 + number,
+        time=START + 86_400 * number / lines,
+        page=pl.format("/search?q={}{}", number, pl.lit("+word" * 397)),
+        referer=pl.lit(None, pl.String),
+        offers=pl.lit([], pl.List(pl.String)),
     )
 
 
 def journal(rows: pl.DataFrame) -> pl.DataFrame:
     who = pl.col("who")
     held_out = who % 10 == 0
-    offers = pl.concat_list(URLS.gather(linked(rows["to"] * 3, n)) for n in range(2))
     return rows.select(
         v=2,
         time=pl.col("time").round(3),
         event=pl.lit("view"),
         visitor=who.hash().cast(pl.String).str.head(16),
-        returned=pl.col("from") >= 0,
+        returned=pl.col("referer").is_not_null(),
         cohort=pl.when(held_out).then(pl.lit("holdout")).otherwise(pl.lit("shortcuts")),
         host=pl.lit("127.0.0.1"),
         page="page",
         referer=pl.col("referer").fill_null(""),
         status=200,
-        offered=offers.list.head(pl.when(held_out).then(0).otherwise(2)),
+        offered=pl.col("offers").list.head(pl.when(held_out).then(0).otherwise(2)),
         taken=False,
         credentials=False,
         network=who % 4096,
@@ -125,12 +139,16 @@ def caddy_log(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 class Origin(BaseHTTPRequestHandler):
+    pages = PAGES
+
     def do_GET(self):
         name = self.path.rpartition("-")[2]
         if not (name.isdigit() or self.path == "/"):
             return self.send_error(404)
         page = int(name) if name.isdigit() else 0
-        links = "".join(f'<a href="{URLS[linked(page, n)]}">Link {n}</a>' for n in range(LINKS))
+        links = "".join(
+            f'<a href="{url(linked(page, n, self.pages))}">Link {n}</a>' for n in range(LINKS)
+        )
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
@@ -145,41 +163,27 @@ def compare_readers(folder: Path, other: str | None) -> None:
     layouts = {"journal": journal(views(0)).with_columns(v=1), "Caddy": caddy_log(views(0))}
     for name, rows in layouts.items():
         rows.write_ndjson(folder / name)
-        for checkout in filter(None, (".", other)):
-            timed = subprocess.check_output(
-                [sys.executable, "-c", TIMED_READ, folder / name],
-                env=os.environ | {"PYTHONPATH": f"{checkout}/src"},
-            )
-            wall, cpu = (len(rows) / float(seconds) for seconds in timed.split())
+        times = {checkout: [] for checkout in filter(None, (".", other))}
+        for checkout in list(times) * RUNS:
+            command = [sys.executable, "-c", TIMED_READ, folder / name, checkout]
+            timed = subprocess.check_output(command)
+            times[checkout].append([float(seconds) for seconds in timed.split()])
+        for checkout, runs in times.items():
+            wall, cpu = len(rows) / np.median(runs, axis=0)
             print(f"{name} by {checkout}: {wall:,.0f} lines a second, {cpu:,.0f} a second of CPU")
-
-
-def compare_savings(folder: Path, days: Path, lines: int) -> None:
-    """With one kind, since `auto` may choose another for each sample."""
-    journal(views(1000, 10_000)).write_ndjson(folder / "later")
-    later = read_logs([folder / "later"], TrainingSettings()).traffic().trails
-    for max_views in (0, lines // 3, lines // 10):
-        settings = TrainingSettings(max_views=max_views, kind="boosted")
-        traffic = read_logs([days], settings).traffic()
-        model = Holdback.of(traffic, None, traffic.trails, 0, settings).fit(settings)
-        for line in (settings.min_chance, 0):
-            policy = settings.policy._replace(min_chance=line)
-            score, blocks = replay(as_served(model, 3, policy), later)
-            print(
-                f"{traffic.tally.sampled:.1%} of the visitors, min_chance {line:g}: "
-                f"{score.saved.value:.1%} of possible savings, {blocks.shown:.0%} of views"
-            )
-        del traffic, model
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=1)
-    parser.add_argument("--only", default="read,train,report,savings")
+    parser.add_argument("--only", default="read,train,report")
     parser.add_argument("--visits", type=int, default=VISITS_A_FILE, help="in each file")
     parser.add_argument("--onward", type=float, default=ONWARD, help="higher gives longer trails")
+    parser.add_argument("--pages", type=int, default=PAGES)
+    parser.add_argument("--flood", type=int, default=0, help="lines of junk in each file")
     parser.add_argument("--against", metavar="CHECKOUT")
     arguments = parser.parse_args()
+    Origin.pages = arguments.pages
     origin = ThreadingHTTPServer(("127.0.0.1", 0), Origin)
     threading.Thread(target=origin.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as name:
@@ -191,7 +195,8 @@ def main() -> None:
             return
         size = lines = day = 0
         while size < arguments.gigabytes * 1e9:
-            rows = journal(views(day, arguments.visits, arguments.onward))
+            rows = views(day, arguments.visits, arguments.onward, arguments.pages)
+            rows = journal(pl.concat([rows, flood(day, arguments.flood)]).sort("time"))
             rows.write_ndjson(days / f"{day:03}.jsonl")
             size += (days / f"{day:03}.jsonl").stat().st_size
             lines, day = lines + len(rows), day + 1
@@ -207,8 +212,6 @@ def main() -> None:
                     lines,
                     [sys.executable, "-m", "minpath.cli", command, str(days), *flags],
                 )
-        if "savings" in arguments.only:
-            compare_savings(folder, days, lines)
 
 
 if __name__ == "__main__":
