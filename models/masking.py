@@ -48,15 +48,19 @@ _SHORT_CODE = re.compile(
 _RUN = re.compile(r"[A-Za-z0-9_-]{20,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
-_WORTH_A_LOOK = re.compile(rf"[@%=]|{_RUN.pattern}|{_TELLING.pattern}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _UUID_PART = 12  # its longest
 _DEEPEST = 3  # URLs within URLs, as in ?next=
+# A token in small letters has a part as long as a UUID's, and the words of a slug seldom do.
+_WORTH_A_LOOK = re.compile(rf"[@%=]|[a-z0-9]{{{_UUID_PART}}}|{_TELLING.pattern}")
+# For polars, which has no lookaround: `masked` leaves alone any target that this does not match.
+MAY_BE_MASKED = re.sub(r"\(\?<?![^)]*\)", "", f"[A-Z]|{_WORTH_A_LOOK.pattern}")
 
 
 def masked(target: str, depth: int = 0) -> str:
     """A target (`/path?query`) with its private parts replaced. A second pass changes nothing."""
-    if not _WORTH_A_LOOK.search(target.lower()):
+    small = target.lower()
+    if not (_WORTH_A_LOOK.search(small) or (small != target and _RUN.search(target))):
         return target
     path, mark, query = target.partition("?")
     segments, told = [], False

@@ -16,6 +16,10 @@ class LogSettings(SiteSettings):
         default=(),
         description="Where a JSON log or a table keeps its fields, such as time=at,client=peer.ip.",
     )
+    script_path: str = Field(
+        default="/_minpath/",
+        description="The proxy's own path, if you have changed it. Its requests are no pages.",
+    )
     shared_address: bool = Field(
         default=False,
         description="Read a log whose visitors share one address, going by user agents alone.",

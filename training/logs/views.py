@@ -10,7 +10,7 @@ from minpath.models.documents import EXTENSION, KIND_OF_EXTENSION
 from minpath.models.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site, matcher
 from minpath.models.traffic import Tally
 from minpath.models.trails.events import NO_PAGE
-from minpath.training.logs import evidence, routers
+from minpath.training.logs import evidence, naming, routers
 from minpath.training.logs.table import (
     FROM_ANALYTICS,
     FROM_SERVER,
@@ -55,41 +55,31 @@ def kind_by_extension(targets: pl.Series) -> pl.Series:
     return per_value(targets, kinds)
 
 
-def name_pages(requests: pl.DataFrame, site: Site, catalog: Catalog | None) -> pl.DataFrame:
+def name_pages(
+    requests: pl.DataFrame, site: Site, catalog: Catalog | None, script_path: str
+) -> pl.DataFrame:
     """Put `page` for `target` and `source` for `referer`, as the trail rule wants them."""
-
-    def page(target: str) -> str:
-        name = site.page(target)
-        return catalog.canonical(name) if catalog else name
-
-    def source(referer: str) -> str | None:
-        if referer.startswith("/"):  # the journal's
-            name = "" if site.bare_referers and referer == "/" else site.page(referer)
-        else:
-            name = site.referer(referer)
-        if name.startswith("/") and not site.holds(name):
-            return ELSEWHERE
-        return (catalog.canonical(name) if catalog else name) or None
-
-    kind = pl.col("kind")
+    # The proxy puts its folder within the site's own, if it is not there already.
+    ours = f"^(?:{pl.escape_regex(site.path[:-1])})?/{pl.escape_regex(script_path.strip('/'))}/"
     logged = requests.select(pl.when(FROM_SERVER).then("target")).to_series()
     meant = per_value(logged, lambda targets: routers.pages_meant(targets).cast(TEXT))
-    plumbing = per_value(logged, lambda targets: targets.str.contains(_PLUMBING))
-    pages = each(meant.fill_null(requests["target"]), page, TEXT)
+    plumbing = per_value(logged, lambda targets: targets.str.contains(f"{_PLUMBING}|{ours}"))
+    pages = naming.pages(meant.fill_null(requests["target"]), site, catalog)
+    kind, guess = pl.col("kind"), kind_by_extension(pages)
     return requests.with_columns(
         page=pages,
-        source=each(requests["referer"], source, TEXT),
+        source=naming.sources(requests["referer"], site, catalog),
         kind=pl.when(meant.is_not_null() & (kind == "prefetch"))
         .then(pl.lit("routed ahead", KIND))
         .when(meant.is_not_null())
         .then(pl.lit("routed", KIND))
-        .when(plumbing & meant.is_null())
-        .then(kind_by_extension(pages).fill_null("data"))
-        .otherwise(kind.fill_null(_kind_of(pages, catalog))),
+        .when(plumbing)
+        .then(guess.fill_null("data"))
+        .otherwise(kind.fill_null(_by_crawl(pages, guess, catalog) if catalog else guess)),
     ).drop("target", "referer")
 
 
-def unmasked(rows: pl.DataFrame) -> pl.DataFrame:
+def with_disguised_files(rows: pl.DataFrame) -> pl.DataFrame:
     """Give a kind to files with no telling extension: huge ones, and images by their names.
 
     A Referer clears the suspect. For images it clears all of a shape, as in a gallery's pages.
@@ -113,10 +103,7 @@ def unmasked(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("kind").fill_null(guess)).drop("large")
 
 
-def _kind_of(pages: pl.Series, catalog: Catalog | None) -> pl.Series:
-    guess = kind_by_extension(pages)
-    if catalog is None:
-        return guess
+def _by_crawl(pages: pl.Series, guess: pl.Series, catalog: Catalog) -> pl.Series:
     # Only a page that the crawl has read is known to be HTML.
     read = each(pages, lambda page: catalog.links_to(page, page) is not None, pl.Boolean())
     files = {page for page, entry in catalog.entries.items() if not entry.html}
@@ -135,22 +122,25 @@ def documents(
     """Keep what the trail rule reads: pages, posts, redirects, errors and downloads."""
     for kind, reason in _REASONS.items():
         rows = leave_out(rows, pl.col("kind") == kind, reason, tally)
-    rows = leave_out(
-        rows, ~each(rows["page"], site.holds, pl.Boolean()), "outside the site's path", tally
-    )
-    ignored = matcher(ignore)
-    rows = leave_out(rows, each(rows["page"], ignored, pl.Boolean()), "ignored by setting", tally)
+    if site.path != "/":
+        outside = ~each(rows["page"], site.holds, pl.Boolean())
+        rows = leave_out(rows, outside, "outside the site's path", tally)
+    rows = leave_out(rows, _matching(rows["page"], ignore), "ignored by setting", tally)
     too_long = per_value(rows["page"], lambda pages: pages.str.len_bytes() > MAX_PAGE_LENGTH)
     rows = leave_out(rows, too_long, f"URLs of over {MAX_PAGE_LENGTH} characters", tally)
     # The rule would put a Referer's page back, as a step that was missed.
     pages = rows.filter(MAY_BE_PAGE)["page"].unique()
     a_file = kind_by_extension(rows["source"]).is_not_null() & ~among(pl.col("source"), pages)
-    unwanted = each(rows["source"], lambda page: page != ELSEWHERE and ignored(page), pl.Boolean())
+    unwanted = _matching(rows["source"], ignore) & (pl.col("source") != ELSEWHERE)
     download = (pl.col("kind") == "download") & ~pl.col("status").is_between(400, 498)
     return rows.with_columns(
         source=pl.when(~(a_file | unwanted)).then("source"),
         status=pl.when(download).then(NO_PAGE).otherwise("status"),
     )
+
+
+def _matching(pages: pl.Series, patterns: tuple[str, ...]) -> pl.Expr:
+    return pl.lit(each(pages, matcher(patterns), pl.Boolean()) if patterns else False)
 
 
 def without_stale_referers(rows: pl.DataFrame) -> pl.DataFrame:
@@ -220,5 +210,6 @@ def _moment(click_gaps: pl.Series, all_gaps: pl.Series) -> float:
 
 def _shape(page: pl.Expr) -> pl.Expr:
     """The first folder and the depth, or a top-level name less its numbers and query."""
-    path = page.str.replace(r"\?.*", "?").str.replace_all(r"\d+", "0")
-    return path.str.extract(r"^(/[^/]*)") + path.str.count_matches("/").cast(pl.String)
+    path = page.str.splitn("?", 2).struct[0]
+    top = page.str.extract(r"^/[^/?]*\??", 0).str.replace_all(r"[0-9]+", "0")
+    return top + path.str.count_matches("/", literal=True).cast(pl.String)

@@ -168,6 +168,19 @@ def test_a_page_is_proven_by_being_a_referer_or_by_its_type(read):
     assert read(hit.common() for hit in walk("/ /a /api")).unproven == {"/api"}
 
 
-def test_our_scripts_reports_hide_no_refresh(read):
-    report = Hit(1, "/_minpath/view", "/a", method="POST")
-    assert read([Hit(0, "/a"), report, Hit(9, "/a")]).visits[0].steps[0].refreshes == 1
+@pytest.mark.parametrize(
+    ("folder", "settings"),
+    [
+        ("/_minpath", {}),
+        ("/links.v2", {"script_path": "/links.v2"}),
+        ("/a/links", {"script_path": "/links/", "site": "https://example.com/a/"}),
+    ],
+)
+def test_our_scripts_reports_hide_no_refresh(read, folder, settings):
+    report = Hit(1, f"{folder}/view", "/a", method="POST")
+    traffic = read([Hit(0, "/a"), report, Hit(9, "/a")], **settings)
+    assert traffic.visits[0].steps[0].refreshes == 1
+
+
+def test_a_folder_that_is_only_named_like_the_scripts_holds_pages(read):
+    assert trails(read(walk("/ /help/links/a"), script_path="/links/")) == ["/ /help/links/a"]
