@@ -11,10 +11,10 @@ import polars as pl
 
 from minpath.training.logs.clocks import TWO_WAY_DATE, sheet_seconds
 from minpath.training.logs.fields import Names
-from minpath.training.logs.files import UnreadableLogError
+from minpath.training.logs.files import Block, UnreadableLogError
 from minpath.training.logs.json_lines import Keys, Schema, flattened, json_columns
 from minpath.training.logs.table import as_table, per_value
-from minpath.training.logs.values import first_of
+from minpath.training.logs.values import DATED_TIME, first_of
 
 # Of the names that a row has, the first listed wins.
 COLUMNS: Names = {
@@ -78,7 +78,8 @@ class Export:
 
     def missing(self, columns: Collection[str]) -> list[str]:
         """The fields that a table needs, and these columns lack."""
-        have = {*columns, *_as_matomo(columns).values()}
+        have = set(map(str.lower, columns))
+        have |= set(_as_matomo(have).values())
         if "event_params" in have:
             have.add("page_location")
         if "actiondetails" in have or any(map(_ACTION.fullmatch, have)):
@@ -98,8 +99,8 @@ class Export:
         }
         return {**Keys(self._known).schema(lines), **nested}
 
-    def from_json(self, lines: pl.Series) -> pl.DataFrame:
-        return json_columns(lines, self.json_schema(lines) or {"time": pl.String})
+    def from_json(self, block: Block) -> pl.DataFrame:
+        return json_columns(block, self.json_schema(block.lines) or {"time": pl.String})
 
     def rows(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Each row comes with a `line`, to show if it is broken."""
@@ -127,11 +128,7 @@ class Export:
             first_of([name for name in spellings if name in texts], _NULLS).alias(field)
             for field, spellings in self._names.items()
         )
-        date, time = pl.col("date"), pl.col("time")
-        time_of_day = time.str.contains(r"^\d\d?:")
-        return fields.with_columns(
-            time=pl.coalesce(pl.when(time_of_day).then(date + " " + time), time, date)
-        )
+        return fields.with_columns(time=DATED_TIME)
 
     def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
         event = pl.col("event").str.to_lowercase()

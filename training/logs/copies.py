@@ -31,10 +31,8 @@ def merged(files: list[pl.DataFrame], tally: Tally) -> pl.DataFrame:
 
 def without_journal_copies(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """While the proxy kept its journal, a phone's request is in a log a second time."""
-    times = rows.select(pl.col("time").filter(FROM_JOURNAL))["time"].to_numpy()
-    if not len(times):
-        return rows
-    meanwhile = pl.col("time").is_between(int(times.min()), times.max() + 1)
+    journaled = pl.col("time").filter(FROM_JOURNAL)
+    meanwhile = pl.col("time").is_between(journaled.min().floor(), journaled.max() + 1)
     return leave_out(
         rows, meanwhile & pl.col("phone") & ~FROM_JOURNAL, "also in the journal", tally
     )

@@ -1,17 +1,18 @@
 """Files, folders and standard input as bytes and lines. Content decides, never a file's name."""
 
 import lzma
+import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from io import BufferedReader
+from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import polars as pl
 from isal.igzip_lib import IsalError
+from isal.isal_zlib import crc32
 from xopen import xopen
 
 from minpath.models.errors import MinPathError
@@ -25,6 +26,7 @@ BLOCK_BYTES = 8 << 20  # also the longest line
 _READ_BYTES = 8192  # a stream that breaks off takes its last read with it
 _READS_A_PIECE = 128
 _STDIN = Path("-")
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m")  # as from `docker compose logs`
 _PZSTD = b"\x50\x2a\x4d\x18"  # a frame that zstd skips, and that xopen does not know
 
 
@@ -38,7 +40,11 @@ class UnreadableLogError(NotALogError):
 
 class Block(NamedTuple):
     lines: pl.Series
-    unfinished: bool  # it is a file's last line alone, which has no line end
+    unfinished: bool = False  # it is a file's last line alone, which has no line end
+    text: bytes = b""  # the lines as they were read, unless they have changed since
+
+    def with_lines(self, lines: pl.Series) -> "Block":
+        return self if lines is self.lines else Block(lines, self.unfinished)
 
 
 @dataclass
@@ -58,7 +64,7 @@ class LogFile:
             with ExitStack() as stack:
                 stream = self._open(stack)
                 while piece := self._read(stream):
-                    self.checksum = zlib.crc32(piece, self.checksum)
+                    self.checksum = crc32(piece, self.checksum)
                     yield piece
         except (OSError, IsalError, lzma.LZMAError, zstd.ZstdError) as error:  # type: ignore[misc]
             if not isinstance(error, OSError) or error.errno is None:
@@ -73,9 +79,9 @@ class LogFile:
 
     def blocks(self, pieces: Iterable[bytes]) -> Iterator[Block]:
         """The lines in its pieces, less the blank ones, some thousands at a time."""
-        for block in self._whole_lines(pieces):
-            if len(lines := _lines(block)):
-                yield Block(lines, unfinished=not block.endswith(b"\n"))
+        for text in self._whole_lines(pieces):
+            if len((block := _block(text)).lines):
+                yield block
 
     def _open(self, stack: ExitStack) -> BufferedReader:
         file = (
@@ -88,6 +94,8 @@ class LogFile:
         return cast(BufferedReader, stream)
 
     def _read(self, stream: BufferedReader) -> bytes:
+        if isinstance(getattr(stream, "raw", None), FileIO):  # not compressed
+            return stream.read(_READ_BYTES * _READS_A_PIECE)
         reads: list[bytes] = []
         try:
             while not self.cut and len(reads) < _READS_A_PIECE:
@@ -122,16 +130,17 @@ class LogFile:
         )
 
 
-def _lines(block: bytes) -> pl.Series:
-    if not block.isascii():
-        block = block.decode(errors="backslashreplace").replace("\ufeff", "").encode()
-    lines = pl.read_lines(block or b"\n", name="line").to_series()
-    if b"\x1b" in block:  # colours, as from `docker compose logs`
-        lines = lines.str.replace_all(r"\x1b\[[\d;]*m", "")
-    if not lines.str.contains(r"^(?:\s|$)").any():
-        return lines
+def _block(text: bytes) -> Block:
+    unfinished = not text.endswith(b"\n")
+    if not text.isascii():
+        text = text.decode(errors="backslashreplace").replace("\ufeff", "").encode()
+    if b"\x1b" in text:
+        text = _COLOUR.sub(b"", text)
+    lines = pl.read_lines(text or b"\n", name="line").to_series()
+    if not (lines < "!").any():  # none is empty, or starts with white space
+        return Block(lines, unfinished, text)
     lines = lines.str.strip_chars_start()  # a container may cut a long line at a space
-    return lines.filter(lines != "")
+    return Block(lines.filter(lines != ""), unfinished)
 
 
 def log_files(paths: Sequence[Path]) -> list[LogFile]:

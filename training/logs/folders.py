@@ -44,7 +44,7 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
                 if source.cut:
                     tally.notes.append(f"{source.name} breaks off, and was read as far as it goes.")
         sample.keep_only(list(files.values()))
-    sample.thin()
+    sample.finish()
     for file in files.values():
         tally.lines += file.tally.lines
         tally.left_out += file.tally.left_out

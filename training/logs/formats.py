@@ -9,6 +9,7 @@ import polars as pl
 
 from minpath.training.logs.clients import PRIVATE
 from minpath.training.logs.fields import NAMES, Names
+from minpath.training.logs.files import Block
 from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import per_value
 from minpath.training.logs.values import requests_from
@@ -17,12 +18,8 @@ from minpath.training.logs.values import requests_from
 class Format(Protocol):
     name: str
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
+    def parse(self, block: Block) -> pl.DataFrame:
         """A row for each line. A broken line's has no time."""
-
-
-def _groups(lines: pl.Series, pattern: str) -> pl.DataFrame:
-    return lines.str.extract_groups(pattern).struct.unnest()
 
 
 class Pattern:
@@ -32,8 +29,8 @@ class Pattern:
         self.name = name
         self._pattern = pattern
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
-        return requests_from(_groups(lines, self._pattern))
+    def parse(self, block: Block) -> pl.DataFrame:
+        return requests_from(block.lines.str.extract_groups(self._pattern).struct.unnest())
 
 
 ALB = Pattern(
@@ -64,7 +61,7 @@ class Common:
         combined = tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"')
         self._other_fields = 10 * combined.sum() < len(tails)
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
+    def parse(self, block: Block) -> pl.DataFrame:
         # Splitting at the quotes is several times as fast as one expression for the whole line.
         parts, head = pl.col("line").struct, pl.col("head").struct
         line = pl.col("line").str.replace(' "" [', " - [", literal=True)  # Apache's empty user
@@ -77,7 +74,7 @@ class Common:
             pieces, behind = 7, {"status": status, "referer": parts[3], "agent": parts[5]}
         ported = parts[pieces - 1].str.extract(self._WITH_PORT)
         fields = (
-            pl.LazyFrame({"line": lines})
+            pl.LazyFrame({"line": block.lines})
             .select(line.str.splitn('"', pieces))
             .with_columns(head=parts[0].str.splitn(" [", 2))
             .select(
@@ -106,7 +103,8 @@ class W3C:
         self.name = "W3C"
         self._fields: list[str] = []
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
+    def parse(self, block: Block) -> pl.DataFrame:
+        lines = block.lines
         directives = lines.str.starts_with("#Fields:")
         runs = pl.DataFrame({"line": lines, "run": directives.cum_sum()}).partition_by("run")
         return pl.concat(self._parse_run(run["line"]) for run in runs)
@@ -143,6 +141,6 @@ class Json:
         self._names = names
         self._keys = Keys({name for spellings in names.values() for name in spellings})
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
-        schema = {"status": pl.String, **self._keys.schema(lines)}
-        return requests_from(flattened(json_columns(lines, schema)), self._names)
+    def parse(self, block: Block) -> pl.DataFrame:
+        schema = {"status": pl.String, **self._keys.schema(block.lines)}
+        return requests_from(flattened(json_columns(block, schema)), self._names)

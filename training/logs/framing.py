@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from minpath.training.logs.files import Block
 from minpath.training.logs.json_lines import json_columns
 
 _DOCKERS_LONGEST = 16_384
@@ -20,7 +21,7 @@ _PREFIX = "|".join(
 def unwrapped(lines: pl.Series) -> pl.Series:
     """A server's own layout may start like a frame, so the caller tries the lines both ways."""
     if (lines.str.starts_with("{") & lines.str.contains('"log":', literal=True)).any():
-        logged = json_columns(lines, {"log": pl.String})["log"]
+        logged = json_columns(Block(lines), {"log": pl.String})["log"]
         partial = ~logged.str.ends_with("\n") & (logged.str.len_bytes() >= _DOCKERS_LONGEST)
         inner = logged.fill_null(lines)
     else:
@@ -29,13 +30,19 @@ def unwrapped(lines: pl.Series) -> pl.Series:
     if partial.any():  # runtimes cut long lines up
         whole = (~pl.col("partial").fill_null(False)).cum_sum().shift(fill_value=0)
         rows = rows.group_by(whole, maintain_order=True).agg(pl.col("line").str.join(""))
-    return rows["line"].str.strip_chars_start()
+    return rows["line"].str.strip_chars()
 
 
 def unescaped(lines: pl.Series) -> pl.Series:
     """Servers' escapes and stray bytes become percent escapes, so any quote left is real."""
-    if lines.str.contains(r"\s$").any():  # looking is quicker than copying
+    # Looking is quicker than copying.
+    if lines.str.ends_with(" ").any() or lines.str.ends_with("\t").any():
         lines = lines.str.strip_chars_end()
     if not lines.str.contains("\\", literal=True).any():
         return lines
     return lines.str.replace_many(["\\\\", '\\"', "\\x"], ["%5C", "%22", "%"])
+
+
+def as_json(lines: pl.Series) -> pl.Series:
+    """JSON has its own escape for quotes, and nearly every line of Caddy's uses it."""
+    return unescaped(lines) if lines.str.contains(r"\\[\\x]").any() else lines

@@ -5,7 +5,8 @@ import polars as pl
 from minpath.models.errors import MinPathError
 from minpath.models.trails.journal import VERSION
 from minpath.models.trails.steps import Cohort
-from minpath.training.logs.json_lines import items, json_columns
+from minpath.training.logs.files import Block
+from minpath.training.logs.json_lines import json_columns
 from minpath.training.logs.table import as_table
 
 _KEYS = {
@@ -30,22 +31,22 @@ _WHOLE = pl.all_horizontal(
 class Journal:
     name = "journal"
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
-        records = json_columns(lines, _KEYS)
+    def parse(self, block: Block) -> pl.DataFrame:
+        records = json_columns(block, _KEYS)
         _refuse_later_version(records)
         rows = records.select(
             *(pl.when(pl.col(name) != "").then(name) for name in ("host", "referer")),
             "cohort",
             "returned",
             "credentials",
+            "offered",
+            "pinned",
             time=pl.when(_WHOLE).then("time"),
             client="visitor",
             method=pl.col("event").replace_strict(_METHODS, default="GET"),
             target="page",
             status=pl.col("status").cast(pl.Int16, strict=False),
             network=pl.col("network").cast(pl.Int32, strict=False),
-            offered=items(records["offered"], " "),
-            pinned=items(records["pinned"], " "),
             kind=pl.lit("document"),
             phone=True,
         )

@@ -1,34 +1,39 @@
 """JSON lines read in columns. polars needs to be told their keys, which a few lines show."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import lru_cache, partial
 from io import BytesIO
 from typing import Any
 
 import polars as pl
 from pydantic_core import from_json
 
+from minpath.training.logs.files import Block
+
 Schema = Mapping[str, Any]
 
 _SHOWING_KEYS = 20  # lines of a block that Python reads, besides one for each rare key
 
 
-def json_columns(lines: pl.Series, schema: Schema) -> pl.DataFrame:
+def json_columns(block: Block, schema: Schema) -> pl.DataFrame:
     """A row for each line. What is missing, of another type or no JSON at all is null."""
+    read = partial(pl.read_ndjson, schema=schema, ignore_errors=True)
     try:
-        return _read(lines, schema)
+        return read(block.text or _joined(block.lines))
     except pl.exceptions.ComputeError:  # one broken line fails them all
-        whole = lines.str.json_path_match("$").is_not_null()
-        return _read(pl.select(pl.when(whole).then(lines)).to_series(), schema)
+        whole = block.lines.str.json_path_match("$").is_not_null()
+        return read(_joined(pl.select(pl.when(whole).then(block.lines)).to_series()))
 
 
-def _read(lines: pl.Series, schema: Schema) -> pl.DataFrame:
+def _joined(lines: pl.Series) -> bytes:
     text = BytesIO()
     lines.to_frame().write_csv(text, include_header=False, quote_style="never", null_value="{}")
-    return pl.read_ndjson(text.getvalue(), schema=schema, ignore_errors=True)
+    return text.getvalue()
 
 
-def json_object(line: str) -> dict[str, Any]:
+def _json_object(line: str) -> dict[str, Any]:
     """Empty if the line holds none."""
     try:
         value = from_json(line)
@@ -42,26 +47,26 @@ class Keys:
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
-        self._sought = {f'"{name.split(".", depth)[-1]}"' for name in names for depth in range(4)}
+        self._sought = {name.split(".", depth)[-1] for name in names for depth in range(4)}
 
     def schema(self, lines: pl.Series) -> Schema:
         """Some lines show the common keys. The rare ones are searched for in all."""
-        showing = lines.gather_every(len(lines) // _SHOWING_KEYS + 1)
-        unseen = self._sought - set(self._uses(showing, self._sought)["key"].str.to_lowercase())
-        # With the opening quote in front of them all, the search takes half the time.
-        any_unseen = "|".join(re.escape(key[1:]) for key in sorted(unseen))
-        rare = lines.filter(lines.str.contains(f'(?i-u)"(?:{any_unseen})'))
+        showing = lines.gather_every(len(lines) // _SHOWING_KEYS + 1).drop_nulls().to_list()
+        unseen = self._sought - set("".join(showing).lower().split('"'))
+        pattern = _any_key(frozenset(unseen))
+        if len(rare := lines.filter(lines.str.contains(pattern))):
+            uses = pl.DataFrame({"line": rare, "key": rare.str.extract_all(pattern)}).explode("key")
+            showing += uses.unique("key", keep="first", maintain_order=True)["line"].to_list()
         tree: dict[str, Any] = {}
-        for line in (*showing, *rare.gather(self._uses(rare, unseen)["index"])):
-            _add_keys(tree, json_object(line), "", self._names)
+        for line in showing:
+            _add_keys(tree, _json_object(line), "", self._names)
         return {key: _dtype(branch) for key, branch in tree.items()}
 
-    @staticmethod
-    def _uses(lines: pl.Series, keys: set[str]) -> pl.DataFrame:
-        """The first line with each spelling of the keys."""
-        found = lines.str.extract_many(list(keys), ascii_case_insensitive=True).to_frame("key")
-        uses = found.with_row_index().explode("key").drop_nulls()
-        return uses.unique("key", keep="first", maintain_order=True)
+
+@lru_cache(maxsize=16)
+def _any_key(keys: frozenset[str]) -> str:
+    """With the opening quote in front of them all, the search takes half the time."""
+    return f'(?i-u)"(?:{"|".join(map(re.escape, sorted(keys)))})"'
 
 
 def _add_keys(
@@ -84,23 +89,34 @@ def _dtype(branch: Any) -> Any:
     return branch
 
 
-def items(lists: pl.Series, separator: str) -> pl.Series:
-    """Lists of texts are read as their JSON, which takes a third of the time. This joins them."""
-    joined = lists.str.strip_prefix('["').str.strip_suffix('"]')
-    if joined.str.contains('"', literal=True).any():
-        joined = joined.str.replace_many(['", "', '","'], [separator])
-    return pl.select(pl.when((lists != "[]") & (lists != "[null]")).then(joined)).to_series()
-
-
 def flattened(columns: pl.DataFrame) -> pl.DataFrame:
     """No nesting: names in lower case with dots, and a list of texts as one with commas."""
-    found: dict[str, pl.Series] = {}
-    pending = [(column.name.lower(), column) for column in columns]
-    for name, column in pending:
-        if column.dtype == pl.Struct:
-            pending += [(f"{name}.{part.name.lower()}", part) for part in column.struct.unnest()]
-            continue
-        if column.dtype == pl.String and column.str.starts_with("[").any():
-            column = items(column, ", ")
-        found[name] = found[name].fill_null(column) if name in found else column
-    return pl.DataFrame(found, height=len(columns))
+    found: defaultdict[str, list[pl.Expr]] = defaultdict(list)
+    pending: list[tuple[str, pl.Expr, Any]] = [
+        (key.lower(), pl.nth(n), dtype) for n, (key, dtype) in enumerate(columns.schema.items())
+    ]
+    for name, column, dtype in pending:
+        if isinstance(dtype, pl.Struct):
+            pending += [
+                (f"{name}.{part.name.lower()}", column.struct[n], part.dtype)
+                for n, part in enumerate(dtype.fields)
+            ]
+        else:
+            found[name].append(column)
+    flat = columns.select(**{name: pl.coalesce(spellings) for name, spellings in found.items()})
+    return _without_lists(flat)
+
+
+def _without_lists(columns: pl.DataFrame) -> pl.DataFrame:
+    """Lists of texts are read as their JSON, which takes a third of the time."""
+    text = pl.col(pl.String)
+    inside = text.str.slice(2).str.head(-2)  # slices copy nothing
+    columns = columns.with_columns(
+        pl.when(text.str.starts_with('["'))
+        .then(inside)
+        .when((text != "[]") & (text != "[null]"))
+        .then(text)
+    )
+    several = columns.select(text.str.contains('", "', literal=True).any())
+    names = [column.name for column in several if column.item()]
+    return columns.with_columns(pl.col(names).str.replace_all('", "', ", ", literal=True))

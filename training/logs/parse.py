@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from minpath.training.logs.analytics import Export, export_names
 from minpath.training.logs.fields import mapped, nginx_pattern
 from minpath.training.logs.files import Block, LogFile, NotALogError
 from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
-from minpath.training.logs.framing import unescaped, unwrapped
+from minpath.training.logs.framing import as_json, unescaped, unwrapped
 from minpath.training.logs.journal import Journal, visitors_in
 from minpath.training.logs.refusals import (
     fit_to_show,
@@ -30,7 +31,19 @@ BROKEN = "broken lines"
 _COMMENTS = "comments and headers"
 _SAMPLE_LINES = 200
 
-Framing = Callable[[pl.Series], pl.Series]
+Spelling = Callable[[pl.Series], pl.Series]
+
+
+class _Way(NamedTuple):
+    """One way to read a file's lines."""
+
+    layout: Format
+    spelling: Spelling  # as the layout wants them
+    framed: bool = False  # by a container or syslog
+
+    def prepared(self, block: Block) -> Block:
+        lines = unwrapped(block.lines) if self.framed else block.lines
+        return block.with_lines(self.spelling(lines))
 
 
 def parse(source: LogFile, settings: LogSettings, sample: Sample | None = None) -> Parsed:
@@ -83,11 +96,7 @@ class _Reading:
     def _read_export(self, kind: str, batches: Iterator[pl.DataFrame]) -> None:
         self._parsed.format = f"{self._export.name} in {kind}"
         first = list(islice(batches, 1))
-        if (
-            kind == "Parquet"
-            and first
-            and (missing := self._export.missing(_names(first[0].columns)))
-        ):
+        if kind == "Parquet" and first and (missing := self._export.missing(first[0].columns)):
             raise lacks_columns(self._source, missing)
         for rows in self._export.rows(chain(first, batches)):
             self._add(rows)
@@ -99,7 +108,7 @@ class _Reading:
         blocks = chain([first], blocks)
         if first.lines.str.starts_with("#Fields:").any():
             # A block needs the directives before it.
-            return self._read_requests(blocks, W3C(), unescaped, threads=1)
+            return self._read_requests(blocks, _Way(W3C(), unescaped), threads=1)
         entries = first.lines.filter(~first.lines.str.starts_with("#"))
         some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
         spelling = trails_file.spaced if trails_file.has_marks(some) else unescaped
@@ -109,45 +118,55 @@ class _Reading:
                     f"{self._source.name} is a list of paths: name it to read it as trails."
                 )
             return self._read_trails(blocks, spelling)
-        fits = {way: way[0].parse(way[1](some))["time"].count() for way in self._ways(some)}
-        layout, framing = best = max(fits, key=fits.__getitem__)
-        missing = self._export.missing(_names(self._export.json_schema(unescaped(some))))
-        addresses = layout.parse(framing(some)).select(pl.coalesce("client", "forwarded").count())
-        if fits[best] and (missing or addresses.item()):
-            return self._read_requests(blocks, layout, framing, threads=2)
+        way, rows = self._best_way(some)
+        missing = self._export.missing(self._export.json_schema(as_json(some)))
+        addresses = rows["client"].count() + rows["forwarded"].count()
+        if rows["time"].count() and (missing or addresses):
+            return self._read_requests(blocks, way, threads=2)
         if missing:
-            near = (
-                self._export.missing(row.names) for row in sheets.first_rows(self._source, start)
-            )
-            lacking = min(near, key=len, default=[])
-            if len(lacking) == 1:
-                raise lacks_columns(self._source, lacking)
-            raise unknown_format(self._source, _unframed(some)[0], self._settings)
-        batches = (self._export.from_json(block.lines) for block in blocks)
-        return self._read_export("JSON", batches)
+            raise self._refusal(start, some)
+        return self._read_export("JSON", map(self._export.from_json, blocks))
 
-    def _ways(self, some: pl.Series) -> Iterator[tuple[Format, Framing]]:
-        """The formats, each with and without a frame. The first wins a tie."""
-        framed = not _unframed(some).equals(unescaped(some))
-        framings = [_unframed, unescaped] if framed else [unescaped]
+    def _best_way(self, some: pl.Series) -> tuple[_Way, pl.DataFrame]:
+        """The one that reads most of the lines, and its rows. The first wins a tie."""
+        tried = []
+        for way in self._ways(some):
+            rows = way.layout.parse(way.prepared(Block(some)))
+            if not rows["time"].has_nulls():
+                return way, rows
+            tried.append((way, rows))
+        return max(tried, key=lambda attempt: attempt[1]["time"].count())
+
+    def _ways(self, some: pl.Series) -> Iterator[_Way]:
+        """The formats, each with and without a frame."""
+        inner = unwrapped(some)
+        frames = {False: some} if inner.equals(some) else {True: inner, False: some}
         if log_format := self._settings.log_format:
-            yield from ((Pattern("log_format", nginx_pattern(log_format)), way) for way in framings)
-        json = Json(mapped(self._settings.log_fields))
-        for framing in framings:
-            for layout in (Journal(), json, Common(framing(some)), ALB):
-                yield layout, framing
+            given = Pattern("log_format", nginx_pattern(log_format))
+            yield from (_Way(given, unescaped, framed) for framed in frames)
+        for framed, lines in frames.items():
+            yield _Way(Journal(), as_json, framed)
+            yield _Way(Json(mapped(self._settings.log_fields)), as_json, framed)
+            yield _Way(Common(unescaped(lines)), unescaped, framed)
+            yield _Way(ALB, unescaped, framed)
 
-    def _read_requests(
-        self, blocks: Iterator[Block], layout: Format, framing: Framing, threads: int
-    ) -> None:
-        blocks = (block._replace(lines=framing(block.lines)) for block in blocks)
+    def _refusal(self, start: bytes, some: pl.Series) -> NotALogError:
+        """A header that lacks only one column is surely a table's."""
+        headers = sheets.first_rows(self._source, start)
+        lacking = min((self._export.missing(row.names) for row in headers), key=len, default=[])
+        if len(lacking) == 1:
+            return lacks_columns(self._source, lacking)
+        return unknown_format(self._source, unescaped(unwrapped(some))[0], self._settings)
+
+    def _read_requests(self, blocks: Iterator[Block], way: _Way, threads: int) -> None:
+        layout, blocks = way.layout, map(way.prepared, blocks)
         if isinstance(layout, Journal):
             blocks = filter(lambda block: len(block.lines), map(self._in_sample, blocks))
         with_agents = False
         for block, rows in _parsed_ahead(blocks, layout, threads):
             if block.unfinished and with_agents:  # a combined line, cut, can pass for common
                 rows = rows.with_columns(time=pl.when(pl.col("agent").is_not_null()).then("time"))
-            with_agents = not rows.filter(pl.col("time").is_not_null())["agent"].has_nulls()
+            with_agents = not rows["agent"].filter(rows["time"].is_not_null()).has_nulls()
             self._add(rows.with_columns(line=block.lines))
         self._parsed.format = layout.name
 
@@ -157,9 +176,9 @@ class _Reading:
         tally, outside = self._parsed.tally, self._sample.turns_away(visitors_in(block.lines))
         kept = leave_out(block.lines.to_frame(), outside, UNSAMPLED, tally).to_series()
         tally.lines += len(block.lines) - len(kept)
-        return block._replace(lines=kept)
+        return block.with_lines(kept)
 
-    def _read_trails(self, blocks: Iterator[Block], spelling: Framing) -> None:
+    def _read_trails(self, blocks: Iterator[Block], spelling: Spelling) -> None:
         self._parsed.format = "trails"
         for block in blocks:
             lines = spelling(block.lines).to_frame("line").filter(pl.col("line") != "")
@@ -168,7 +187,7 @@ class _Reading:
 
     def _add(self, rows: pl.DataFrame) -> None:
         rows = self._whole(rows, pl.col("time").is_not_null()).drop("line")
-        other = pl.col("method").is_null()
+        other = rows["method"].is_null()
         rows = leave_out(rows, other, "events other than page views", self._parsed.tally)
         if self._settings.shared_address:
             rows = rows.with_columns(pl.when(~FROM_SERVER).then(pl.col("client", "forwarded")))
@@ -177,6 +196,8 @@ class _Reading:
     def _whole(self, rows: pl.DataFrame, whole: pl.Expr) -> pl.DataFrame:
         tally: Tally = self._parsed.tally
         tally.lines += len(rows)
+        if rows.select(whole.all()).item():
+            return rows
         rows = leave_out(rows, ~whole & pl.col("line").str.starts_with("#"), _COMMENTS, tally)
         if BROKEN not in tally.examples:
             for line in rows["line"].filter(~rows.select(whole).to_series()).head(1):
@@ -184,20 +205,12 @@ class _Reading:
         return leave_out(rows, ~whole, BROKEN, tally)
 
 
-def _unframed(lines: pl.Series) -> pl.Series:
-    return unescaped(unwrapped(lines))
-
-
-def _names(columns: Iterable[str]) -> list[str]:
-    return [name.lower() for name in columns]
-
-
 def _parsed_ahead(
     blocks: Iterator[Block], layout: Format, threads: int
 ) -> Iterator[tuple[Block, pl.DataFrame]]:
     """Blocks with their rows, in order. polars lets go of the GIL, so a few are parsed at once."""
     with ThreadPoolExecutor(threads) as pool:
-        started = ((block, pool.submit(layout.parse, block.lines)) for block in blocks)
+        started = ((block, pool.submit(layout.parse, block)) for block in blocks)
         pending = deque(islice(started, threads))
         while pending:
             pending.extend(islice(started, 1))

@@ -6,7 +6,7 @@ from a string is worked out once for each distinct value.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -45,10 +45,12 @@ SCHEMA = pl.Schema(
         # The journal's alone:
         "returned": pl.Boolean(),
         "cohort": TEXT,
-        "offered": TEXT,  # pages with spaces between
+        "offered": TEXT,  # a list of pages, as JSON
         "pinned": TEXT,
     }
 )
+TEXTS = [name for name, dtype in SCHEMA.items() if dtype == TEXT]
+_UNPACKED = {**SCHEMA, **dict.fromkeys(TEXTS, pl.String())}
 FROM_JOURNAL = pl.col("returned").is_not_null()
 FROM_ANALYTICS = pl.col("reported").is_not_null()
 FROM_SERVER = ~FROM_JOURNAL & ~FROM_ANALYTICS
@@ -74,17 +76,12 @@ class Parsed:
 
 
 def as_table(columns: pl.DataFrame) -> pl.DataFrame:
-    """The table's columns, null where a format does not log them. Texts are not yet `packed`."""
+    """The table's columns, null where a format does not log them. Texts are not yet categories."""
+    logged = set(columns.columns)
     return columns.select(
-        (pl.col(name) if name in columns else pl.lit(None))
-        .cast(pl.String if dtype == TEXT else dtype)
-        .alias(name)
-        for name, dtype in SCHEMA.items()
+        pl.col(name).cast(dtype) if name in logged else pl.lit(None, dtype).alias(name)
+        for name, dtype in _UNPACKED.items()
     )
-
-
-def packed(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.cast(SCHEMA)
 
 
 def per_value(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -100,9 +97,10 @@ def distinct(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical(pl.Categories.random()))
     values = column.unique().drop_nulls()
-    numbers = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
-    places = column.to_physical().replace_strict(values.to_physical(), numbers, default=None)
-    return values.cast(pl.String), places.cast(pl.UInt32)
+    codes = values.to_physical()
+    places = pl.zeros(cast(int, codes.max()) + 1, pl.UInt32, eager=True)
+    places.scatter(codes, pl.int_range(len(codes), dtype=pl.UInt32, eager=True))
+    return values.cast(pl.String), places.gather(column.to_physical())
 
 
 def each(column: pl.Series, function: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:

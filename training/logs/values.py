@@ -1,5 +1,8 @@
 """Fields as servers write them become the table's values, in the same way for every format."""
 
+from collections.abc import Iterable
+from functools import lru_cache
+
 import polars as pl
 
 from minpath.models.trails.events import ABANDONED
@@ -13,51 +16,61 @@ _LEFT = (0, 460)
 _LARGEST_PAGE = 4_000_000  # bytes as sent
 _URL = r"(?i)^https?://([^/?#]*)/?"
 
+# Some keep the day in a `date` of its own, and only the time of day in `time`.
+_TIME_OF_DAY = pl.col("time").str.head(3).str.contains(":", literal=True)
+DATED_TIME = pl.coalesce(
+    pl.when(_TIME_OF_DAY).then(pl.col("date") + " " + pl.col("time")), "time", "date"
+)
+
 
 def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
     """The table's rows for text columns that bear the server's names. Null rows are broken."""
-    logged = {field: [name for name in names[field] if name in fields] for field in names}
+    columns = set(fields.columns)
+    logged = {field: tuple(name for name in names[field] if name in columns) for field in names}
+    rows = fields.lazy()
+    for step in _steps(tuple(logged.items())):
+        rows = rows.select(**step)
+    found = rows.collect()
+    if found["kind"].dtype == pl.String:
+        found = found.with_columns(each(found["kind"], headers.kind_in, KIND))
+    # Times repeat only where they are given to the second, and a count needs no parsing.
+    counted = found["time"].head(1).cast(pl.Float64, strict=False).count()
+    times = seconds(found["time"]) if counted else per_value(found["time"], seconds)
+    return as_table(found.with_columns(time=times))
+
+
+@lru_cache(maxsize=16)
+def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, pl.Expr]]:
+    """From each field's columns to the fields, and from those to values. Every block needs them."""
+    logged = dict(columns)
     targets = logged["request"] + logged["target"] + logged["path"]
-    has_target = pl.any_horizontal(False, pl.col(targets).is_not_null())
+    fields = {field: first_of(names) for field, names in columns}
+    fields |= {
+        "has_target": pl.any_horizontal(False, pl.col(targets).is_not_null()),
+        "request": fields["request"].str.splitn(" ", 2),
+        "status": fields["status"].cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
+    }
     request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
     method = pl.coalesce("method", request[0], pl.lit("GET"))
     has_headers = any(logged[field] for field in headers.FIELDS)
-    date, time = pl.col("date"), pl.col("time")
-    time_of_day = time.str.head(3).str.ends_with(":")
-    rows = (
-        fields.lazy()
-        .select(has_target=has_target, **{field: first_of(logged[field]) for field in logged})
-        .with_columns(
-            request=pl.col("request").str.splitn(" ", 2),
-            status=pl.col("status").cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
-        )
-        .select(
-            pl.col("client", "forwarded", "agent", "host", "referer"),
-            "status",
-            time=pl.when("has_target", pl.col("status").is_not_null()).then(
-                pl.coalesce(pl.when(time_of_day).then(date + " " + time), time, date)
+    values = {
+        **{name: pl.col(name) for name in ("client", "forwarded", "agent", "host", "referer")},
+        "status": pl.col("status"),
+        "time": pl.when("has_target", pl.col("status").is_not_null()).then(DATED_TIME),
+        "method": pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other")),
+        "target": pl.coalesce(
+            "target",
+            request[1].str.replace(r" HTTP/[\d.]+$", ""),
+            pl.when(~path.str.contains("?", literal=True)).then(
+                path + "?" + query.str.strip_prefix("?")
             ),
-            method=pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other")),
-            target=pl.coalesce(
-                "target",
-                request[1].str.replace(r" HTTP/[\d.]+$", ""),
-                pl.when(~path.str.contains("?", literal=True)).then(
-                    path + "?" + query.str.strip_prefix("?")
-                ),
-                path,
-            ),
-            large=pl.col("size").cast(pl.Float64, strict=False) > _LARGEST_PAGE,
-            credentials=pl.col("user").is_not_null(),
-            kind=headers.packed_headers() if has_headers else None,
-        )
-        .collect()
-    )
-    if has_headers:
-        rows = rows.with_columns(each(rows["kind"], headers.kind_in, KIND))
-    # Times repeat only where they are given to the second, and a count needs no parsing.
-    counted = rows["time"].head(1).cast(pl.Float64, strict=False).count()
-    times = seconds(rows["time"]) if counted else per_value(rows["time"], seconds)
-    return as_table(rows.with_columns(time=times))
+            path,
+        ),
+        "large": pl.col("size").cast(pl.Float64, strict=False) > _LARGEST_PAGE,
+        "credentials": pl.col("user").is_not_null(),
+        "kind": headers.packed_headers() if has_headers else pl.lit(None),
+    }
+    return [fields, values]
 
 
 def tidied(rows: pl.DataFrame) -> pl.DataFrame:
@@ -72,7 +85,7 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def first_of(columns: list[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
+def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
     """The first of the columns that says anything."""
     nothing = ["", "-", '""', *blanks]
     values = [pl.when(pl.col(name) != word for word in nothing).then(name) for name in columns]

@@ -6,6 +6,7 @@ from functools import cache
 from heapq import heappop, heappush
 from itertools import chain, islice, repeat
 from math import inf
+from sys import intern
 from typing import Any
 
 import polars as pl
@@ -100,13 +101,18 @@ def _events(rows: pl.DataFrame) -> Iterator[Event]:
         _shared(rows["source"], str),
         _values(rows["status"]),
         _values(rows["method"] == "POST"),
-        _shared(rows["offered"], lambda pages: tuple(pages.split())),
+        _shared(rows["offered"], _pages_in),
         _values(rows["method"] == "back"),
         _values(rows["method"] == "hide"),
-        _shared(rows["pinned"], lambda pages: tuple(pages.split())),
+        _shared(rows["pinned"], _pages_in),
     )
     # As Event._make does it, without a Python call for each event.
     return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))
+
+
+def _pages_in(listed: str) -> tuple[str, ...]:
+    """No page has a quote in it. Many lists have the same pages, so each is kept once."""
+    return tuple(map(intern, listed.split('"')[1::2]))
 
 
 def _values(column: pl.Series) -> Iterator[Any]:

@@ -1,10 +1,14 @@
 from collections import Counter
+from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from minpath.models.trails.steps import Cohort
 from minpath.training.logs import files, sample
+from minpath.training.logs.journal import Journal
 from minpath.training.logs.summary import summary
+from minpath.training.logs.table import Parsed
 from tests.support.logs import Hit, text, traffic_in, trails, walk
 
 DAY = 86_400
@@ -58,3 +62,31 @@ def test_one_visitors_flood_does_not_take_the_room_of_the_rest(read, monkeypatch
     flood = [Hit(n, "/spam", "/", who=999) for n in range(2000)]
     people = [hit for who in range(100) for hit in walk("/ /a", who)]
     assert trails(read(map(journal_line, flood + people), max_views=300)).count("/ /a") == 100
+
+
+def searches(length):
+    return [Hit(n, f"/search?q={n}".ljust(length, "+"), "/", who=1000 + n) for n in range(500)]
+
+
+@pytest.mark.parametrize("line", [journal_line, Hit.combined])
+def test_a_flood_of_very_long_urls_goes_before_anybodys_visit(read, line):
+    people = [hit for who in range(100) for hit in walk("/ /a", who)]
+    traffic = read(map(line, searches(2000) + people), max_views=300)
+    assert (trails(traffic).count("/ /a"), traffic.tally.sampled) == (100, 1)
+    assert traffic.tally.left_out[sample.OVERLONG] >= 495
+
+
+def test_distinct_text_counts_towards_the_limit_and_repeated_text_does_not(read):
+    hits = searches(900)
+    assert read(map(journal_line, hits), max_views=600).tally.sampled < 0.2
+    alike = (replace(hit, target=hits[0].target) for hit in hits)
+    assert read(map(journal_line, alike), max_views=600).tally.sampled == 1
+
+
+def test_the_text_of_rows_that_were_left_out_is_not_held():
+    file, taken = Parsed("journal"), sample.Sample(max_views=100)
+    lines = pl.Series(map(journal_line, searches(2000)))
+    for start in range(0, len(lines), 100):
+        taken.add(file, Journal().parse(files.Block(lines.slice(start, 100))))
+    held = file.parts[0]["target"].dtype.categories.to_series()
+    assert 0 < held.str.starts_with("/search").sum() < 10
