@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from minpath.models.catalog import Catalog, Entry
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.predictors.model import Model
 from minpath.models.predictors.table import Table
 from minpath.models.site_model import SiteModel

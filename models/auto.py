@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from minpath.models.gate import Gate
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.kinds import fit_kind

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from minpath.models.objections import closes
 
 ORIGIN = "origin"  # the door of a crawl that went round whatever stands in front of the origin
-NO_DOOR = "none"  # the door of a catalog that is too old to vouch for any page
+NO_DOOR = "none"  # of a catalog that is too old to vouch for any page, as after a rollback
 
 
 class Entry(NamedTuple):
@@ -40,7 +40,8 @@ class Catalog:
         door: str = "",
         unlinked: Iterable[str] = (),
     ) -> None:
-        self.door = door  # the public URL that the crawl went through; empty if there was no crawl
+        # The public URL that the crawl went through, ORIGIN or NO_DOOR. Empty with no crawl.
+        self.door = door
         # Digests of pages that several people viewed although no public link leads there.
         self.unlinked = frozenset(unlinked)
         self.entries = entries
@@ -65,6 +66,9 @@ class Catalog:
 
     def canonical(self, page: str) -> str:
         return self.aliases.get(page, page)
+
+    def was_read(self, page: str) -> bool:
+        return page in self._links
 
     def links_from(self, page: str) -> list[str] | None:
         """None when the crawl did not read the page."""

@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Sequence
 
 from minpath.models import objections
-from minpath.models.offers import Policy, select, why_no_block
+from minpath.models.offers import select
 from minpath.models.pages import Site, is_loopback, matcher, split_url
+from minpath.models.policy import Policy, why_no_block
 from minpath.models.site_model import SiteModel
 from minpath.models.veil import digest_in
 

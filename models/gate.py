@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from minpath.models.catalog import Catalog
-from minpath.models.objections import ALREADY_LINKED, OTHER_LANGUAGE, UNDISCOVERED
+from minpath.models.objections import ALREADY_LINKED, OTHER_LANGUAGE, UNDISCOVERED, on_this_page
 from minpath.models.standing import Standings
 
 
@@ -32,7 +32,7 @@ class Gate:
         if reason := self.why_barred(shortcut):
             return reason
         if no_block:
-            return f"the current page carries no block: {no_block}"
+            return on_this_page(no_block)
         there = self.catalog.entries[shortcut]
         if language and there.language and language != there.language:
             return OTHER_LANGUAGE

@@ -66,6 +66,11 @@ def saves_too_little(savings: float) -> str:
     return f"it would save only {savings:.2f} links a view"
 
 
+def on_this_page(objection: str) -> str:
+    """An objection to the page that the visitor is on, as one to each shortcut there."""
+    return objection and f"the current page carries no block: {objection}"
+
+
 def seldom_used(chance: float, line: float) -> str:
     return f"its block has a chance of {chance:.3f} of being used, and min_chance is {line:g}"
 

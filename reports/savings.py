@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.scoring.replay import as_served, score
 from minpath.models.scoring.scores import Estimate
 from minpath.models.site_model import SiteModel

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from minpath.models import objections
-from minpath.models.offers import Policy, select
+from minpath.models.offers import select
+from minpath.models.policy import Policy
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.site_model import SiteModel
 from minpath.models.traffic import Traffic

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from minpath.models.errors import MinPathError
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.predictors.settings import FitSettings
 from minpath.models.settings import Strings
 from minpath.training.choices import ChoiceSettings

@@ -7,8 +7,8 @@ from minpath.models import objections
 from minpath.models.actions import is_action, is_personal
 from minpath.models.catalog import Catalog
 from minpath.models.folders import stems_of
-from minpath.models.offers import Policy
 from minpath.models.pages import matcher
+from minpath.models.policy import Policy
 
 _SHARE = 0.05
 _SHARE_OF_ONE_PAGE = 0.15  # a new article is often popular, and the next crawl will find it

@@ -64,9 +64,9 @@ class Model:
         *,
         history: Sequence[Sequence[str]] = (),
         barred: Callable[[str], bool] | None = None,
-        passed: Iterable[str] = (),
+        shown: Iterable[str] = (),
     ) -> list[Ranked]:
-        """As `shortcuts`, with the table's chances. `passed` were offered earlier in the trail."""
+        """As `shortcuts`, with the table's chances. `shown` were offered earlier in the trail."""
         row, pages = self._row(trail) if trail and count > 0 else None, self.pages
         if row is None:
             return []
@@ -74,7 +74,7 @@ class Model:
             row,
             self._weights(trail, history),
             lambda target: bool(barred and barred(pages[target])),
-            {self._numbers.get(page, UNKNOWN) for page in passed},
+            {self._numbers.get(page, UNKNOWN) for page in shown},
         )
         best = list(islice(ranked, count))
         if self.kind == "follow-counts":  # its rows are in order of count

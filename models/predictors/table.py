@@ -16,7 +16,7 @@ MAX_COUNT = 10
 WIDTH = 32  # of a row: MAX_COUNT, and spares for the pages that serving bars
 
 # The share of visitors who miss a shortcut that would have helped them, or who do not trust it.
-OVERLOOKING = 0.25
+_MISSED = 0.25
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -115,15 +115,15 @@ class Table:
         row: int,
         weights: Floats | None,
         barred: Callable[[int], bool],
-        passed: Container[int] = (),
+        shown: Container[int] = (),
     ) -> Iterator[Ranked]:
         """A row's allowed entries, best first, with its layers blended by `weights`.
 
-        `passed` are targets that the visitor was offered before, and did not take.
+        `shown` are targets that the visitor was offered before, and did not take.
         """
         start, stop = self.starts.data[row : row + 2]
         if len(self.heirs):
-            return self._contested(start, stop, barred, passed if len(self.chances) else ())
+            return self._contested(start, stop, barred, shown if len(self.chances) else ())
         targets = self.targets[start:stop]
         if weights is None:
             entries = zip(targets.data, self.savings[start:stop, 0].data, strict=True)
@@ -134,9 +134,9 @@ class Table:
         return (Ranked(target, saved, 0, 0) for target, saved in entries if not barred(target))
 
     def _contested(
-        self, start: int, stop: int, barred: Callable[[int], bool], passed: Container[int]
+        self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int]
     ) -> Iterator[Ranked]:
-        """A barred entry leaves its visitors to its heir, and one that was passed drops back."""
+        """A barred entry leaves its visitors to its heir, and one that was shown drops back."""
         # Few entries are looked at, and a memory view gives single numbers fastest.
         targets, savings = self.targets.data, self.savings.data
         chances: Any = self.chances.data if len(self.chances) else defaultdict(float)
@@ -144,8 +144,8 @@ class Table:
         settled, turns, place = {-1}, count(), start
 
         def enter(target: int, saved: float, served: float, taken: float) -> None:
-            if target in passed:  # by Bayes' rule, so that a near certainty stays likely
-                left = OVERLOOKING / (1 - (1 - OVERLOOKING) * min(taken, 1))
+            if target in shown:  # by Bayes' rule, so that a near certainty stays likely
+                left = _MISSED / (1 - (1 - _MISSED) * min(taken, 1))
                 saved, served, taken = saved * left, served * left, taken * left
             heappush(queue, (-saved, next(turns), target, served, taken))
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.offers import Policy, select
+from minpath.models.offers import select
+from minpath.models.policy import Policy
 from minpath.models.predictors.model import Model
 from minpath.models.scoring.scores import Blocks, Score
 from minpath.models.site_model import SiteModel

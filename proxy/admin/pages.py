@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 from yarl import URL
 
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.proxy.admin.status import latest_report, problems_now, status_of, when
 from minpath.proxy.admin.why import Explanation, explain
 from minpath.proxy.handler import Proxy

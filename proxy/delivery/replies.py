@@ -55,7 +55,4 @@ def is_unread(rules: Rules, page: str) -> bool:
     if rules.model is None:
         return "?" in page  # the check for a pin asks for the path alone
     catalog = rules.model.catalog
-    if not catalog.is_crawled:
-        return False
-    page = catalog.canonical(page)
-    return catalog.links_to(page, page) is None
+    return catalog.is_crawled and not catalog.was_read(catalog.canonical(page))

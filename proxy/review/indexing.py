@@ -11,7 +11,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from minpath.models import objections
-from minpath.models.offers import Offer, Policy, select
+from minpath.models.offers import Offer, select
+from minpath.models.policy import Policy
 from minpath.models.site_model import SiteModel
 from minpath.proxy.review.ledger import Ledger
 

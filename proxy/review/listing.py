@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from minpath.models.offers import Policy, why_not_offered
 from minpath.models.pages import split_url
+from minpath.models.policy import Policy, why_not_offered
 from minpath.models.site_model import SiteModel
 from minpath.models.veil import digest_in
 from minpath.proxy.review.indexing import (

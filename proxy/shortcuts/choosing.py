@@ -6,7 +6,8 @@ from hashlib import blake2b
 
 from minpath.models import objections
 from minpath.models.choices import Checks
-from minpath.models.offers import Policy, select, why_no_block
+from minpath.models.offers import select
+from minpath.models.policy import Policy, why_no_block
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.rule import Journey
 from minpath.models.trails.steps import Patience

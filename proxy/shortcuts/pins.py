@@ -14,8 +14,8 @@ from dataclasses import replace
 from minpath.models import objections
 from minpath.models.choices import Checks, Pin
 from minpath.models.masking import HIDDEN
-from minpath.models.offers import pin_for, why_no_pins, why_not_offered
 from minpath.models.pages import split_url
+from minpath.models.policy import pin_for, why_no_pins, why_not_offered
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.shortcuts.withdrawals import (

@@ -10,7 +10,7 @@ from pathlib import Path
 from multidict import MultiMapping
 
 from minpath.models.devices import CRAWLER_USER_AGENT
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.purposes import Purpose, purpose_of
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.journal import Journal, keeping_journal

@@ -6,8 +6,9 @@ from minpath.models import fit
 from minpath.models.catalog import Catalog, Entry
 from minpath.models.explanations import parse_typed, why_none
 from minpath.models.gate import Gate
-from minpath.models.offers import Policy, select
+from minpath.models.offers import select
 from minpath.models.pages import Site
+from minpath.models.policy import Policy
 from minpath.models.site_model import SiteModel
 from tests.support.newspaper import LINKS, TRAILS
 

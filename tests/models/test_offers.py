@@ -1,7 +1,8 @@
 from minpath.models import fit, objections
 from minpath.models.catalog import Catalog, Entry
-from minpath.models.offers import Policy, select
+from minpath.models.offers import select
 from minpath.models.pages import Site
+from minpath.models.policy import Policy
 from minpath.models.site_model import SiteModel
 from tests.support.predictors import offers_of
 

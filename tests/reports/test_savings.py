@@ -1,7 +1,7 @@
 import pytest
 
 from minpath.models import fit
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.scoring.scores import Estimate
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import as_trails

@@ -6,7 +6,8 @@ from itertools import pairwise
 from minpath.models.catalog import Catalog, Entry
 from minpath.models.gate import Gate
 from minpath.models.objections import NOINDEX
-from minpath.models.offers import Policy, select
+from minpath.models.offers import select
+from minpath.models.policy import Policy
 
 SPORT = ("/", "/sport", "/tennis", "/scores")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.progress import Progress
 from minpath.models.scoring.replay import as_served, score
 from minpath.models.scoring.scores import Estimate, Score

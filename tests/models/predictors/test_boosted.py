@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from minpath.models import fit
-from minpath.models.offers import Policy, select, shown_before
+from minpath.models.offers import select, shown_before
+from minpath.models.policy import Policy
 from minpath.models.predictors.boosted.counts import JumpHistory, Members
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import Routes
@@ -137,7 +138,8 @@ def test_serving_chances_loads_no_learning_library(three_goals, tmp_path):
     np.savez(tmp_path / "model.npz", **three_goals.model.to_arrays())
     code = """if True:
         import sys, numpy
-        from minpath.models.offers import Policy, SiteModel, select
+        from minpath.models.offers import SiteModel, select
+        from minpath.models.policy import Policy
         from minpath.models.predictors.model import Model
         model = SiteModel.behind(None, Model.from_arrays(numpy.load("model.npz")))
         print(select(model, "A", 3, Policy()).chance, {"scipy", "sklearn"} & set(sys.modules))

@@ -1,5 +1,5 @@
 from minpath.models import fit
-from minpath.models.offers import Policy
+from minpath.models.policy import Policy
 from minpath.models.scoring.replay import Moment, as_in_paper, as_served, replay, score
 from minpath.models.site_model import SiteModel
 from minpath.models.trails.steps import Trail
