@@ -38,7 +38,6 @@ log = logging.getLogger(__name__)
 class _Call:
     request: web.BaseRequest
     caller: Caller
-    preview: bool
     view: View | None = None  # None unless it is a phone's page
     reply: wire.Reply | None = None
     broken: bool = False
@@ -69,13 +68,13 @@ class Proxy:
 
     async def handle(self, request: web.BaseRequest, preview: bool = False) -> web.StreamResponse:
         started = time.monotonic()
-        caller = self._proxies.caller(request)
-        call = _Call(request, caller, preview)
+        caller = self._proxies.caller(request, preview)
+        call = _Call(request, caller)
         self.open_requests += 1
         try:
-            if own := await self._courier.own_answer(request, caller, preview):
+            if own := await self._courier.own_answer(request, caller):
                 return await self._send(call, *own)
-            call.view = self._courier.view_of(request, caller, preview)
+            call.view = self._courier.view_of(request, caller)
             if refused := refusal(request.method, caller.target, request.headers):
                 return await self._answer(call, 501, refused)
             return await self._forward(call)
@@ -90,7 +89,7 @@ class Proxy:
         body = request.content if request.body_exists else None
         headers = for_origin(request.headers, caller, has_body=body is not None)
         cookie.remove_from(headers)
-        page = await self._courier.begin(view, request.method, caller, headers, call.preview)
+        page = await self._courier.begin(view, request.method, caller, headers)
 
         with await self.origin.fetch(
             request.method, caller.target, headers, body, lambda m: wire.send_interim(request, m)

@@ -121,7 +121,7 @@ def failing_pages(latest: Sequence[tuple[float, int]]) -> str:
 
 
 def unconfirmed_pages(service: ShortcutService) -> str:
-    rules, count = service.rules, len(service.withdrawals.unconfirmed)
+    rules, count = service.rules, len(service.withdrawals.waiting)
     door, home = rules.settings.front_door, rules.canonical(rules.site.path)
     if home in service.withdrawals.gone:
         return (

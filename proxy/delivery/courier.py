@@ -6,7 +6,7 @@ from typing import TypeVar
 from aiohttp import web
 from multidict import CIMultiDict
 
-from minpath.models.purposes import Purpose, has_modern_engine
+from minpath.models.purposes import Purpose, has_modern_engine, purpose_of
 from minpath.proxy.delivery import endpoint
 from minpath.proxy.delivery.blockless import BlocklessPages
 from minpath.proxy.delivery.inline import PageRequest, Plan
@@ -36,37 +36,31 @@ class Courier:
         self._blockless = BlocklessPages()
         script()  # built now, so that no page waits for it
 
-    async def own_answer(
-        self, request: web.BaseRequest, caller: Caller, preview: bool = False
-    ) -> endpoint.Answer | None:
+    async def own_answer(self, request: web.BaseRequest, caller: Caller) -> endpoint.Answer | None:
         """None unless the request is for the script or its endpoint."""
         rules = self._service.rules
         folder = rules.script_folder
         if not caller.target.startswith(folder) or rules.settings.delivery is Delivery.PLAIN:
             return None
         name = caller.target.removeprefix(folder).partition("?")[0]
-        return await endpoint.answer(self._service, name, request, caller, preview)
+        return await endpoint.answer(self._service, name, request, caller)
 
-    def view_of(
-        self, request: web.BaseRequest, caller: Caller, preview: bool = False
-    ) -> View | None:
+    def view_of(self, request: web.BaseRequest, caller: Caller) -> View | None:
         """None for a request that is not tracked, or whose view the script will report."""
-        service = self._service
-        if service.rules.settings.delivery is Delivery.SCRIPT and request.method != "POST":
+        service, method, headers = self._service, request.method, request.headers
+        if service.rules.settings.delivery is Delivery.SCRIPT and method != "POST":
             return None
-        return service.view_of(request.method, request.headers, caller, preview)
+        purpose = purpose_of(method, headers, frames_too=caller.preview)
+        if purpose is Purpose.OTHER or not caller.target.startswith("/"):
+            return None
+        return service.view(purpose, caller, caller.target, headers.get("Referer", ""), headers)
 
     async def begin(
-        self,
-        view: View | None,
-        method: str,
-        caller: Caller,
-        headers: CIMultiDict[str],
-        preview: bool = False,
+        self, view: View | None, method: str, caller: Caller, headers: CIMultiDict[str]
     ) -> PageRequest | SharedRequest | None:
         """None if the reply is only relayed. May change the `headers` for the origin."""
         rules = view.rules if view else self._service.rules
-        delivery = rules.settings.delivery
+        delivery, preview = rules.settings.delivery, caller.preview
         if view is not None:
             modern = has_modern_engine(headers.get("User-Agent", ""))
             scripted = modern and delivery is Delivery.INLINE

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from minpath.models.purposes import Purpose
 from minpath.proxy.delivery.replies import is_unread
-from minpath.proxy.delivery.reports import Refused, Report, read_report
+from minpath.proxy.delivery.script_reports import Refused, Report, read_report
 from minpath.proxy.editing.codings import coding_for
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.reasons import Reason
@@ -40,7 +40,7 @@ class Answer(NamedTuple):
 
 
 async def answer(
-    service: ShortcutService, name: str, request: web.BaseRequest, caller: Caller, preview: bool
+    service: ShortcutService, name: str, request: web.BaseRequest, caller: Caller
 ) -> Answer:
     """`name` is what follows the script's path in the URL."""
     try:
@@ -60,7 +60,7 @@ async def answer(
     view = None
     with faults_logged("Reading a report"):
         purpose = _purpose_of(report, service.rules, caller.host)
-        view = service.view(purpose, caller, report.page, report.referer, request.headers, preview)
+        view = service.view(purpose, caller, report.page, report.referer, request.headers)
     if view is None:
         return _answer(200, "application/json", _NO_BLOCK)
     return await _deliver(view, report, caller, prefetch.saves_data(request.headers))

@@ -65,11 +65,11 @@ class PageRequest(NamedTuple):
     async def plan(self, status: int, headers: MultiMapping[str], anonymous: bool) -> "Plan":
         view = self.view
         if view.arrival.purpose is Purpose.POST:
-            return Plan(self, Decision(), hands_off=True)
+            return Plan(self, Decision(), untouched=True)
         if status == 304 and self.revalidating and self.decision:
             return Plan(self, self.decision)
         if reason := replies.hands_off(view.arrival.page, status, headers):
-            return Plan(self, Decision(reason=reason), hands_off=True)
+            return Plan(self, Decision(reason=reason), untouched=True)
         received = coding_of(headers.getall("Content-Encoding", []))
         if status != 200 or received is None:
             return Plan(self, Decision(reason=Reason.STATUS if status != 200 else Reason.CODING))
@@ -98,7 +98,7 @@ class Plan(NamedTuple):
     request: PageRequest
     decision: Decision
     edit: Edit | None = None  # None to leave the body alone
-    hands_off: bool = False  # and the headers too
+    untouched: bool = False  # and the headers too
     # With or without a block, so that every cohort's browsers come back to us equally often.
     private: bool = False
 
@@ -112,29 +112,27 @@ class Plan(NamedTuple):
 
     def mark(self, status: int, headers: CIMultiDict[str]) -> Outcome:
         """Add our cookie if it is due, and keep what is now personal out of shared caches."""
-        (view, scheme, *_, revalidating), (choice, reason) = self.request, self.decision
-        if self.hands_off:
+        request, (choice, reason) = self.request, self.decision
+        if self.untouched:
             return Outcome(reason)
+        view, revalidating = request.view, request.revalidating
         identity = view.tracking.new_identity
-        if cookie := view.rules.set_cookie(view.arrival, identity, secure=scheme == "https"):
+        if cookie := view.rules.set_cookie(
+            view.arrival, identity, secure=request.scheme == "https"
+        ):
             headers.add("Set-Cookie", cookie)
         if self.edit:
             headers.popall("Content-Length", None)
             headers.popall("Content-Encoding", None)
             if self.edit.sent != IDENTITY:
                 headers["Content-Encoding"] = self.edit.sent
-            if self.edit.tag and self.request.tag:
-                self.request.tag.mark(headers)
-        if self.private:
-            digest = self.request.digest(choice)
-            caching.make_private(headers, caching.wrapped_etag(headers, digest))
-        elif status == 304 and revalidating:
+            if self.edit.tag and request.tag:
+                request.tag.mark(headers)
+        if status == 304 and revalidating:
             caching.make_private(headers, revalidating.etag())
             headers.popall("Content-Length", None)
         elif status == 304 and cookie:
             caching.make_private(headers, headers.get("ETag"))  # which names the browser's copy
-        elif cookie:
-            caching.make_private(
-                headers, caching.wrapped_etag(headers, self.request.digest(choice))
-            )
+        elif cookie or self.private:
+            caching.make_private(headers, caching.wrapped_etag(headers, request.digest(choice)))
         return Outcome(reason, choice.pages, cookie_sent=bool(identity))

@@ -21,7 +21,7 @@ class Arrival(NamedTuple):
     may_track: bool = False  # the visitor has not refused
     identity: str | None = None  # from our cookie
     credentials: bool = False  # it sent HTTP credentials
-    preview: bool = False  # it is the operator, who sees the block in any mode
+    preview: bool = False  # as in Caller
     network: int | None = None  # as `network_of` gives it
     withdrew: bool = False  # it has our cookie, and now refuses to be tracked
 

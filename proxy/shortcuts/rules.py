@@ -53,10 +53,9 @@ class Rules:
         target: str,
         referer_url: str,
         client: MultiMapping[str],
-        preview: bool = False,
     ) -> Arrival | Reason:
         """The view of `target`, or why there is none. The `client` headers only say who asks."""
-        if not preview and (reason := self._refuses_client(client, caller)):
+        if not caller.preview and (reason := self._refuses_client(client, caller)):
             return reason
         page = self.site.page(target)
         if reason := self.refuses_page(page):
@@ -72,7 +71,7 @@ class Rules:
             may_track=tracked,
             identity=cookie.identity_in(client) if tracked else None,
             credentials="Authorization" in client,
-            preview=preview,
+            preview=caller.preview,
             network=network_of(caller.address),
             withdrew=not tracked and bool(cookie.values_of(client, cookie.NAME)),
         )

@@ -11,7 +11,7 @@ from multidict import MultiMapping
 
 from minpath.models.devices import CRAWLER_USER_AGENT
 from minpath.models.policy import Policy
-from minpath.models.purposes import Purpose, purpose_of
+from minpath.models.purposes import Purpose
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.journal import Journal, keeping_journal
 from minpath.proxy.metrics import Metrics
@@ -62,16 +62,6 @@ class ShortcutService:
         """With all that has been found out since training."""
         return self.rules.policy._replace(withdrawn=self.withdrawals.pages, checks=self.pins.checks)
 
-    def view_of(
-        self, method: str, headers: MultiMapping[str], caller: Caller, preview: bool = False
-    ) -> View | None:
-        """None for traffic that is only forwarded."""
-        purpose = purpose_of(method, headers, frames_too=preview)
-        if purpose is Purpose.OTHER or not caller.target.startswith("/"):
-            return None
-        referer = headers.get("Referer", "")
-        return self.view(purpose, caller, caller.target, referer, headers, preview)
-
     def view(
         self,
         purpose: Purpose,
@@ -79,14 +69,13 @@ class ShortcutService:
         target: str,
         referer_url: str,
         client: MultiMapping[str],
-        preview: bool = False,
     ) -> View | None:
         """Begin a view, unless the rules refuse it."""
         try:
             rules = self.rules
-            arrival = rules.admit(purpose, caller, target, referer_url, client, preview)
+            arrival = rules.admit(purpose, caller, target, referer_url, client)
             if isinstance(arrival, Arrival):
-                if purpose is Purpose.VIEW and not preview:
+                if purpose is Purpose.VIEW and not caller.preview:
                     self.consents.note(rules.settings.consent_cookie, client, arrival.may_track)
                 arrival = self._rationed(arrival, rules)
                 tracking = Tracking(arrival, rules, self.store)

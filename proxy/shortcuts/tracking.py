@@ -15,7 +15,7 @@ from minpath.proxy.shortcuts.decision import Arrival, Outcome
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.entries import Label, entry_of, events_in
-from minpath.proxy.visitors.store import Store
+from minpath.proxy.visitors.store import Reading, Store
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
 _COHORTS = {None: Cohort.SHORTCUTS, Reason.HOLDOUT: Cohort.HOLDOUT}  # by why a block is withheld
@@ -31,6 +31,9 @@ class Tracking:
     """A known visitor's request is stored at once as a plain view, and amended by its outcome.
 
     A new visitor has nothing to look up, and is stored only once their cookie has gone out.
+
+    `journey` is for the page, which waits for the store only briefly. `end` and then `conclude`
+    come after the page, and judge the request by the whole list however late it is.
     """
 
     def __init__(self, arrival: Arrival, rules: Rules, store: Store) -> None:
@@ -38,13 +41,12 @@ class Tracking:
         purpose = arrival.purpose
         event = rules.event(time.time(), arrival.page, arrival.referer, purpose is Purpose.POST)
         self._event = event._replace(back=True) if purpose is Purpose.BACK else event
-        # The visitor's entries: as a page may wait for them, and however long the store takes.
-        self._prompt: asyncio.Future[list[str]] | None = None
-        self._late: asyncio.Future[list[str]] | None = None
+        self._prompt: Reading | None = None  # the visitor's entries, or none if the store is late
+        self._late: Reading | None = None  # the same, however long it takes
         self._entries: list[str] = []  # that the journey was made from
         self._journey: Journey | None = None
         self._stood_on: Step | None = None  # before this request
-        self._stored = ""
+        self._stored = ""  # this request's entry, as the store has it
 
         identity = arrival.identity
         self._returned = identity is not None

@@ -8,6 +8,7 @@ from functools import partial
 
 from minpath.models.purposes import Purpose
 from minpath.models.trails.events import NO_PAGE, SHOWN
+from minpath.models.trails.journal import Record
 from minpath.proxy.journal import Journal
 from minpath.proxy.metrics import Metrics
 from minpath.proxy.reasons import Reason
@@ -75,6 +76,9 @@ class View:
             return
         if record is not None and self.journal is not None:
             self.journal.add(record)
+        self._count(status, outcome, record)
+
+    def _count(self, status: int, outcome: Outcome, record: Record | None) -> None:
         purpose = self.arrival.purpose
         if purpose is Purpose.BACK and record is not None and record["event"] != Label.BACK:
             purpose = Purpose.VIEW  # the page was new to this visit

@@ -40,10 +40,10 @@ class Withdrawals:
     """Every collection here holds catalog pages only, which bounds it."""
 
     def __init__(self, store: Store, check: Check | None, served: Callable[[], Served]) -> None:
-        self.gone: frozenset[str] = frozenset()
+        self.gone: frozenset[str] = frozenset()  # refused to a stranger, or strongly suspected
         self._served = served
         self._confirming: tuple[Served, Confirmation] | None = None
-        self._pages: frozenset[str] | None = None
+        self._pages: frozenset[str] | None = None  # what `pages` gives, until either changes
         self._store = store
         self._check = check
         self._due: dict[str, float] = {}
@@ -54,14 +54,14 @@ class Withdrawals:
 
     @property
     def pages(self) -> frozenset[str]:
-        """All that must not be offered now."""
+        """All that must not be offered now: those that are gone, and those not yet confirmed."""
         held = self._confirmation().held
         if self._pages is None:
             self._pages = self.gone.union(held if self._check else ())
         return self._pages
 
     @property
-    def unconfirmed(self) -> Sized:
+    def waiting(self) -> Sized:
         """The pages that wait for their first check."""
         return self._confirming[1].waiting if self._confirming and self._check else ()
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from minpath.proxy.visitors.entries import VERSION
 from minpath.proxy.visitors.redis_batcher import Operation, RedisBatcher
 from minpath.proxy.visitors.redis_sender import RedisSender
-from minpath.proxy.visitors.store import Answer
+from minpath.proxy.visitors.store import Reading
 
 
 class RedisStore:
@@ -23,8 +23,8 @@ class RedisStore:
         batchers = filter(None, map(self._batchers.get, self._sender.nodes()))
         return next((batcher.problem for batcher in batchers if batcher.problem), "")
 
-    def read(self, key: str, then_append: str = "", late: Answer | None = None) -> Answer:
-        answer: Answer = self._loop.create_future()
+    def read(self, key: str, then_append: str = "", late: Reading | None = None) -> Reading:
+        answer: Reading = self._loop.create_future()
         self._add(Operation(self._prefix + key, then_append, "", answer, late))
         return answer
 

@@ -13,7 +13,7 @@ MEMORY_BYTES = 16 * 2**20
 
 _BYTES_PER_LIST = 600  # the key, the containers and the cache's own records
 
-Answer = asyncio.Future[list[str]]
+Reading = asyncio.Future[list[str]]  # of a list's entries
 
 
 class Store(Protocol):
@@ -21,7 +21,7 @@ class Store(Protocol):
     def problem(self) -> str:
         """Why it does not work at the moment; empty when it does."""
 
-    def read(self, key: str, then_append: str = "", late: Answer | None = None) -> Answer:
+    def read(self, key: str, then_append: str = "", late: Reading | None = None) -> Reading:
         """The entries before `then_append`. The work starts now, not when it is awaited.
 
         `late` gets them too, even after the page has given up. It is empty only if the store fails.
@@ -47,7 +47,7 @@ class MemoryStore:
         self._single: TTLCache[str, str] = TTLCache(budget_bytes, ttl_s, getsizeof=_bytes_of)
         self._longer: TTLCache[str, str] = TTLCache(budget_bytes, ttl_s, getsizeof=_bytes_of)
 
-    def read(self, key: str, then_append: str = "", late: Answer | None = None) -> Answer:
+    def read(self, key: str, then_append: str = "", late: Reading | None = None) -> Reading:
         answer = asyncio.get_running_loop().create_future()
         answer.set_result(self._entries(key))
         if late is not None:

@@ -74,7 +74,7 @@ async def test_a_page_that_nginx_guards_is_never_offered(
     assert "/staff/" not in await served.phone().shortcuts_on("/")  # while the door is shut
     with nginx(tmp_path, FRONT_DOOR.format(port=port, proxy=served.port), port):
         seen = await offers_until(served, lambda offered: "/end" in offered)
-        await eventually(lambda: not served.proxy.service.withdrawals.unconfirmed)
+        await eventually(lambda: not served.proxy.service.withdrawals.waiting)
         assert (await ask(served.port, "/staff/")).status == 200  # as when nginx lets staff in
         seen.update(await served.phone().shortcuts_on("/"))
     assert seen.isdisjoint({"/staff/", "/plans"})  # nor what only the staff page links to
@@ -124,7 +124,7 @@ async def test_a_model_from_a_rollback_offers_no_page_that_has_gone_since(site, 
     save_model(model, path)
     del site.pages["/staff/"]
     served = await serve(origin=site.url, model=path)
-    seen = await offers_until(served, lambda _: not served.proxy.service.withdrawals.unconfirmed)
+    seen = await offers_until(served, lambda _: not served.proxy.service.withdrawals.waiting)
     seen.update(await served.phone().shortcuts_on("/"))
     assert seen & {"/end", "/staff/"} == {"/end"}
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from minpath.proxy.delivery import reports
+from minpath.proxy.delivery import script_reports
 from minpath.training.logs.read import read_logs
 from minpath.training.logs.settings import LogSettings
 from tests.support.browsers import DESKTOP, PHONE
@@ -85,7 +85,7 @@ async def test_it_obeys_the_rules_of_pages(serve, settings, headers, block, reco
 
 
 async def test_bad_input_is_refused_and_records_nothing(origin, served, monkeypatch):
-    monkeypatch.setattr(reports, "WAIT_S", 0.2)
+    monkeypatch.setattr(script_reports, "WAIT_S", 0.2)
     plain_http = {name: value for name, value in OWN.items() if name != "Sec-Fetch-Site"}
     for status, headers, body in [
         (403, OWN | {"Sec-Fetch-Site": "cross-site"}, VIEW),
