@@ -16,10 +16,6 @@ class LogSettings(SiteSettings):
         default=(),
         description="Where a JSON log or a table keeps its fields, such as time=at,client=peer.ip.",
     )
-    script_path: str = Field(
-        default="/_minpath/",
-        description="The proxy's own path, if you have changed it. Its requests are no pages.",
-    )
     shared_address: bool = Field(
         default=False,
         description="Read a log whose visitors share one address, going by user agents alone.",
@@ -30,6 +26,11 @@ class LogSettings(SiteSettings):
         description="Beyond about so many page views, a sample of the visitors is read. 0 reads "
         "all, and so does minpath trails unless this is set.",
     )
+
+    @property
+    def script_folder(self) -> str:
+        """The proxy declares `script_path`, and commands pass all settings, the proxy's too."""
+        return str(getattr(self, "script_path", "/_minpath/"))
 
     @field_validator("log_format")
     @classmethod
