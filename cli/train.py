@@ -43,7 +43,7 @@ def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) ->
     for line in (*summary(found.traffic), *_verdicts(found.traffic, found.gate)):
         _say(line)
     model = build(found, settings, _say)
-    useful = pages_with_shortcuts(model, settings.policy)
+    useful = len([*pages_with_shortcuts(model, settings.policy)])
     if not useful:
         raise MinPathError(f"Nothing was written. {why_no_shortcuts(model, found.traffic)}")
     save_model(model, output)

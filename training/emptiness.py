@@ -1,9 +1,10 @@
 """A model that offers nothing is never a quiet success."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from minpath.models import objections
-from minpath.models.offers import select
+from minpath.models.coverage import Approaches, known_pages, possible_on
 from minpath.models.policy import Policy
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.site_model import SiteModel
@@ -11,9 +12,13 @@ from minpath.models.traffic import Traffic
 from minpath.training.crawl.verdicts import people_by_page
 
 
-def pages_with_shortcuts(model: SiteModel, policy: Policy) -> int:
-    pages = model.catalog.entries
-    return sum(bool(select(model, [page], USUAL_COUNT, policy).offers) for page in pages)
+def pages_with_shortcuts(model: SiteModel, policy: Policy) -> Iterator[str]:
+    """Those that the list of shortcuts will show."""
+    approaches = Approaches(model)
+    for page in dict.fromkeys(known_pages(model, policy)):
+        tries = (), approaches.to(page)  # the first is far quicker, and mostly enough
+        if any(possible_on(model, page, befores, USUAL_COUNT, policy) for befores in tries):
+            yield page
 
 
 def why_no_shortcuts(model: SiteModel, traffic: Traffic) -> str:

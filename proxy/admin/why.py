@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from minpath.models import objections
 from minpath.models.actions import is_action
+from minpath.models.coverage import SOME_PAGE
 from minpath.models.documents import is_xhtml
 from minpath.models.explanations import parse_typed, passed_over, pattern_for, why_none
 from minpath.models.masking import HIDDEN
@@ -16,7 +17,6 @@ from minpath.proxy.editing.codings import IDENTITY
 from minpath.proxy.editing.edit import Edit
 from minpath.proxy.editing.pages import Editor
 from minpath.proxy.reasons import Reason
-from minpath.proxy.review.indexing import SOME_PAGE
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
 from minpath.proxy.shortcuts.rules import Rules

@@ -1,51 +1,25 @@
 """Finding every page that has a block, so that the list can be sorted and searched.
 
 The index holds no more than that needs. What the list shows of a page is worked out when it is
-asked for, by `links_on`, with all that the proxy then knows.
+asked for, by `possible_on`, with all that the proxy then knows.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 from urllib.parse import unquote
 
-from minpath.models import objections
-from minpath.models.offers import Offer, select
+from minpath.models.coverage import Approaches, Possible, known_pages, possible_on
 from minpath.models.policy import Policy
 from minpath.models.site_model import SiteModel
 from minpath.proxy.review.ledger import Ledger
 
-SOME_PAGE = "another page"  # stands in a trail for a page that the model knows nothing of
 _BATCH = 1000
-
-
-class Link(NamedTuple):
-    offer: Offer
-    before: str  # the page that a visitor must come from to get it; empty if they start here
-
-
-def links_on(
-    model: SiteModel | None, page: str, befores: Sequence[str], count: int, policy: Policy
-) -> list[Link]:
-    """The block of a phone that starts on the page, then what coming from `befores` adds."""
-    links: dict[str, Link] = {}
-    for before in ("", *befores):
-        for offer in select(model, [before, page] if before else [page], count, policy).offers:
-            links.setdefault(offer.page, Link(offer, before))
-    return list(links.values())
 
 
 class Indexer:
     def __init__(self, ledger: Ledger, model: SiteModel | None, count: int, policy: Policy) -> None:
         self._ledger, self._model, self._count, self._policy = ledger, model, count, policy
-        self._befores: dict[str, list[str]] = defaultdict(list)
-        if model is not None:
-            names = model.model.pages
-            pairs = [divmod(context, len(names)) for context in model.model.contexts.tolist()]
-            steps = [(names[one], names[page]) for one, page in pairs if one < len(names)]
-            for before, page in sorted(steps, key=lambda step: -model.views.get(step[0], 0)):
-                self._befores[page].append(before)
+        self._approaches = Approaches(model) if model else None
 
     def index_site(self, stamp: str) -> None:
         """Replace the index in one step. A first one grows in view, busiest pages first."""
@@ -58,7 +32,8 @@ class Indexer:
         ledger.execute("DELETE FROM pages")
         ledger.execute("DELETE FROM offers")
         views = model.views if model else {}
-        pages = sorted(dict.fromkeys(self._known_pages()), key=lambda page: -views.get(page, 0))
+        known = dict.fromkeys(known_pages(model, self._policy))
+        pages = sorted(known, key=lambda page: -views.get(page, 0))
         for start in range(0, len(pages), _BATCH):
             self._index((page, views.get(page, 0)) for page in pages[start : start + _BATCH])
             if ledger.fact("stamp") is None:
@@ -75,18 +50,12 @@ class Indexer:
         )
         self._ledger.commit()
 
-    def _known_pages(self) -> Iterator[str]:
-        yield from self._policy.choices.under(self._model).pinned_on
-        for page, entry in self._model.catalog.entries.items() if self._model else ():
-            if entry.listed or entry.viewed or entry.barred not in objections.UNREAD:
-                yield page
-
     def _index(self, pages: Iterable[tuple[str, int | None]]) -> None:
         ledger, model = self._ledger, self._model
         has_earlier = ledger.fact("has_earlier", False)
         for page, views in pages:
-            befores = [SOME_PAGE, *self._befores.get(model.name_of(page), ())] if model else []
-            links = links_on(model, page, befores, self._count, self._policy)
+            befores = self._approaches.to(page) if self._approaches else []
+            links = possible_on(model, page, befores, self._count, self._policy)
             targets = {offer.page for offer, _ in links if not offer.pinned}
             new = has_earlier and not targets <= earlier_targets(ledger, page)
             needed = json.dumps([*dict.fromkeys(before for _, before in links if before)])
@@ -96,7 +65,7 @@ class Indexer:
             )
             ledger.executemany("INSERT INTO offers VALUES (?, ?)", [(page, to) for to in targets])
 
-    def _words(self, page: str, links: list[Link]) -> str:
+    def _words(self, page: str, links: list[Possible]) -> str:
         texts = [page, title_of(self._model, page, self._policy)]
         texts += [text for offer, _ in links for text in (offer.href, offer.label)]
         return searchable(" ".join(texts))

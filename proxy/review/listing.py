@@ -4,15 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from minpath.models.coverage import SOME_PAGE, Possible, possible_on
 from minpath.models.pages import split_url
 from minpath.models.policy import Policy, why_not_offered
 from minpath.models.site_model import SiteModel
 from minpath.models.veil import digest_in
 from minpath.proxy.review.indexing import (
-    SOME_PAGE,
-    Link,
     earlier_targets,
-    links_on,
     searchable,
     title_of,
 )
@@ -95,7 +93,7 @@ def _rows(
     entries, has_earlier = model.catalog.entries if model else {}, ledger.fact("has_earlier")
     counted = "SELECT target, sum(shown), sum(taken) FROM links WHERE page = ? GROUP BY target"
     for page, views, views_in_logs, befores in found:
-        links = links_on(model, page, json.loads(befores), count, policy)
+        links = possible_on(model, page, json.loads(befores), count, policy)
         if not links:
             continue
         counts = {to: (shown, taken) for to, shown, taken in ledger.execute(counted, (page,))}
@@ -113,7 +111,7 @@ def _rows(
         yield Row(page, href, title, views, views_in_logs, shortcuts, others[:_MOST_OTHERS])
 
 
-def _shortcut(link: Link, counts: tuple[int, int], earlier: set[str] | None) -> Shortcut:
+def _shortcut(link: Possible, counts: tuple[int, int], earlier: set[str] | None) -> Shortcut:
     offer, before = link
     return Shortcut(
         *(offer.page, offer.href, offer.label),

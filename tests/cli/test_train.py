@@ -73,3 +73,14 @@ def test_a_maintenance_page_does_not_replace_a_good_model(trained):
     assert run.returncode == 1
     assert "maintenance" in run.stderr.splitlines()[-1]
     assert (folder / "model.npz").read_bytes() == before
+
+
+def test_train_counts_the_pages_that_the_list_will_show(tmp_path):
+    """The pages beside the trail are linked, but nobody viewed them and the crawl stops short."""
+    write_log(tmp_path / "access.log", [["/", "/a", "/b", "/end"]] * 30)
+    beside = [f"/beside-{number}" for number in range(9)]
+    with serving(corridor("/end") | {"/end": page("End", *beside)}) as origin:
+        options = ("--origin", origin.url, "--crawl-pages", 4, "--min-chance", 0)
+        run = minpath("train", "access.log", *options, cwd=tmp_path, check=True)
+    listed = minpath("suggest", "model.npz", "--min-chance", 0, cwd=tmp_path, check=True)
+    assert f"shortcuts on {listed.stdout.split()[0]} pages" in run.stdout
