@@ -1,5 +1,6 @@
 """Trying each thing that the proxy depends on. A check says what it found, or raises."""
 
+import asyncio
 import os
 import time
 
@@ -11,8 +12,11 @@ from minpath.proxy.server.startup import check_access_log, check_settings, write
 from minpath.proxy.settings import Settings
 from minpath.proxy.splicing.block import Blocks
 from minpath.proxy.visitors.redis_store import RedisStore
+from minpath.training.crawl.client import Client, Fetched
+from minpath.training.retraining.log_paths import logs_named
 from minpath.training.retraining.state import DataFolder
 
+_SITE_WAIT_S = 5
 _KEYS_TRIED = 16  # one key alone would pass on any node of a cluster that happens to hold it
 
 
@@ -28,7 +32,26 @@ async def config(settings: Settings) -> str:
 
 
 async def site(settings: Settings) -> str:
-    return ", ".join(settings.site) or Note(Reason.NO_SITE.value)
+    """Never a failure, as the front door may lead to a proxy that has yet to start."""
+    if not settings.front_door:
+        return ", ".join(settings.site) or Note(Reason.NO_SITE.value)
+    try:
+        async with asyncio.timeout(_SITE_WAIT_S), Client(settings, settings.as_site()) as client:
+            reply = await client.get(client.home.target)
+    except TimeoutError:
+        reply = Fetched(settings.front_door, error=f"none in {_SITE_WAIT_S} seconds")
+    if 200 <= reply.status < 400:
+        return f"{settings.front_door} answers"
+    return Note(f"Training must reach {settings.front_door}, and just now {reply.outcome}.")
+
+
+async def logs(settings: Settings) -> str:
+    if missing := [name for name in settings.logs if not logs_named(name)]:
+        return Note(f"Missing, empty or out of this user's reach: {', '.join(missing)}")
+    paths = [path for name in settings.logs for path in logs_named(name)]
+    if closed := [str(path) for path in paths if not os.access(path, os.R_OK)]:
+        return Note(f"This user may not read {', '.join(closed)}")
+    return "they can be read" if paths else "none are named, so it learns from its own traffic"
 
 
 async def origin(settings: Settings) -> str:
@@ -73,4 +96,4 @@ async def data(settings: Settings) -> str:
     return f"{settings.data_folder} can be written"
 
 
-CHECKS = (config, site, origin, redis, model, data)
+CHECKS = (config, site, origin, redis, model, data, logs)

@@ -208,7 +208,7 @@ def test_the_proxy_will_not_forward_to_its_own_admin_port():
 async def test_check_tries_everything(origin, model_file, redis_url):
     options = ("--origin", origin.url, "--model", model_file, "--redis", redis_url)
     good = await asyncio.to_thread(minpath, "check", *options)
-    assert (good.returncode, good.stdout.count("ok  ")) == (0, 5)
+    assert (good.returncode, good.stdout.count("ok  ")) == (0, 6)
     assert "note  site   The site is not named" in good.stdout
     assert "set site to its public URL" in good.stdout
 
@@ -224,3 +224,18 @@ async def test_check_tries_everything(origin, model_file, redis_url):
     bad = minpath("check", *options)
     assert (bad.returncode, bad.stderr) == (1, "minpath: The check failed: origin, redis, model.\n")
     assert ":pw" not in bad.stdout
+
+
+async def test_check_notes_a_site_or_a_log_that_training_could_not_reach(origin, tmp_path):
+    async def check(site, log):
+        options = ("--origin", origin.url, "--site", site, "--logs", log)
+        run = await asyncio.to_thread(minpath, "check", *options)
+        assert run.returncode == 0
+        return run.stdout
+
+    down, log = f"http://localhost:{free_port()}", tmp_path / "access.log"
+    printed = await check(down, log)
+    assert f"note  site   Training must reach {down}, and just now it gave no answer" in printed
+    assert f"note  logs   Missing, empty or out of this user's reach: {log}" in printed
+    log.write_text("a line")
+    assert "\nnote" not in await check(origin.url, log)
