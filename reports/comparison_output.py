@@ -20,19 +20,19 @@ def as_json(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     served, default = comparison.as_served, comparison.default
-    gates = (
-        "The crawl's gates apply."
+    scope = (
+        "Only pages that the crawl allows were offered."
         if comparison.crawled
         else "With no crawl, a step that two people took counts as a link. "
-        "Add --origin for the site's real links and gates."
+        "Add --origin for the site's real links, and to leave out guarded pages."
     )
     if comparison.sampled < 1:
-        gates += f" The logs were sampled: {percent(comparison.sampled)} of the visitors count."
+        scope += f" The logs were sampled: {percent(comparison.sampled)} of the visitors count."
     kinds = "Kind", "Shortcuts", "Links after", "% of possible savings", f"Against {default}"
     blocks = "% of views with a block", "% of blocks used"
     lines = [
         f"{served.headline}.",
-        fill(f"{served.detail} {gates}", WIDTH),
+        fill(f"{served.detail} {scope}", WIDTH),
         "",
         f"A higher {served.setting} shows fewer blocks, and saves less:",
         *_table(

@@ -75,7 +75,7 @@ class _Run:
 
     def learn(self, early: bool) -> str:
         old = self.old
-        paths, starts = self._gather()
+        paths, starts, remarks = self._gather()
         self.record = replace(self.record, trails=len(starts))
         if old is not None and early:
             seen_until = self._seen_by(old)
@@ -83,6 +83,7 @@ class _Run:
                 return TOO_FEW_TO_TEST
         self.record = replace(self.record, full_run=self.record.time)
         if len(starts) < (1 if old else self.settings.trails_needed):
+            self.notes += remarks  # which may say why the logs gave so few
             return waiting(len(starts), self.settings)
         found = survey(paths, self.settings, self.progress, old.catalog if old else None)
         views = found.traffic.views_by_page()
@@ -96,8 +97,8 @@ class _Run:
             self.record = replace(self.record, young_since=time.time())
         return f"{self._adopt(found)}."
 
-    def _gather(self) -> tuple[list[Path], list[float]]:
-        """The logs that can be read, and the start of each trail that could be shortened."""
+    def _gather(self) -> tuple[list[Path], list[float], list[str]]:
+        """The logs that can be read, and what `_read` finds in them."""
         journal = [self.folder.journal] if bytes_in(self.folder.journal) else []
         logs: list[Path] = []
         for name in self.settings.logs:
@@ -107,23 +108,26 @@ class _Run:
                 self.notes.append(f"The log {name} is missing or empty.")
         if logs:
             try:
-                return journal + logs, self._starts(journal + logs)
+                return journal + logs, *self._read(journal + logs)
             except MinPathError as error:
                 self.notes.append(f"The access logs were left out. {error}")
         try:
-            return journal, self._starts(journal) if journal else []
+            return journal, *(self._read(journal) if journal else ([], []))
         except NoTrailError:  # a young journal holds nothing but first views, and that is no fault
-            return journal, []
+            return journal, [], []
 
-    def _starts(self, paths: list[Path]) -> list[float]:
+    def _read(self, paths: list[Path]) -> tuple[list[float], list[str]]:
+        """The start of each trail that could be shortened, and the readers' remarks."""
+        traffic = read_logs(paths, self.settings).traffic()
         # A tap stands for two links or more.
-        return [
+        starts = [
             trail.start
-            for whole in read_logs(paths, self.settings).traffic().visits
+            for whole in traffic.visits
             for visit in apart_from_pins(whole)
             for trail in visit.trails()
             if improvable(trail) or any(step.taken for step in visit.steps)
         ]
+        return starts, traffic.tally.notes
 
     def _seen_by(self, model: SiteModel) -> float:
         # A model from a clock that ran ahead must not make every later trail an old one.
@@ -165,7 +169,7 @@ class _Run:
         self.record = replace(self.record, seen_until=seen_until)
         self.folder.record(self.record)
         model_history.serve(self.folder, model, self.old)
-        if not pages_with_shortcuts(model, self.settings.policy):
+        if not any(pages_with_shortcuts(model, self.settings.policy)):
             self.notes.append(why_no_shortcuts(model, found.traffic))
         which = "new" if self.old else "first"
         return f"Adopted a {which} model, trained on {model.trails:,} trails"

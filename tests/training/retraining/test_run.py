@@ -197,6 +197,13 @@ def test_named_logs_are_read_and_a_missing_or_empty_one_is_only_noted(learner, t
     assert learner.offered[0] == "/ccc"
 
 
+def test_a_log_of_another_site_says_why_it_gives_no_trails(learner, tmp_path):
+    log = write_log(tmp_path / "access.log", [["/", "/c", "/cc", "/ccc"]] * 20)
+    outcome = learner.run(logs=(str(log),), site=(learner.origin.url,))
+    assert "0 of the 20 trails" in outcome
+    assert "The Referers suggest that the site is shop.example" in outcome
+
+
 def test_a_named_file_that_is_no_log_does_not_stop_learning(learner, tmp_path):
     learner.visit("/aaaa", 20)
     (tmp_path / "error.log").write_text("Something broke\n")
