@@ -21,7 +21,13 @@ from minpath.proxy.splicing.block import Link
 from minpath.proxy.splicing.script import script
 from tests.support.browsers import PHONE_SCREEN
 from tests.support.drivers import launched_chromium
-from tests.support.screens import moved_sideways, package_file, reachable_controls, tappable_links
+from tests.support.screens import (
+    moved_sideways,
+    package_file,
+    reachable_controls,
+    scroll_to_row,
+    tappable_links,
+)
 from tests.support.splicing import with_block
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
@@ -83,6 +89,8 @@ async def compare(browser: Browser, name: str, url: str, arguments: argparse.Nam
                     continue
                 if arguments.pictures:
                     await tab.screenshot(path=arguments.pictures / f"{name}-{state}-{delivery}.png")
+                if delivery == "plain":
+                    await scroll_to_row(tab)
                 links = await tappable_links(tab)
                 covered = len(own - await reachable_controls(tab))
                 moved = await moved_sideways(tab)

@@ -4,7 +4,6 @@ import hashlib
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
 from urllib.parse import quote
 
 from minpath.proxy.splicing.csp import styling
@@ -85,7 +84,6 @@ class Blocks:
             "links": links,
             "heading": _printable(words.heading),
             "words": words,
-            "widths": [_two_line_width(link.label) for link in links],
             "placement": placement_for(self._settings.placement, page),
             "language": page.language,
             "csp": styling(page.policies + spot.policies),
@@ -104,17 +102,6 @@ def placement_for(chosen: Placement, page: PageInfo) -> Placement:
 
 def _printable(text: str) -> str:
     return _UNPRINTABLE.sub("", " ".join(text.split()))
-
-
-def _two_line_width(label: str) -> int:
-    """About how many digits wide a label is, when it is broken into two lines as even as can be."""
-    whole, breaks = 0.0, [0.0]
-    for letter in label:
-        wide = east_asian_width(letter) in "WF"
-        whole += 2 if wide else 1.3 if letter.isupper() else 0.9
-        if wide or letter == " ":
-            breaks.append(whole)
-    return max(6, round(min(max(at, whole - at) for at in breaks)))
 
 
 def url_for(target: str, origin: str, rebased: bool) -> str:

@@ -18,7 +18,7 @@ from minpath.proxy.splicing.scanner import Spot
 
 # The sources are modules, so that tools can check them. They are served as one plain script: joined
 # in this order inside one function, less their imports. So no two may declare the same name.
-SOURCES = ("views.js", "colours.js", "room.js", "manners.js", "row.js", "block.js", "main.js")
+SOURCES = ("views", "colours", "room", "labels", "manners", "row", "block", "main")
 
 _LINKAGE = re.compile(r"^(?:import [^;]*;|export )", re.MULTILINE)
 _CACHED_TAGS = 256
@@ -36,7 +36,8 @@ class Script(NamedTuple):
 @cache
 def script() -> Script:
     folder = files(templates) / "script"
-    source = _LINKAGE.sub("", "\n".join((folder / name).read_text("utf-8") for name in SOURCES))
+    modules = [(folder / f"{name}.js").read_text("utf-8") for name in SOURCES]
+    source = _LINKAGE.sub("", "\n".join(modules))
     body = jsmin(f'(() => {{"use strict";\n{source}\n}})();').encode()
     return Script(body, blake2b(body, digest_size=4).hexdigest())
 

@@ -77,15 +77,11 @@ function dress(block, onHide, signal) {
       if (link.dataset.prefetch) link.dataset.minpathPrefetch = link.dataset.prefetch;
     }
   }
-  if (!document.adoptedStyleSheets) return []; // an older browser is left with plain links;
+  if (!document.adoptedStyleSheets) return []; // an older browser is left with plain links
   const sheets = takeStyles(block);
   const row = /** @type {HTMLElement | null} */ (block.querySelector("#minpath-row"));
-  if (row) return showRow(/** @type {HTMLElement} */ (block), row, sheets, onHide, signal);
-  // An operator's own template.
-  block.querySelector("details")?.addEventListener("toggle", function () {
-    if (!this.open) onHide();
-  });
-  return sheets;
+  // An operator's own template has no row, and stays in the page.
+  return row ? showRow(/** @type {HTMLElement} */ (block), row, sheets, onHide, signal) : sheets;
 }
 
 /** @param {Element} block @param {string | undefined} placement */
@@ -109,10 +105,8 @@ function place(block, placement) {
 function takeStyles(block) {
   const sheets = [];
   // The built-in block keeps its rules where only this script applies them.
-  for (const holder of block.querySelectorAll(":scope>noscript,:scope>template,style")) {
+  for (const holder of block.querySelectorAll("[data-rules],style:not(noscript *)")) {
     const text = (holder instanceof HTMLTemplateElement ? holder.content : holder).textContent;
-    if (holder.localName !== "style" && !text.includes("#minpath")) continue;
-    if (!block.contains(holder)) continue; // it went with its holder
     holder.remove();
     const sheet = new CSSStyleSheet({ media: holder.getAttribute("media") ?? "" });
     // With scripts on, the content of a <noscript> is text, tags and all.

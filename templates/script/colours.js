@@ -3,6 +3,7 @@
 /** @typedef {number[]} Colour red, green, blue and perhaps alpha, each from 0 to 1 */
 
 const AA = 4.6; // 4.5, and a margin for rounding
+const FAINT = 1.5; // text with less contrast than this must stand on some other background
 const TINT = 0.11; // of the ink, in a chip
 
 /** @param {Colour} from @param {Colour} to @param {number} share */
@@ -18,44 +19,52 @@ function light(colour) {
 }
 
 /** @param {Colour} one @param {Colour} other */
-const readable = (one, other) => Math.abs(Math.log(light(one) / light(other))) >= Math.log(AA);
+const readable = (one, other, least = AA) =>
+  Math.abs(Math.log(light(one) / light(other))) >= Math.log(least);
+
+/** Black or white, whichever stands out more. @param {Colour} colour @returns {Colour} */
+const opposite = (colour) => Array(3).fill(light(colour) > 0.229 ? 0 : 1);
 
 /**
  * @param {HTMLElement} probe an element of ours, on which the browser works colours out
- * @returns {string} declarations for the row
+ * @returns {string[]} declarations for the row: its colours, and its font
  */
 export function pageLook(probe) {
   const own = getComputedStyle(probe);
 
   /** @param {string} text a colour in any notation @returns {Colour} */
   function parse(text) {
-    let found = text;
-    if (!/^rgba?\([\d., ]+\)$/.test(text)) {
-      probe.style.outlineColor = text;
-      probe.style.outlineColor = `color-mix(in srgb,${text},${text})`;
-      found = own.outlineColor;
-    }
-    const parts = found.match(/-?[\d.]+(e-\d+)?/g) ?? [];
-    const full = found.startsWith("rgb") ? 255 : 1;
+    // A browser that cannot mix colours keeps the first of the two, and gives it as rgb().
+    probe.style.outlineColor = text;
+    probe.style.outlineColor = `color-mix(in srgb,${text},${text})`;
+    const parts = own.outlineColor.match(/-?[\d.]+(e-\d+)?/g) ?? [];
+    const full = own.outlineColor.startsWith("rgb") ? 255 : 1;
     return [0, 1, 2, 3].map((n) => Math.max(0, Math.min(1, +(parts[n] ?? 1) / (n < 3 ? full : 1))));
+  }
+
+  /** @param {Colour} under @param {string} text */
+  function paint(under, text) {
+    const over = parse(text || "#0000");
+    return mix(under, over, over[3]);
   }
 
   const main = document.querySelector("main,[role=main]") ?? document.body;
   const text = main.querySelector("p") ?? main;
   const link = main.querySelector("p a[href]") ?? main.querySelector("a[href]") ?? text;
+  const [plain, linked] = [main, link].map((element) => parse(getComputedStyle(element).color));
   // The paper is what lies behind most of the page, and not behind a card or a notice on it.
-  const layers = [own.getPropertyValue("--minpath-background")];
+  const layers = [];
   for (let /** @type {Element | null} */ box = text; box; box = box.parentElement) {
     if (box.contains(main) || box.scrollHeight > main.scrollHeight * 0.7) {
       layers.push(getComputedStyle(box).backgroundColor);
     }
   }
-  const paper = layers
-    .filter(Boolean)
-    .map(parse)
-    .reduceRight((under, over) => mix(under, over, over[3]), parse("Canvas"));
-  const wanted = parse(own.getPropertyValue("--minpath-color") || getComputedStyle(link).color);
-  const extreme = Array(3).fill(light(paper) > 0.229 ? 0 : 1); // whichever stands out more
+  let paper = layers.reduceRight(paint, parse("Canvas"));
+  if (!readable(plain, paper, FAINT)) paper = mix(plain, opposite(plain), 0.9); // it is a picture
+  let wanted = readable(linked, paper, FAINT) ? linked : plain;
+  paper = paint(paper, own.getPropertyValue("--minpath-background"));
+  wanted = paint(wanted, own.getPropertyValue("--minpath-color"));
+  const extreme = opposite(paper);
   let chip = mix(paper, wanted, TINT);
   if (!readable(chip, extreme)) chip = mix(paper, extreme, -TINT);
   let ink = wanted;
@@ -63,6 +72,8 @@ export function pageLook(probe) {
     ink = mix(wanted, extreme, share);
     share += 0.05;
   }
-  return `color:${rgb(ink)};--minpath-paper:${rgb(paper)};--minpath-chip:${rgb(chip)};
-font-family:var(--minpath-font,${getComputedStyle(text).fontFamily})`;
+  return [
+    `color:${rgb(ink)};--minpath-paper:${rgb(paper)};--minpath-chip:${rgb(chip)}`,
+    `font-family:var(--minpath-font,${getComputedStyle(text).fontFamily})`,
+  ];
 }

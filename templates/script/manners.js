@@ -8,6 +8,28 @@ const READING_PX = 64; // down, and the row slips away
 const RETURNING_PX = 16; // up, and it is back
 const HIGHEST = 2; // rows above the foot; what is taller is a banner or a menu, and no bar
 
+// The two container rules: one line to a link for large text, and the heading beside the links on a
+// wide screen.
+export const FLOATING_STYLE = `
+#minpath-row{container-type:inline-size;pointer-events:auto;border-radius:0;box-shadow:0 0 0 1px #8884,0 0 8px #0002}
+#minpath-row.beside{border-radius:.75em .75em 0 0}
+#minpath-row:not(.raised){padding:0 env(safe-area-inset-right) env(safe-area-inset-bottom) env(safe-area-inset-left)}
+:host::backdrop{display:none!important}
+button{all:unset;display:grid;place-content:center;width:2.75em;height:2.75em;margin-inline-start:-.375em;cursor:pointer;outline:revert;outline-offset:-3px;touch-action:manipulation}
+button:after{content:"\\d7";font:1.4em/1 Arial,sans-serif}
+.off{opacity:0;translate:0 1em}
+.off,.off *{pointer-events:none!important}
+#minpath-row.away{justify-content:end;pointer-events:none;background:none;box-shadow:none}
+#minpath-row.away>:not(button){display:none}
+.away button{margin:0 .25em .25em;border-radius:50%;pointer-events:auto;background:var(--minpath-paper);box-shadow:0 0 0 1px #8886,0 1px 6px #0004}
+.away button:after{content:"\\bb";margin-top:-.15em}
+@container(max-width:17em){
+#minpath-row div{min-height:max(44px,1.55em)}
+#minpath-row a{flex-shrink:0}
+button{width:max(44px,1.6em);height:max(44px,1.55em)}}
+@container(min-width:34em){#minpath-row b{width:auto;align-self:center;padding:0 .3em 0 1.1em}}
+@media(prefers-reduced-motion:no-preference){.read,#minpath-row:not(.off){transition:opacity .15s,translate .15s}}`;
+
 let away = false; // for a browser that refuses storage
 
 /** Whether the visitor has put the row away in this tab. @param {boolean} [now] */
@@ -62,10 +84,15 @@ export function mindManners(host, row, style, onHide, on) {
 
   function write() {
     const [left, right] = gaps;
+    // These lengths are the screen's, so a page's CSS zoom is undone.
+    const [root, body] = [document.documentElement, document.body].map(
+      (element) => +getComputedStyle(element).zoom || 1,
+    );
     style(
-      `position:fixed;inset:auto auto 0 0;z-index:2147483647;pointer-events:none;
-width:${view.width - left - right}px;translate:${shift[0]}px ${shift[1]}px`,
-      `@media screen{html:after{content:"";position:absolute;top:${end}px;width:1px;height:${spare}px}}`,
+      `all:initial;color-scheme:inherit;position:fixed;inset:auto auto 0 0;z-index:2147483647;
+pointer-events:none;zoom:${1 / root / body};width:${view.width - left - right}px;
+translate:${shift[0]}px ${shift[1]}px`,
+      `@media screen{html:after{content:"";position:absolute;zoom:${1 / root};top:${end}px;width:1px;height:${spare}px}}`,
     );
   }
 
@@ -76,12 +103,12 @@ width:${view.width - left - right}px;translate:${shift[0]}px ${shift[1]}px`,
     const keyboard = view.height / width < (0.75 * innerHeight) / innerWidth;
     row.classList.toggle("away", isAway());
     button.setAttribute("aria-label", row.dataset[away ? "show" : "hide"] ?? "");
-    // What is fixed inside a transformed body scrolls with it, except in the top layer.
-    if ("popover" in host && getComputedStyle(document.body).transform !== "none") {
-      if (!host.popover) host.popover = "manual";
-      host.togglePopover(true);
-    }
     write(); // the screen may have turned
+    // What is fixed in a body with a transform or a filter scrolls with it, except in the top layer.
+    if (host.offsetParent) {
+      host.popover = "manual";
+      host.togglePopover?.(true);
+    }
     height = Math.max(away ? height : 0, row.offsetHeight);
     end = endOfPage();
     const wanted = !(reading || keyboard || scale > 1.2 || isBusy(host));
@@ -91,7 +118,7 @@ width:${view.width - left - right}px;translate:${shift[0]}px ${shift[1]}px`,
     row.classList.toggle("raised", gaps[2] > 0);
     row.classList.toggle("beside", gaps[0] + gaps[1] > 0);
     row.classList.toggle("read", reading);
-    row.classList.toggle("off", !room);
+    row.classList.toggle("off", !room && !row.querySelector(":focus-visible"));
     place();
   }
 

@@ -48,6 +48,10 @@ async def tappable_links(tab):
     return await tab.evaluate(f"(() => {{ {_HELPERS} return {links}.filter(tappable).length }})()")
 
 
+async def scroll_to_row(tab):
+    await tab.evaluate(f"{ROW}.scrollIntoView({{block: 'center', behavior: 'instant'}})")
+
+
 async def reachable_controls(tab):
     """The numbers of the site's own controls that a finger can reach, with scrolling.
 

@@ -44,7 +44,8 @@ def test_the_block_is_one_small_named_nav(placement, page):
     assert block.startswith(b'<nav id="minpath" aria-label="Shortcuts">')
     assert block.endswith(b"</nav>")
     assert links_in(block) == list(LINKS)
-    assert len(gzip.compress(block)) < 1400
+    assert len(block) < 1750
+    assert len(gzip.compress(block)) < 900
 
 
 def test_other_scripts_are_written_in_ascii():

@@ -11,6 +11,7 @@ from tests.support.screens import (
     moved_sideways,
     package_file,
     reachable_controls,
+    scroll_to_row,
     style,
     tappable_links,
     themed,
@@ -35,6 +36,8 @@ THEMES = {
     "small rems": "html{font-size:62.5%}",
     "a body as high as the screen": "html,body{height:100%}",
     "a transformed body": "body{transform:translateZ(0)}::backdrop{background:red}",
+    "a filtered body": "body{filter:grayscale(.1)}",
+    "CSS zoom": "html{zoom:.9}body{zoom:1.25}",
 }
 # Each link's label is in its box, in two lines at most, and no word of it is broken.
 WHOLE = """links => links.every(link => {
@@ -56,10 +59,10 @@ async def box_of(tab, selector="#minpath-row"):
     return await tab.locator(selector).first.bounding_box()
 
 
-@either_way
-async def test_the_row_can_be_tapped_at_once_and_disturbs_nothing(show, scripted):
+async def test_the_row_can_be_tapped_at_once_and_disturbs_nothing(show):
     for name, css in THEMES.items():
-        tab = await show(with_block(themed(css), SHORT, scripted=scripted))
+        tab = await show(with_block(themed(css), SHORT, scripted=True))
+        assert await tab.evaluate("minpath.offsetWidth") == 390, name
         box = await box_of(tab)
         assert await tappable_links(tab) == 3, name
         assert 50 < box["height"] <= 60, name
@@ -67,6 +70,33 @@ async def test_the_row_can_be_tapped_at_once_and_disturbs_nothing(show, scripted
         assert await tab.evaluate("shifted") < 0.005, name  # it may be drawn half parsed
         assert await moved_sideways(tab) == 0, name
         assert await reachable_controls(tab) == {0, 1, 2}, name
+
+
+async def test_without_the_script_it_follows_the_page_and_disturbs_nothing(show):
+    for name, css in THEMES.items():
+        tab = await show(with_block(themed(css), SHORT))
+        await scroll_to_row(tab)
+        row, footer = await box_of(tab), await box_of(tab, "footer")
+        assert await tappable_links(tab) == 3, name
+        assert row["y"] >= footer["y"] + footer["height"], name
+        assert await moved_sideways(tab) == 0, name
+        assert await reachable_controls(tab) == {0, 1, 2}, name
+
+
+@pytest.mark.parametrize("failure", ["blocked", "missing"])
+async def test_if_the_script_fails_to_load_a_centred_list_ends_the_page(show, failure):
+    tab = await show(with_block(themed("body{margin:0}"), SHORT, scripted=True))
+    await tab.route(
+        "**/minpath.*.js", lambda r: r.abort() if failure == "blocked" else r.fulfill(status=404)
+    )
+    await tab.reload()
+    await scroll_to_row(tab)
+    lines = (await tab.inner_text("#minpath")).split("\n\n")
+    assert lines == ["Shortcuts", *(link.label for link in SHORT)]
+    link = await box_of(tab, "#minpath a")
+    assert link["x"] + link["width"] / 2 == pytest.approx(390 / 2, abs=1)
+    assert await tappable_links(tab) == 3
+    assert await reachable_controls(tab) == {0, 1, 2}
 
 
 async def test_with_the_script_no_rule_of_the_sites_reaches_it(show):
@@ -94,13 +124,17 @@ async def test_three_of_the_longest_labels_show_whole_at_360(show, links):
 
 
 @either_way
-async def test_more_links_scroll_sideways_and_each_is_large_enough(show, scripted):
+async def test_more_links_scroll_sideways_or_wrap_and_each_is_large_enough(show, scripted):
     links = SHORT + labelled("A", "Donaudampfschifffahrtsgesellschaft", LINKS[0].label)
     tab = await show(with_block(themed(), links, scripted=scripted), size=(320, 568))
     assert await tab.locator("#minpath a").evaluate_all(WHOLE)
-    assert (await box_of(tab))["height"] <= 60
+    if scripted:
+        assert (await box_of(tab))["height"] <= 60
+    else:
+        await scroll_to_row(tab)
+        assert await tappable_links(tab) == 6
     assert await tab.evaluate("document.documentElement.scrollWidth") == 320
-    for target in await tab.locator("#minpath :is(a, button, summary)").all():
+    for target in await tab.locator("#minpath :is(a, button)").all():
         box = await target.bounding_box()
         assert min(box["width"], box["height"]) >= 44
     await tab.get_by_text(LINKS[0].label).tap()
@@ -114,7 +148,8 @@ async def test_text_follows_the_visitors_size_and_takes_little_room(show, script
     await session.send("Page.setFontSizes", {"fontSizes": {"standard": 32}})
     await tab.reload()
     await expect(tab.locator("#minpath a").first).to_have_css("font-size", "26px")
-    assert (await box_of(tab))["height"] <= 80
+    if scripted:  # otherwise it lies over no part of the screen
+        assert (await box_of(tab))["height"] <= 80
     assert await tab.locator("#minpath a").evaluate_all(WHOLE)
 
 
@@ -123,9 +158,8 @@ async def test_text_follows_a_page_that_is_enlarged(show):
     assert await style(tab, "#minpath a", "fontSize") == "26px"
 
 
-@either_way
-async def test_in_landscape_the_heading_stands_beside_the_links(show, scripted):
-    tab = await show(with_block(themed(), LONG, scripted=scripted), size=(720, 360))
+async def test_in_landscape_the_heading_stands_beside_the_links(show):
+    tab = await show(with_block(themed(), LONG, scripted=True), size=(720, 360))
     assert (await box_of(tab))["height"] == 44
     assert await tappable_links(tab) == 3
 
@@ -135,6 +169,7 @@ async def test_links_stay_large_on_a_page_that_the_phone_shrinks(show, scripted)
     tab = await show(with_block(themed(head=""), SHORT, scripted=scripted))
     scale = await tab.evaluate("visualViewport.scale")
     assert scale < 0.5
+    await scroll_to_row(tab)
     assert await tappable_links(tab) == 3
     assert (await box_of(tab, "#minpath a"))["height"] * scale >= 43.9
 
@@ -152,6 +187,25 @@ async def test_it_takes_the_pages_font_and_colours_and_follows_its_scheme(show):
     assert await style(tab, "#minpath a", "color") == "rgb(255, 204, 102)"
 
 
+@pytest.mark.parametrize(
+    ("css", "paper", "ink"),
+    [
+        (
+            "body{background:linear-gradient(#123,#013);color:#fff}a{color:#fc6}",
+            26,
+            "255, 204, 102",
+        ),
+        ("body{color:#123}main a{background:#06c;color:#fff}", 255, "17, 34, 51"),
+    ],
+    ids=["a dark picture behind the page", "a first link that looks like a button"],
+)
+async def test_its_colours_are_not_misled_by(show, css, paper, ink):
+    tab = await show(with_block(themed(css), scripted=True))
+    found = await style(tab, "#minpath-row", "backgroundColor")
+    assert [int(part) for part in found[4:-1].split(",")] == pytest.approx([paper] * 3, abs=1)
+    assert await style(tab, "#minpath a", "color") == f"rgb({ink})"
+
+
 @either_way
 async def test_variables_restyle_it(show, scripted):
     css = ":root{--minpath-background:#013;--minpath-color:#fe9;--minpath-radius:2px;"
@@ -164,6 +218,7 @@ async def test_variables_restyle_it(show, scripted):
 @either_way
 async def test_axe_finds_nothing_whatever_the_pages_colours(show, scripted):
     tab = await show(with_block(themed(), SHORT, scripted=scripted))
+    await scroll_to_row(tab)
     await tab.add_script_tag(path=package_file("axe-core/axe.min.js"))
     for paper, ink in [
         ("#fff", "#ccc"),
@@ -189,7 +244,7 @@ async def test_each_label_has_its_own_direction(show, scripted):
     directions = "links => links.map(a => getComputedStyle(a).direction)"
     assert await tab.locator("#minpath a").evaluate_all(directions) == ["ltr", "rtl"]
     await expect(tab.get_by_role("navigation", name="اختصارات")).to_be_visible()
-    await expect(tab.get_by_label("إخفاء الاختصارات")).to_be_visible()
+    await expect(tab.get_by_label("إخفاء الاختصارات")).to_have_count(int(scripted))
 
 
 @either_way
@@ -202,15 +257,22 @@ async def test_it_is_not_printed(show, scripted, placement):
 
 
 @either_way
-async def test_at_the_top_it_takes_a_row_of_a_grid(show, scripted):
-    tab = await show(with_block(themed(THEMES["grid"]), SHORT, scripted=scripted, placement="top"))
+async def test_at_the_top_it_is_part_of_the_page(show, scripted):
+    css = THEMES["grid"] + "body{font-family:cursive}"
+    tab = await show(with_block(themed(css), SHORT, scripted=scripted, placement="top"))
+    row, header = await box_of(tab), await box_of(tab, "header")
+    assert row["height"] <= 60
+    assert row["y"] + row["height"] <= header["y"]
+    assert await style(tab, "#minpath a", "fontFamily") == "cursive"
+    await expect(tab.locator("#minpath button")).to_have_count(0)
     assert await tappable_links(tab) == 3
     assert await moved_sideways(tab) == 0
 
 
 @pytest.mark.parametrize("placement", ["bottom", "top"])
-async def test_a_late_script_moves_nothing(show, placement):
-    html = with_block(themed("p{height:9px!important}"), SHORT, scripted=True, placement=placement)
+@pytest.mark.parametrize("css", ["", THEMES["flex column"] + "main{flex:1}"])
+async def test_a_late_script_moves_nothing(show, placement, css):
+    html = with_block(themed(css).replace(b"1500px", b"9px"), LONG, PAGE, True, placement=placement)
     tab = await show(html)
     held = []
     await tab.route("**/minpath.*.js", lambda route: held.append(route))
@@ -226,20 +288,20 @@ async def test_a_late_script_moves_nothing(show, placement):
 
 @pytest.mark.parametrize("where", ["header", "meta"])
 @pytest.mark.parametrize(
-    ("policy", "position", "padding"),
+    ("policy", "display", "padding"),
     [
-        ("default-src 'none'", "static", "0px"),
-        ("style-src 'unsafe-inline' 'nonce-a+b/c='", "sticky", "0px"),
-        ("style-src 'self'; style-src-attr 'unsafe-inline'", "static", "14px"),
+        ("default-src 'none'", "inline", "0px"),
+        ("style-src 'unsafe-inline' 'nonce-a+b/c='", "grid", "0px"),
+        ("style-src 'self'; style-src-attr 'unsafe-inline'", "block", "14px"),
     ],
 )
-async def test_no_policy_is_violated(show, where, policy, position, padding):
+async def test_no_policy_is_violated(show, where, policy, display, padding):
     headers = {"Content-Security-Policy": policy} if where == "header" else {}
     meta = "" if headers else f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
     html = f"<!doctype html>{VIEWPORT}{meta}<body>{'<p>Text' * 50}".encode()
     page = PAGE._replace(policies=tuple(headers.values()))
     tab = await show(with_block(html, SHORT, page), headers)
-    assert await style(tab, "#minpath", "position") == position
+    assert await style(tab, "#minpath a", "display") == display
     await tab.evaluate("scrollTo(0, 9999)")
     assert await tappable_links(tab) == 3
     assert await style(tab, "#minpath a", "paddingTop") == padding

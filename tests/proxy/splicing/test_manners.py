@@ -12,6 +12,7 @@ from tests.support.screens import (
     links_become,
     page_app,
     reachable_controls,
+    scroll_to_row,
     style,
     tappable_links,
     themed,
@@ -111,6 +112,14 @@ async def test_it_slips_away_while_the_visitor_reads_on(show):
     assert last["y"] + last["height"] <= row["y"]
 
 
+@pytest.mark.parametrize("css", ["body{filter:invert(1)}", "html{will-change:transform}"])
+async def test_it_does_not_scroll_with_a_page_that_holds_what_is_fixed(show, css):
+    tab = await show(page(css))
+    await foot_becomes(tab, 0)
+    # Measured before the script can hear of the scroll.
+    assert await tab.evaluate(f"scrollTo(0, 40), {FOOT}") == pytest.approx(0, abs=1)
+
+
 async def test_it_moves_only_for_those_who_want_motion(show):
     for wish, duration in [("no-preference", "0.15s, 0.15s"), ("reduce", "0s")]:
         tab = await show(page(), reduced_motion=wish)
@@ -158,10 +167,8 @@ async def test_put_away_it_stays_away_behind_a_handle(show):
     await links_become(tab, 3)
 
 
-@pytest.mark.parametrize("scripted", [True, False])
-async def test_it_gives_way_to_a_field(show, scripted):
-    html = page(scripted=scripted).replace(b"<h1>", b"<input><h1>")
-    tab = await show(html)
+async def test_it_gives_way_to_a_field(show):
+    tab = await show(page().replace(b"<h1>", b"<input><h1>"))
     await tab.tap("input")
     await links_become(tab, 0)
     await tab.tap("h1")
@@ -178,40 +185,59 @@ async def test_the_page_comes_first_for_the_tab_key_and_focus_is_always_seen(sho
         const seen = focused.getRootNode().elementFromPoint(x + width / 2, y + height / 2);
         return [focused.ariaLabel ?? focused.textContent, seen == focused];
     }"""
-    stops = ["Menu", "Last", *["Link"] * 60, *(link.label for link in LINKS), "Hide shortcuts"]
-    for stop in stops:
+    stops = ["Menu", "Last", *["Link"] * 60, *(link.label for link in LINKS)]
+    for stop in stops + ["Hide shortcuts"] * scripted:
         await tab.keyboard.press("Tab")
         assert await tab.evaluate(focus) == [stop, True]
-    await tab.keyboard.press("Enter")
-    assert await tab.evaluate("minpath.contains(document.activeElement)")
+    if scripted:
+        await tab.keyboard.press("Enter")
+        assert await tab.evaluate(focus) == ["Show shortcuts", True]
 
 
-async def test_without_the_script_it_lies_beneath_banners_and_bars(show):
-    for more in (BANNER, BAR.replace("fixed", "fixed;z-index:1")):
-        tab = await show(page("body{padding-bottom:250px}", more), java_script_enabled=False)
-        await tab.locator("body > :not(#minpath) :is(a, button)").last.tap(trial=True)
-        assert await style(tab, "#minpath", "position") == "sticky"
+# In each, the site's last control is where the row is.
+CLASHES = {
+    "fixed, with no z-index": "body{margin:0}footer{position:fixed;inset:auto 0 20px}",
+    "all positioned": "body>:not(nav){position:absolute}main{top:99px}footer{inset:40px 0 auto}",
+    "overflowing its box": "html,body,main{height:100%}footer{height:0}footer a{padding-top:60px}",
+}
+ON_TOP = f"""(() => {{
+    {ROW}.scrollIntoView();
+    const control = document.querySelector('footer a');
+    const {{x, y, width, height}} = {ROW}.querySelector('a').getBoundingClientRect();
+    const stack = document.elementsFromPoint(x + width / 2, y + height / 2);
+    return stack[0] == control && stack.includes({ROW});
+}})()"""
 
 
-async def test_without_the_script_it_can_be_sent_to_the_end_of_the_page(show):
-    tab = await show(page(scripted=False))
-    await tab.get_by_label("Hide shortcuts").tap()
-    assert await tappable_links(tab) == 0
+def clashing(css, scripted=True):
+    return page(css + "footer a{display:block;height:40px}", scripted=scripted)
 
 
-async def test_without_the_script_it_holds_still_in_webkit(aiohttp_server, tmp_path):
-    server = await aiohttp_server(page_app(page(scripted=False)))
+async def test_without_the_script_it_lies_beneath_all_that_the_site_puts_there(show):
+    for name, css in CLASHES.items():
+        tab = await show(clashing(css), java_script_enabled=False)
+        assert await tab.evaluate(ON_TOP), name
+
+
+async def test_without_the_script_it_can_be_tapped_in_an_element_that_the_page_left_open(show):
+    tab = await show(page("body{background:#eee}", '<div style="background:#fff">', scripted=False))
+    await scroll_to_row(tab)
+    assert await tappable_links(tab) == 3
+
+
+async def test_without_the_script_in_webkit(aiohttp_server, tmp_path):
     async with webkit(tmp_path) as browser:
-        await browser.open(str(server.make_url("/")))
-        await links_become(browser, 3)
-        assert await browser.evaluate("""(async () => {
-            const seen = new Set();
-            for (let frame = 0; frame < 6; frame++) {
-                await new Promise(requestAnimationFrame);
-                seen.add(getComputedStyle(minpath).position);
-            }
-            return [...seen];
-        })()""") == ["sticky"]
+
+        async def show(html):
+            await browser.open(str((await aiohttp_server(page_app(html))).make_url("/")))
+
+        for css in ("", "body{display:flex}"):
+            await show(page(css, scripted=False))
+            await scroll_to_row(browser)
+            assert await tappable_links(browser) == 3, css
+        for name, css in CLASHES.items():
+            await show(clashing(css, scripted=False))
+            assert await browser.evaluate(ON_TOP), name
 
 
 async def test_in_webkit(aiohttp_server, tmp_path):
