@@ -10,7 +10,6 @@ answers reads, so after a failure each batch holds a write.
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ _BATCH_TIMEOUT_S = 2
 _PAUSE_AFTER_FAILURE_S = 0.25
 _CALM_S = 5
 _LINGER_S = 0.01
-_IDLE_TURN_S = 50e-6  # a turn of the event loop that is over so soon has served nobody
+_QUIET_TURNS = 3  # of the event loop, which take next to no time if it is idle
 _PROBE = "probe"  # an entry that replaces itself, and so leaves its list as it was
 _LATE = f"Redis takes more than {WAIT_S * 1000:.0f} ms to answer"
 
@@ -91,13 +90,12 @@ class RedisBatcher:
         self._sender = None
 
     async def _linger(self) -> None:
-        """Let more gather while the loop has other work. A call costs far more than it carries."""
-        began = now = time.monotonic()
-        while now < began + _LINGER_S:
+        """Wait for as long as more keeps coming. A call costs far more than what it carries."""
+        until, quiet_turns = self._loop.time() + _LINGER_S, 0
+        while quiet_turns < _QUIET_TURNS and self._loop.time() < until:
+            queued = len(self._queue)
             await asyncio.sleep(0)
-            before, now = now, time.monotonic()
-            if now < before + _IDLE_TURN_S:
-                return
+            quiet_turns = quiet_turns + 1 if len(self._queue) == queued else 0
 
     async def _try(self, batch: list[Operation]) -> str:
         try:
