@@ -32,3 +32,6 @@ async def test_a_desktop_gets_the_plain_site_and_a_way_to_the_phones_view(demo, 
         await page.set_viewport_size({"width": width, "height": height})
         await expect(page.locator("iframe")).to_be_in_viewport(ratio=0.99)
         await expect(page.get_by_role("heading")).to_be_in_viewport(ratio=0.99)
+    phone = page.frame_locator("iframe")
+    await phone.get_by_role("button", name="Hide shortcuts").click()
+    await expect(phone.get_by_role("button", name="Show shortcuts")).to_be_visible()
