@@ -12,7 +12,7 @@ import polars as pl
 from minpath.training.logs.clocks import TWO_WAY_DATE, sheet_seconds
 from minpath.training.logs.fields import Names
 from minpath.training.logs.files import Block, UnreadableLogError
-from minpath.training.logs.json_lines import Keys, Schema, flattened, json_columns
+from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import as_table, per_value
 from minpath.training.logs.values import DATED_TIME, first_of
 
@@ -62,13 +62,14 @@ _AGAIN = "export it again, and do not save it from a spreadsheet"
 class Export:
     """One file's columns, as rows of the table. Other events than views have no method."""
 
-    name = "page views"
-
     def __init__(self, source: str, names: Names) -> None:
         self._source = source
         self._names = names
         self._known = {name for spellings in names.values() for name in spellings} | {*_MATOMO}
+        self._keys = Keys(self._known)
         self._day_first = True
+        self._has_views = False
+        self._other_event: str | None = None
 
     def wants(self, column: str) -> bool:
         if action := _ACTION.fullmatch(column):
@@ -78,8 +79,7 @@ class Export:
 
     def missing(self, columns: Collection[str]) -> list[str]:
         """The fields that a table needs, and these columns lack."""
-        have = set(map(str.lower, columns))
-        have |= set(_as_matomo(have).values())
+        have = {*columns, *_as_matomo(columns).values()}
         if "event_params" in have:
             have.add("page_location")
         if "actiondetails" in have or any(map(_ACTION.fullmatch, have)):
@@ -91,16 +91,14 @@ class Export:
             if not any(name in have for way in ways for name in self._names[way])
         ]
 
-    def json_schema(self, lines: pl.Series) -> Schema:
+    def from_json(self, block: Block) -> pl.DataFrame:
         nested = {
             key: dtype
             for key, dtype in _NESTED.items()
-            if lines.str.contains(f'"{key}"', literal=True).any()
+            if block.lines.str.contains(f'"{key}"', literal=True).any()
         }
-        return {**Keys(self._known).schema(lines), **nested}
-
-    def from_json(self, block: Block) -> pl.DataFrame:
-        return json_columns(block, self.json_schema(block.lines) or {"time": pl.String})
+        schema = {**self._keys.schema(block.lines), **nested}
+        return json_columns(block, schema or {"": pl.String})  # polars wants a column
 
     def rows(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Each row comes with a `line`, to show if it is broken."""
@@ -120,6 +118,11 @@ class Export:
             raise self._refusal(
                 f"dates that can be read two ways, such as {_example(times, TWO_WAY_DATE)}",
                 "give the column the format yyyy-mm-dd hh:mm:ss, and save it again",
+            )
+        if self._other_event and not self._has_views:
+            raise self._refusal(
+                f"no page views, only events such as {self._other_event[:40]!a}",
+                "export those called page_view, or call them so",
             )
 
     def _fields(self, columns: pl.DataFrame) -> pl.DataFrame:
@@ -143,7 +146,9 @@ class Export:
         fields = fields.with_columns(
             seconds=per_value(fields["time"], lambda times: sheet_seconds(times, self._day_first))
         )
-        self._refuse_mangled(fields.filter(viewed))
+        self._refuse_mangled(views := fields.filter(viewed))
+        self._has_views |= views["target"].count() > 0
+        self._other_event = self._other_event or next(iter(fields.filter(~viewed)["event"]), None)
         if fields["seconds"].drop_nulls().is_sorted(descending=True):
             fields = fields.reverse() if fields["seconds"].n_unique() > 1 else fields
         rows = fields.select(

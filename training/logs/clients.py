@@ -102,6 +102,19 @@ def refuse_changing_addresses(rows: pl.DataFrame, site: Site, idle_s: float) -> 
         )
 
 
+def note_single_requests(rows: pl.DataFrame, tally: Tally) -> None:
+    """With no Referers, changing addresses cannot be proved. But hardly anybody asks only once."""
+    rows = rows.select("visitor", "referer").filter(rows.select(FROM_SERVER).to_series())
+    if (
+        len(rows) >= 100
+        and not rows["referer"].count()
+        and rows["visitor"].n_unique() > 0.9 * len(rows)
+    ):
+        tally.notes.append(
+            f"Nearly every request has an address of its own, as behind a CDN. If so, {_FIX}"
+        )
+
+
 def _from_cloudflare(addresses: pl.Series) -> bool:
     """For logs with no Referers: the largest CDN's main ranges."""
     ranges = r"^(?:162\.15[89]|172\.(?:6[4-9]|7[01])|141\.101|108\.162|104\.(?:1[6-9]|2[0-7]))\."

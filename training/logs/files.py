@@ -35,7 +35,7 @@ class NotALogError(MinPathError):
 
 
 class UnreadableLogError(NotALogError):
-    """A log that is damaged or ambiguous. Even in a folder, the operator is told why."""
+    """A log that is damaged, ambiguous or packed up. Even in a folder, the operator is told why."""
 
 
 class Block(NamedTuple):
@@ -52,6 +52,7 @@ class LogFile:
     path: Path
     named: bool = True  # False when it was found in a folder
     checksum: int = 0  # of the bytes read so far, once decompressed
+    plain: bool = False  # not compressed, as is known once it is open
     cut: bool = False  # its compressed stream breaks off
 
     @property
@@ -91,10 +92,11 @@ class LogFile:
         nameless = stack.enter_context(open(file.fileno(), "rb", closefd=False))  # noqa: SIM115
         known = "zst" if nameless.peek(4).startswith(_PZSTD) else None
         stream = stack.enter_context(xopen(nameless, "rb", threads=0, format=known))
+        self.plain = isinstance(getattr(stream, "raw", None), FileIO)
         return cast(BufferedReader, stream)
 
     def _read(self, stream: BufferedReader) -> bytes:
-        if isinstance(getattr(stream, "raw", None), FileIO):  # not compressed
+        if self.plain:
             return stream.read(_READ_BYTES * _READS_A_PIECE)
         reads: list[bytes] = []
         try:

@@ -31,9 +31,7 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
             if source.named:
                 raise
             refusals.append(error)
-            if isinstance(error, UnreadableLogError):
-                tally.notes.append(f"Skipped a file. {error}")
-            else:
+            if not isinstance(error, UnreadableLogError):
                 strays.append(source.name)
         else:
             if file.tally.lines and (source.checksum, file.tally.lines) in files:
@@ -49,15 +47,21 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
         tally.lines += file.tally.lines
         tally.left_out += file.tally.left_out
         tally.examples = file.tally.examples | tally.examples
+    unreadable = [error for error in refusals if isinstance(error, UnreadableLogError)]
     if not tally.lines:
         names = ", ".join(map(str, paths)) if paths != [Path("-")] else "Standard input"
         empty = MinPathError(f"{names} is empty: give a log that has requests in it.")
-        raise min(
-            refusals, key=lambda error: not isinstance(error, UnreadableLogError), default=empty
-        )
+        raise next(iter(unreadable or refusals), empty)
     tally.sampled = sample.share
-    tally.notes += _skipped(strays) + _sampled(sample.share, settings.max_views)
+    tally.notes += _unread(unreadable) + _skipped(strays)
+    tally.notes += _sampled(sample.share, settings.max_views)
     return list(files.values())
+
+
+def _unread(errors: list[UnreadableLogError]) -> list[str]:
+    if len(errors) > _NAMED_SKIPS:
+        return [f"Skipped {len(errors):,} files that could not be read. For one, {errors[0]}"]
+    return [f"Skipped a file. {error}" for error in errors]
 
 
 def _skipped(names: list[str]) -> list[str]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from minpath.models.traffic import Tally
 from minpath.training.logs import sheets, trails_file
 from minpath.training.logs.analytics import Export, export_names
 from minpath.training.logs.fields import mapped, nginx_pattern
@@ -16,10 +15,12 @@ from minpath.training.logs.files import Block, LogFile, NotALogError
 from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
 from minpath.training.logs.framing import as_json, unescaped, unwrapped
 from minpath.training.logs.journal import Journal, visitors_in
+from minpath.training.logs.json_lines import flattened
 from minpath.training.logs.refusals import (
     fit_to_show,
     lacks_columns,
     refuse_if_no_text,
+    refuse_if_totals,
     unknown_format,
 )
 from minpath.training.logs.sample import UNSAMPLED, Sample
@@ -60,12 +61,12 @@ class _Reading:
         self._parsed = Parsed("empty")
 
     def parsed(self) -> Parsed:
-        source, export = self._source, self._export
+        source = self._source
         pieces = source.pieces()
         start = next(pieces, b"")
         pieces = chain([start], pieces)
         if start.startswith(b"PAR1"):
-            self._read_export("Parquet", sheets.parquet_batches(source, pieces, export.wants))
+            self._read_parquet(pieces)
         elif not self._read_csv(start, pieces):
             refuse_if_no_text(source, start)
             self._read_lines(start, source.blocks(pieces))
@@ -93,12 +94,16 @@ class _Reading:
                 return True
         return False
 
-    def _read_export(self, kind: str, batches: Iterator[pl.DataFrame]) -> None:
-        self._parsed.format = f"{self._export.name} in {kind}"
+    def _read_parquet(self, pieces: Iterable[bytes]) -> None:
+        batches = sheets.parquet_batches(self._source, pieces, self._export.wants)
         first = list(islice(batches, 1))
-        if kind == "Parquet" and first and (missing := self._export.missing(first[0].columns)):
+        if first and (missing := self._export.missing(flattened(first[0]).columns)):
             raise lacks_columns(self._source, missing)
-        for rows in self._export.rows(chain(first, batches)):
+        self._read_export("Parquet", chain(first, batches))
+
+    def _read_export(self, kind: str, batches: Iterable[pl.DataFrame]) -> None:
+        self._parsed.format = f"page views in {kind}"
+        for rows in self._export.rows(batches):
             self._add(rows)
 
     def _read_lines(self, start: bytes, blocks: Iterator[Block]) -> None:
@@ -111,6 +116,7 @@ class _Reading:
             return self._read_requests(blocks, _Way(W3C(), unescaped), threads=1)
         entries = first.lines.filter(~first.lines.str.starts_with("#"))
         some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
+        refuse_if_totals(self._source, some)
         spelling = trails_file.spaced if trails_file.has_marks(some) else unescaped
         if 2 * spelling(some).str.contains(trails_file.TRAIL).sum() >= len(some):
             if not self._source.named and not spelling(entries).str.contains(r"\s").any():
@@ -119,7 +125,9 @@ class _Reading:
                 )
             return self._read_trails(blocks, spelling)
         way, rows = self._best_way(some)
-        missing = self._export.missing(self._export.json_schema(as_json(some)))
+        missing = self._export.missing(
+            flattened(self._export.from_json(Block(as_json(some)))).columns
+        )
         addresses = rows["client"].count() + rows["forwarded"].count()
         if rows["time"].count() and (missing or addresses):
             return self._read_requests(blocks, way, threads=2)
@@ -194,7 +202,7 @@ class _Reading:
         self._sample.add(self._parsed, rows)
 
     def _whole(self, rows: pl.DataFrame, whole: pl.Expr) -> pl.DataFrame:
-        tally: Tally = self._parsed.tally
+        tally = self._parsed.tally
         tally.lines += len(rows)
         if rows.select(whole.all()).item():
             return rows

@@ -105,6 +105,7 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     site, strangers = sites.site_of(requests, settings, tally)
     if not settings.shared_address:
         clients.refuse_changing_addresses(requests, site, settings.idle_minutes * 60)
+        clients.note_single_requests(requests, tally)
     requests = sites.without_strangers(requests, site, strangers, tally)
     return Log(settings, site, requests, listed, tally)
 

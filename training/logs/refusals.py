@@ -2,17 +2,21 @@
 
 import re
 
+import polars as pl
+
 from minpath.models.pages import matcher, split_url
-from minpath.training.logs.files import LogFile, NotALogError
+from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
 from minpath.training.logs.settings import LogSettings
 
 _SIGNATURES = {
     b"PK\x03\x04": "is a zip file: unzip it or, if it is a spreadsheet, save it as CSV",
+    b"\x1f\x8b\x08": "is compressed twice: unpack it once",
     b"7z\xbc\xaf": "is a 7z archive: unpack it",
     b"\xd0\xcf\x11\xe0": "is an old Office file: save it as CSV",
 }
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x1a]")
 _URL = re.compile(r"""(?:https?://|(?<![\w/])/)[^\s"]*|[^\s"]*(?:\?|@|%40)[^\s"]*""")
+_TOTAL = r"""^"?(?:/|https?://)[^\s,;]*(?:[,;\t]"?[\d.:]+%?"?)+$"""
 _WORDS = {"visitor": "the visitor", "time": "the time", "target": "the URL"}
 
 
@@ -23,12 +27,24 @@ def refuse_if_no_text(source: LogFile, start: bytes) -> None:
         faults.append("is a tar archive: unpack it, and give the folder")
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in head[2:4]:
         faults.append("is UTF-16 text: save it as UTF-8")
-    if 20 * len(_CONTROLS.findall(head)) > len(head):
-        faults.append("is not text: give a log that is plain, gzip, bzip2, xz or zstd")
     if re.match(rb'\s*\[\s*\{\s*"', head):
         faults.append("is one JSON array: give an object a line, as from jq -c '.[]'")
-    if faults:
-        raise NotALogError(f"{source.name} {faults[0]}.")
+    if faults:  # any of these may well hold a log
+        raise UnreadableLogError(f"{source.name} {faults[0]}.")
+    if 20 * len(_CONTROLS.findall(head)) > len(head):
+        raise NotALogError(
+            f"{source.name} is not text: give a log that is plain, gzip, bzip2, xz or zstd."
+        )
+
+
+def refuse_if_totals(source: LogFile, lines: pl.Series) -> None:
+    """`/sport,120` would pass for a trail of one page, but a trails file has no header."""
+    totals = lines.str.contains(_TOTAL)
+    if 2 * totals.sum() >= len(lines) > 1 and not lines[0].startswith(("/", "http")):
+        raise UnreadableLogError(
+            f"{source.name} has totals for each page, which hold no trails: export a row for each "
+            "view, with a visitor, a time and a URL."
+        )
 
 
 def unknown_format(source: LogFile, line: str, settings: LogSettings) -> NotALogError:
@@ -37,6 +53,8 @@ def unknown_format(source: LogFile, line: str, settings: LogSettings) -> NotALog
             "name its keys with --log-fields time=KEY,client=KEY,target=KEY,status=KEY, or with "
             "visitor=KEY for client and status if it lists page views"
         )
+    elif "\thttp.log.access" in line:
+        fix = "it is Caddy's console format, so give Caddy's log directive `format json`"
     elif settings.log_format:
         fix = "check --log-format against it"
     else:

@@ -77,8 +77,8 @@ def _text_lines(source: LogFile, start: bytes, pieces: Iterable[bytes]) -> Itera
 def parquet_batches(
     source: LogFile, pieces: Iterable[bytes], wanted: Callable[[str], bool]
 ) -> Iterator[pl.DataFrame]:
-    """Parquet is read from its end, so only what comes through a pipe is held whole."""
-    whole = source.path if source.path.is_file() else BytesIO(b"".join(pieces))
+    """Parquet is read from its end, so only what is piped or compressed is held whole."""
+    whole = source.path if source.plain and source.path.is_file() else BytesIO(b"".join(pieces))
     try:
         table = pl.scan_parquet(whole, glob=False, low_memory=True)
         table = table.select(name for name in table.collect_schema() if wanted(name.lower()))

@@ -14,17 +14,23 @@ def summary(traffic: Traffic) -> list[str]:
         f"kept {tally.lines - left_out:,}, left out {left_out:,}.",
     ]
     for reason, count in tally.left_out.most_common():
-        example = f", such as {tally.examples[reason]!a}" if reason in tally.examples else ""
-        lines.append(f"{count:>11,}  {reason}{example}")
+        lines.append(f"{count:>11,}  {reason}{_example(tally, reason)}")
     return lines + tally.notes
 
 
 def why_no_trail(tally: Tally) -> str:
-    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.left_out.most_common())
+    reasons = ", ".join(
+        f"{reason}: {count:,}{_example(tally, reason)}"
+        for reason, count in tally.left_out.most_common()
+    )
     return (
         f"No usable trail: read {_count(tally.lines, 'line')} from {_files(tally)} and left out "
         f"all ({reasons}). Give a log in which people view pages."
     )
+
+
+def _example(tally: Tally, reason: str) -> str:
+    return f", such as {tally.examples[reason]!a}" if reason in tally.examples else ""
 
 
 def _site(traffic: Traffic) -> list[str]:

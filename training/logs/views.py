@@ -62,12 +62,14 @@ def name_pages(
     # The proxy puts its folder within the site's own, if it is not there already.
     ours = f"^(?:{pl.escape_regex(site.path[:-1])})?/{pl.escape_regex(script_path.strip('/'))}/"
     logged = requests.select(pl.when(FROM_SERVER).then("target")).to_series()
+    reported = requests.select(pl.when(FROM_ANALYTICS).then("target")).to_series()
     meant = per_value(logged, lambda targets: routers.pages_meant(targets).cast(TEXT))
     plumbing = per_value(logged, lambda targets: targets.str.contains(f"{_PLUMBING}|{ours}"))
     pages = naming.pages(meant.fill_null(requests["target"]), site, catalog)
     kind, guess = pl.col("kind"), kind_by_extension(pages)
     return requests.with_columns(
         page=pages,
+        fragment=per_value(reported, lambda targets: targets.str.extract("#(.*)").cast(TEXT)),
         source=naming.sources(requests["referer"], site, catalog),
         kind=pl.when(meant.is_not_null() & (kind == "prefetch"))
         .then(pl.lit("routed ahead", KIND))

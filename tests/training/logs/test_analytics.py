@@ -1,6 +1,7 @@
 """One story, as each kind of analytics exports it and as spreadsheets save that."""
 
 import csv
+import gzip
 import io
 import json
 from dataclasses import replace
@@ -241,3 +242,24 @@ def test_an_access_log_may_be_a_table_too(read):
     hits = [*walk("/ /a", asset="/a.css"), Hit(30, "/gone", status=404)]
     rows = [{"ip": h.address, "time": h.at(), "url": h.target, "status": h.status} for h in hits]
     assert trails(read(as_csv(rows))) == ["/ /a"]
+
+
+def test_parquet_may_be_compressed(read):
+    assert trails(read(gzip.compress(as_parquet(plain())))) == STRAIGHT
+
+
+@pytest.mark.parametrize("save", [as_json, as_parquet])
+def test_a_named_column_may_lie_within_an_object(read, save):
+    rows = [{"Properties": {"$current_url": row.pop("URL")}} | row for row in plain()]
+    assert trails(read(save(rows), log_fields="target=properties.$current_url")) == STRAIGHT
+
+
+def test_a_link_to_a_part_of_the_page_is_no_refresh(read):
+    traffic = read(as_csv(plain(hits=walk("/a /a#one /a#two /a /b /b"))))
+    assert [step.refreshes for step in traffic.visits[0].steps] == [0, 1]
+    assert traffic.tally.left_out == {"URLs that changed only after #": 3}
+
+
+def test_an_unknown_name_for_a_view_is_quoted(read):
+    with pytest.raises(MinPathError, match="only events such as 'Page Viewed'"):
+        read(as_csv([row | {"event": "Page Viewed"} for row in plain()]))

@@ -65,3 +65,10 @@ def test_a_visit_knows_its_network_and_the_traffic_its_share_of_phones(read):
     assert traffic.phone_share == 0.25
     assert read(desktops).phone_share == 0
     assert read(hit.common() for hit in desktops).phone_share is None
+
+
+def test_with_no_referers_changing_addresses_get_a_note(read):
+    hits = crowd(40, "/ /a /b")
+    (note,) = read(hit.common(address=f"130.176.{n}.1") for n, hit in enumerate(hits)).tally.notes
+    assert "as behind a CDN" in note
+    assert not read(hit.common() for hit in hits).tally.notes

@@ -142,6 +142,9 @@ def test_a_compressed_file_that_breaks_off_is_read_that_far(save):
         (bz2.compress(CLEAN)[:20] + bytes(200), "is damaged"),
         (lzma.compress(CLEAN)[:40] + bytes(200), "is damaged"),
         (zipped(CLEAN), "is a zip file: unzip it"),
+        (gzip.compress(gzip.compress(CLEAN)), "is compressed twice"),
+        (b"# Pages\nPage path,Views,Users\n/,10,3\n/a,5,2\n", "has totals for each page"),
+        (b"2026/03/02 12:00:00.1\tINFO\thttp.log.access\thandled request\t{}\n", "format json"),
         (random.Random(1).randbytes(5000), "is not text: give a log"),
         (b'[{"time": 1}]', "one JSON array.*jq"),
         (gzip.compress(b"x" * 2 * files.BLOCK_BYTES), "a line of over 8 MB"),
@@ -157,6 +160,9 @@ def test_a_compressed_file_that_breaks_off_is_read_that_far(save):
         "bzip2",
         "xz",
         "zip",
+        "twice",
+        "totals",
+        "caddy's console",
         "noise",
         "array",
         "endless",
@@ -187,6 +193,27 @@ def test_files_that_overlap_give_each_request_once(save, tmp_path, part):
     traffic = traffic_in(tmp_path)
     assert [step.refreshes for step in traffic.visits[0].steps] == [0, 0, 1, 0]
     assert traffic.tally.left_out == {"also in another file": 3}
+
+
+def test_files_that_overlap_may_be_joined_into_one(save):
+    hits = walk("/ /a /b", gap=100)
+    traffic = traffic_in(save(text(hits + hits[:2])))
+    assert (trails(traffic), traffic.tally.left_out) == (["/ /a /b"], {"also in another file": 2})
+
+
+def test_pages_that_end_in_a_number_are_no_totals(save):
+    assert trails(traffic_in(save("/a,1\n/b,2\n"))) == ["/a,1", "/b,2"]
+
+
+@pytest.mark.parametrize("count", [1, 30])
+def test_archives_in_a_folder_are_named_as_such_in_one_line(save, tmp_path, count):
+    save(CLEAN)
+    for number in range(count):
+        save(zipped(CLEAN), f"{number}.zip")
+    (note,) = traffic_in(tmp_path).tally.notes
+    assert note.endswith(
+        "0.zip is a zip file: unzip it or, if it is a spreadsheet, save it as CSV."
+    )
 
 
 def test_many_strays_in_a_folder_take_one_line(save, tmp_path):

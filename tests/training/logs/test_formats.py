@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from minpath.models.errors import MinPathError
 from minpath.training.logs.settings import LogSettings
-from tests.support.logs import Hit, crowd, trails, walk
+from tests.support.logs import Hit, crowd, text, traffic_in, trails, walk
 
 BOT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
 STORY = [
@@ -140,6 +140,10 @@ def docker(line):
         lambda line: f"{STAMP} stdout P {line[:60]}\n{STAMP} stdout F {line[60:]}",
         "[pod/web-5d9/nginx] {}".format,
         f"{STAMP} web1 caddy[81]: {{}}".format,
+        f"<190>1 {STAMP} web1 nginx 81 - - {{}}".format,
+        "web-5d9 nginx {}".format,
+        lambda line: json.dumps({"@timestamp": STAMP, "message": line}),
+        lambda line: json.dumps({"_PID": "81", "MESSAGE": line}),
     ],
 )
 def test_a_containers_frame_comes_off_any_format(read, frame, line):
@@ -157,6 +161,17 @@ def test_a_log_format_may_look_like_a_frame_and_have_braces_and_no_zone(read, fr
         for hit in STORY
     )
     assert trails(read(map(frame, lines), log_format=layout)) == BRANCHED
+
+
+def test_the_same_requests_in_two_formats_count_once(tmp_path):
+    (tmp_path / "access.log").write_text(text(STORY))
+    (tmp_path / "access.json").write_text(text(map(caddy, STORY)))
+    assert traffic_in(tmp_path).tally.left_out["also in another file"] == len(STORY)
+
+
+def test_quotes_in_a_json_logs_headers_do_no_harm(read):
+    headers = {"Sec-Ch-Ua": '"Chromium";v="140", "Not=A?Brand";v="24"'}
+    assert trails(read(caddy(hit, headers) for hit in STORY)) == BRANCHED
 
 
 def test_a_key_that_one_json_line_has_is_found(read):
