@@ -22,7 +22,7 @@ PAGES = 5000
 LINKS = 20
 VISITS_A_FILE = 100_000
 ONWARD = 0.75  # the share of views that lead to another
-RUNS = 5
+RUNS = 3
 TIMED_READ = """
 import minpath, pathlib, sys, time
 minpath.__path__ = [sys.argv[2]]
@@ -112,6 +112,7 @@ def caddy_log(rows: pl.DataFrame) -> pl.DataFrame:
         "Sec-Fetch-Site": pl.lit("same-origin"),
         "Sec-Fetch-User": pl.lit("?1"),
         "Accept": pl.lit("text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"),
+        "Sec-Ch-Ua": pl.lit('"Chromium";v="140", "Not=A?Brand";v="24"'),
         "Accept-Language": pl.lit("en-GB"),
         "Upgrade-Insecure-Requests": pl.lit("1"),
     }
@@ -158,9 +159,10 @@ class Origin(BaseHTTPRequestHandler):
         pass
 
 
-def compare_readers(folder: Path, other: str | None) -> None:
+def compare_readers(folder: Path, visits: int, other: str | None) -> None:
     """Version 1 of the journal, which every checkout reads."""
-    layouts = {"journal": journal(views(0)).with_columns(v=1), "Caddy": caddy_log(views(0))}
+    day = views(0, visits)
+    layouts = {"journal": journal(day).with_columns(v=1), "Caddy": caddy_log(day)}
     for name, rows in layouts.items():
         rows.write_ndjson(folder / name)
         times = {checkout: [] for checkout in filter(None, (".", other))}
@@ -190,7 +192,7 @@ def main() -> None:
         folder, days = Path(name), Path(name, "journal-days")
         days.mkdir()
         if "read" in arguments.only:
-            compare_readers(folder, arguments.against)
+            compare_readers(folder, arguments.visits, arguments.against)
         if arguments.only == "read":
             return
         size = lines = day = 0

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from io import BufferedReader, FileIO
+from functools import cached_property
+from io import BufferedReader, BytesIO, FileIO
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import polars as pl
 from isal.igzip_lib import IsalError
@@ -38,10 +39,32 @@ class UnreadableLogError(NotALogError):
     """A log that is damaged, ambiguous or packed up. Even in a folder, the operator is told why."""
 
 
-class Block(NamedTuple):
-    lines: pl.Series
+@dataclass
+class Block:
+    """Whole lines, as one text or as a column. Either is made from the other only when needed."""
+
+    content: bytes | pl.Series
     unfinished: bool = False  # it is a file's last line alone, which has no line end
-    text: bytes = b""  # the lines as they were read, unless they have changed since
+
+    @cached_property
+    def lines(self) -> pl.Series:
+        """Less the blank ones."""
+        if isinstance(self.content, pl.Series):
+            return self.content
+        lines = pl.read_lines(self.content, name="line").to_series()
+        if not (lines < "!").any():  # none is empty, or starts with white space
+            return lines
+        lines = lines.str.strip_chars_start()  # a container may cut a long line at a space
+        return lines.filter(lines != "")
+
+    @property
+    def json(self) -> bytes:
+        """The lines as one text, with an empty object for a null."""
+        if isinstance(self.content, bytes):
+            return self.content
+        text, table = BytesIO(), self.content.to_frame()
+        table.write_csv(text, include_header=False, quote_style="never", null_value="{}")
+        return text.getvalue()
 
     def with_lines(self, lines: pl.Series) -> "Block":
         return self if lines is self.lines else Block(lines, self.unfinished)
@@ -79,10 +102,10 @@ class LogFile:
         return UnreadableLogError(f"{self.name} is damaged: restore it or leave it out.")
 
     def blocks(self, pieces: Iterable[bytes]) -> Iterator[Block]:
-        """The lines in its pieces, less the blank ones, some thousands at a time."""
-        for text in self._whole_lines(pieces):
-            if len((block := _block(text)).lines):
-                yield block
+        """The lines in its pieces, some thousands at a time."""
+        for text in map(_cleaned, self._whole_lines(pieces)):
+            if text and not text.isspace():
+                yield Block(text, unfinished=not text.endswith(b"\n"))
 
     def _open(self, stack: ExitStack) -> BufferedReader:
         file = (
@@ -132,17 +155,10 @@ class LogFile:
         )
 
 
-def _block(text: bytes) -> Block:
-    unfinished = not text.endswith(b"\n")
+def _cleaned(text: bytes) -> bytes:
     if not text.isascii():
         text = text.decode(errors="backslashreplace").replace("\ufeff", "").encode()
-    if b"\x1b" in text:
-        text = _COLOUR.sub(b"", text)
-    lines = pl.read_lines(text or b"\n", name="line").to_series()
-    if not (lines < "!").any():  # none is empty, or starts with white space
-        return Block(lines, unfinished, text)
-    lines = lines.str.strip_chars_start()  # a container may cut a long line at a space
-    return Block(lines.filter(lines != ""), unfinished)
+    return _COLOUR.sub(b"", text) if b"\x1b" in text else text
 
 
 def log_files(paths: Sequence[Path]) -> list[LogFile]:

@@ -49,6 +49,12 @@ def unescaped(lines: pl.Series) -> pl.Series:
     return lines.str.replace_many(["\\\\", '\\"', "\\x"], ["%5C", "%22", "%"])
 
 
-def as_json(lines: pl.Series) -> pl.Series:
+def as_text(block: Block) -> Block:
+    return block.with_lines(unescaped(block.lines))
+
+
+def as_json(block: Block) -> Block:
     """JSON has its own escape for quotes, and nearly every line of Caddy's uses it."""
-    return unescaped(lines) if lines.str.contains(r"\\[\\x]").any() else lines
+    if isinstance(block.content, bytes) and b"\\" not in block.content:
+        return block
+    return as_text(block) if block.lines.str.contains(r"\\[\\x]").any() else block

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
-from io import BytesIO
 from typing import Any
 
 import polars as pl
@@ -21,16 +20,10 @@ def json_columns(block: Block, schema: Schema) -> pl.DataFrame:
     """A row for each line. What is missing, of another type or no JSON at all is null."""
     read = partial(pl.read_ndjson, schema=schema, ignore_errors=True)
     try:
-        return read(block.text or _joined(block.lines))
+        return read(block.json)
     except pl.exceptions.ComputeError:  # one broken line fails them all
         whole = block.lines.str.json_path_match("$").is_not_null()
-        return read(_joined(pl.select(pl.when(whole).then(block.lines)).to_series()))
-
-
-def _joined(lines: pl.Series) -> bytes:
-    text = BytesIO()
-    lines.to_frame().write_csv(text, include_header=False, quote_style="never", null_value="{}")
-    return text.getvalue()
+        return read(Block(pl.select(pl.when(whole).then(block.lines)).to_series()).json)
 
 
 def _json_object(line: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from minpath.training.logs.analytics import Export, export_names
 from minpath.training.logs.fields import mapped, nginx_pattern
 from minpath.training.logs.files import Block, LogFile, NotALogError
 from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
-from minpath.training.logs.framing import as_json, unescaped, unwrapped
+from minpath.training.logs.framing import as_json, as_text, unescaped, unwrapped
 from minpath.training.logs.journal import Journal, visitors_in
 from minpath.training.logs.json_lines import flattened
 from minpath.training.logs.refusals import (
@@ -32,19 +32,16 @@ BROKEN = "broken lines"
 _COMMENTS = "comments and headers"
 _SAMPLE_LINES = 200
 
-Spelling = Callable[[pl.Series], pl.Series]
-
 
 class _Way(NamedTuple):
     """One way to read a file's lines."""
 
     layout: Format
-    spelling: Spelling  # as the layout wants them
+    spelling: Callable[[Block], Block]  # as the layout wants them
     framed: bool = False  # by a container or syslog
 
     def prepared(self, block: Block) -> Block:
-        lines = unwrapped(block.lines) if self.framed else block.lines
-        return block.with_lines(self.spelling(lines))
+        return self.spelling(block.with_lines(unwrapped(block.lines)) if self.framed else block)
 
 
 def parse(source: LogFile, settings: LogSettings, sample: Sample | None = None) -> Parsed:
@@ -113,7 +110,7 @@ class _Reading:
         blocks = chain([first], blocks)
         if first.lines.str.starts_with("#Fields:").any():
             # A block needs the directives before it.
-            return self._read_requests(blocks, _Way(W3C(), unescaped), threads=1)
+            return self._read_requests(blocks, _Way(W3C(), as_text), threads=1)
         entries = first.lines.filter(~first.lines.str.starts_with("#"))
         some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
         refuse_if_totals(self._source, some)
@@ -126,7 +123,7 @@ class _Reading:
             return self._read_trails(blocks, spelling)
         way, rows = self._best_way(some)
         missing = self._export.missing(
-            flattened(self._export.from_json(Block(as_json(some)))).columns
+            flattened(self._export.from_json(as_json(Block(some)))).columns
         )
         addresses = rows["client"].count() + rows["forwarded"].count()
         if rows["time"].count() and (missing or addresses):
@@ -151,12 +148,12 @@ class _Reading:
         frames = {False: some} if inner.equals(some) else {True: inner, False: some}
         if log_format := self._settings.log_format:
             given = Pattern("log_format", nginx_pattern(log_format))
-            yield from (_Way(given, unescaped, framed) for framed in frames)
+            yield from (_Way(given, as_text, framed) for framed in frames)
         for framed, lines in frames.items():
             yield _Way(Journal(), as_json, framed)
             yield _Way(Json(mapped(self._settings.log_fields)), as_json, framed)
-            yield _Way(Common(unescaped(lines)), unescaped, framed)
-            yield _Way(ALB, unescaped, framed)
+            yield _Way(Common(unescaped(lines)), as_text, framed)
+            yield _Way(ALB, as_text, framed)
 
     def _refusal(self, start: bytes, some: pl.Series) -> NotALogError:
         """A header that lacks only one column is surely a table's."""
@@ -169,24 +166,26 @@ class _Reading:
     def _read_requests(self, blocks: Iterator[Block], way: _Way, threads: int) -> None:
         layout, blocks = way.layout, map(way.prepared, blocks)
         if isinstance(layout, Journal):
-            blocks = filter(lambda block: len(block.lines), map(self._in_sample, blocks))
+            blocks = filter(None, map(self._in_sample, blocks))
         with_agents = False
         for block, rows in _parsed_ahead(blocks, layout, threads):
             if block.unfinished and with_agents:  # a combined line, cut, can pass for common
                 rows = rows.with_columns(time=pl.when(pl.col("agent").is_not_null()).then("time"))
             with_agents = not rows["agent"].filter(rows["time"].is_not_null()).has_nulls()
-            self._add(rows.with_columns(line=block.lines))
+            self._add(rows.with_columns(line=block.lines if rows["time"].has_nulls() else None))
         self._parsed.format = layout.name
 
-    def _in_sample(self, block: Block) -> Block:
+    def _in_sample(self, block: Block) -> Block | None:
         if self._sample.share == 1:
             return block
         tally, outside = self._parsed.tally, self._sample.turns_away(visitors_in(block.lines))
         kept = leave_out(block.lines.to_frame(), outside, UNSAMPLED, tally).to_series()
         tally.lines += len(block.lines) - len(kept)
-        return block.with_lines(kept)
+        return block.with_lines(kept) if len(kept) else None
 
-    def _read_trails(self, blocks: Iterator[Block], spelling: Spelling) -> None:
+    def _read_trails(
+        self, blocks: Iterator[Block], spelling: Callable[[pl.Series], pl.Series]
+    ) -> None:
         self._parsed.format = "trails"
         for block in blocks:
             lines = spelling(block.lines).to_frame("line").filter(pl.col("line") != "")
