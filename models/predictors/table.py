@@ -136,11 +136,15 @@ class Table:
     def _contested(
         self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int]
     ) -> Iterator[Ranked]:
-        """A barred entry leaves its visitors to its heir, and one that was shown drops back."""
+        """A barred entry leaves its visitors to its heir, and one that was shown drops back.
+
+        Those whom the heir does not serve count for the entries that lie one step beyond.
+        """
         # Few entries are looked at, and a memory view gives single numbers fastest.
         targets, savings = self.targets.data, self.savings.data
         chances: Any = self.chances.data if len(self.chances) else defaultdict(float)
         queue: list[tuple[float, int, int, float, float]] = []
+        unserved: dict[int, float] = {}  # by barred target
         settled, turns, place = {-1}, count(), start
 
         def enter(target: int, saved: float, served: float, taken: float) -> None:
@@ -158,12 +162,19 @@ class Table:
             if target in settled:
                 continue
             settled.add(target)
-            if not barred(target):
-                yield Ranked(target, -loss, served, taken)
-            elif target in (row := targets[start:stop].tolist()):
+            allowed = not barred(target)
+            if (unserved or not allowed) and target in (row := targets[start:stop].tolist()):
                 at = start + row.index(target)
                 heir, legacy, most = self.heirs.data[at], self.legacies.data[at], chances[at, 2]
-                enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
+                if heir in unserved:
+                    gained = max(0, min(unserved[heir], most, taken - served))
+                    unserved[heir] -= gained
+                    served += gained
+                if not allowed:
+                    enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
+                    unserved[target] = served - min(served, most)
+            if allowed:
+                yield Ranked(target, -loss, served, taken)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """All but the chances, which only some kinds have."""
