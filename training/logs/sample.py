@@ -70,6 +70,7 @@ class Sample:
         """Lower the bar until the rows fit."""
         if self._weight <= self._limit or not self._files:
             return
+        before = self._rows()
         tables = _without_floods(self._files, [_with_lots(file.parts) for file in self._files])
         totals = (
             _visitors(pl.concat(tables)).sort("ticket").with_columns(pl.col("weight").cum_sum())
@@ -79,7 +80,11 @@ class Sample:
         self._weight = max(totals.filter(pl.col("ticket") < self._bar)["weight"].tail(1), default=0)
         for file, rows in zip(self._files, tables, strict=True):
             file.parts = [self._below_bar(rows, file)]
-        self._recode(pl.Categorical(pl.Categories.random()))
+        if self._rows() < before:
+            self._recode(pl.Categorical(pl.Categories.random()))
+
+    def _rows(self) -> int:
+        return sum(len(part) for file in self._files for part in file.parts)
 
     def _below_bar(self, rows: pl.DataFrame, file: Parsed) -> pl.DataFrame:
         ticket = pl.col("ticket")
