@@ -49,6 +49,22 @@ class Ranked(NamedTuple):
     taken: float  # the chance that it is of more use than those
 
 
+_Unserved = dict[int, tuple[float, int]]  # for a barred target: that share of visitors, its heir
+
+
+def _claim(unserved: _Unserved, nearer: int, most: float) -> float:
+    """Take up to `most` from the barred pages on the way, starting with the `nearer` one."""
+    claimed = 0.0
+    for _ in range(len(unserved)):  # heirs may form a circle
+        if nearer not in unserved:
+            break
+        left, heir = unserved[nearer]
+        share = max(0, min(left, most - claimed))
+        unserved[nearer] = left - share, heir
+        claimed, nearer = claimed + share, heir
+    return claimed
+
+
 @dataclass(frozen=True)
 class Table:
     """A layer is a cluster or a position. With one layer, each row is stored in order of choice.
@@ -138,13 +154,13 @@ class Table:
     ) -> Iterator[Ranked]:
         """A barred entry leaves its visitors to its heir, and one that was shown drops back.
 
-        Those whom the heir does not serve count for the entries that lie one step beyond.
+        Those whom the heir does not serve count for the entries that lie beyond it.
         """
         # Few entries are looked at, and a memory view gives single numbers fastest.
         targets, savings = self.targets.data, self.savings.data
         chances: Any = self.chances.data if len(self.chances) else defaultdict(float)
         queue: list[tuple[float, int, int, float, float]] = []
-        unserved: dict[int, float] = {}  # by barred target
+        unserved: _Unserved = {}
         settled, turns, place = {-1}, count(), start
 
         def enter(target: int, saved: float, served: float, taken: float) -> None:
@@ -159,22 +175,21 @@ class Table:
                 place += 1
                 continue
             loss, _, target, served, taken = heappop(queue)
+            if target in unserved:  # it is the heir of more than one
+                unserved[target] = unserved[target][0] + served, unserved[target][1]
             if target in settled:
                 continue
             settled.add(target)
-            allowed = not barred(target)
+            allowed, heir, legacy, most = not barred(target), -1, 0.0, 0.0
             if (unserved or not allowed) and target in (row := targets[start:stop].tolist()):
                 at = start + row.index(target)
                 heir, legacy, most = self.heirs.data[at], self.legacies.data[at], chances[at, 2]
-                if heir in unserved:
-                    gained = max(0, min(unserved[heir], most, taken - served))
-                    unserved[heir] -= gained
-                    served += gained
-                if not allowed:
-                    enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
-                    unserved[target] = served - min(served, most)
+                served += _claim(unserved, heir, min(most, taken - served))
             if allowed:
                 yield Ranked(target, -loss, served, taken)
+            else:
+                enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
+                unserved[target] = served - min(served, most), heir
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """All but the chances, which only some kinds have."""

@@ -39,11 +39,18 @@ def three_goals():
     return trained((["ABCD"] * 4 + ["AXY"] * 2 + ["APQ"] + ["A"] * 3) * 40)
 
 
-def test_goals_beyond_a_fork_keep_their_block_when_the_fork_is_barred():
-    model = trained(["ABCX", "ABCY", "ABCZ"] * 35)
-    assert next(iter(chances(model, "A"))) == "C"
-    without = chances(model, "A", policy=POLICY._replace(withdrawn=frozenset("C")))
-    assert without == pytest.approx(dict.fromkeys("XYZ", 1 / 3), abs=0.03)
+@pytest.mark.parametrize(
+    ("routes", "barred", "expected"),
+    [
+        ("ABCX ABCY ABCZ", "C", dict.fromkeys("XYZ", 1 / 3)),
+        ("ABCDX ABCDY ABCDZ", "CD", dict.fromkeys("XYZ", 1 / 3)),
+        ("ABCPX ABCPY ABCQZ ABCQW", "CPQ", dict.fromkeys("XYZW", 1 / 4)),
+    ],
+)
+def test_goals_beyond_a_fork_keep_their_chances_when_it_is_barred(routes, barred, expected):
+    model, policy = trained(routes.split() * 35), POLICY._replace(withdrawn=frozenset(barred))
+    assert next(iter(chances(model, "A"))) in barred
+    assert chances(model, "A", 4, policy) == pytest.approx(expected, abs=0.03)
 
 
 def test_twenty_trails_to_one_goal_earn_it_a_shortcut_and_the_goal_gets_no_block():
