@@ -19,7 +19,7 @@ MAX_QUEUED = 10_000  # operations; while Redis is away, later ones are lost
 _BATCH_TIMEOUT_S = 2
 _PAUSE_AFTER_FAILURE_S = 0.25
 _CALM_S = 5
-_LINGER_S = 0.01
+_LINGER_S = 0.01  # with any wait behind the call before
 _QUIET_TURNS = 3  # of the event loop, which take next to no time if it is idle
 _PROBE = "probe"  # an entry that replaces itself, and so leaves its list as it was
 _LATE = f"Redis takes more than {WAIT_S * 1000:.0f} ms to answer"
@@ -45,7 +45,8 @@ class RedisBatcher:
         self._send = send
         self._loop = asyncio.get_running_loop()
         self._queue: list[Operation] = []
-        self._deadline: asyncio.TimerHandle | None = None  # of the queue's oldest operation
+        self._oldest = 0.0  # when the queue's first operation came
+        self._deadline: asyncio.TimerHandle | None = None  # of that operation
         self._sender: asyncio.Task[None] | None = None
         self._failure = ""  # of the last batch
         self._failed_at: float | None = None
@@ -57,6 +58,7 @@ class RedisBatcher:
         if self.problem:
             _give_up([operation])
         if not self._queue:
+            self._oldest = self._loop.time()
             self._deadline = self._loop.call_later(WAIT_S, self._overdue, self._queue)
         self._queue.append(operation)
         if self._sender is None:
@@ -91,7 +93,7 @@ class RedisBatcher:
 
     async def _linger(self) -> None:
         """Wait for as long as more keeps coming. A call costs far more than what it carries."""
-        until, quiet_turns = self._loop.time() + _LINGER_S, 0
+        until, quiet_turns = self._oldest + _LINGER_S, 0
         while quiet_turns < _QUIET_TURNS and self._loop.time() < until:
             queued = len(self._queue)
             await asyncio.sleep(0)
