@@ -43,7 +43,7 @@ class Spot(NamedTuple):
     fixed_scale: bool = True  # else a phone zooms out until all of the page's width shows
 
 
-def has_block(html: bytes) -> bool:
+def has_block(html: bytes | bytearray) -> bool:
     """Whether these bytes hold a tag with the id `minpath`."""
     # On HTML, rfind is several times as fast as find.
     return html.rfind(b"minpath") >= 0 and _BLOCK.search(html) is not None
@@ -119,11 +119,13 @@ class Scanner:
             self._verdict = Reason.ENCODING
         elif isinstance(outcome, Reason):
             self._verdict = outcome
-        elif self._placement is Placement.BOTTOM:
-            self._ending = Ending(outcome, page.xhtml)
-            self._pass_body(self._ending, bytes(memoryview(page.data)[outcome:]))
-        else:
+        elif self._placement is not Placement.BOTTOM:
             self._verdict = self._spot(outcome)
+        elif has_block(page.data):
+            self._verdict = Reason.HAS_BLOCK
+        else:
+            self._ending = Ending(outcome, page.xhtml)
+            self._ending.feed(bytes(page.data[outcome:]))
         page.data.clear()
 
     def _pass_body(self, ending: Ending, chunk: bytes) -> None:

@@ -314,3 +314,8 @@ def test_markup_that_would_take_long_to_read_is_passed_on(shape):
 def test_the_body_may_be_of_any_length_and_intricacy():
     page = b"<body><p>" + b"<svg a a a>" * (SCAN_LIMIT // 10)
     assert splice([page, b"</body>"], lambda spot: b"^")[0] == page + b"^</body>"
+
+
+def test_the_id_may_be_taken_before_the_content_starts():
+    page = '<body id="minpath">Text</body>'
+    assert verdict(page, placement=Placement.BOTTOM) is Reason.HAS_BLOCK
