@@ -13,7 +13,7 @@ from minpath.proxy.settings import Settings
 from minpath.proxy.splicing.block import Blocks
 from minpath.proxy.visitors.redis_store import RedisStore
 from minpath.training.crawl.client import Client, Fetched
-from minpath.training.retraining.log_paths import logs_named
+from minpath.training.retraining.log_paths import files_in, logs_named
 from minpath.training.retraining.state import DataFolder
 
 _SITE_WAIT_S = 5
@@ -46,12 +46,15 @@ async def site(settings: Settings) -> str:
 
 
 async def logs(settings: Settings) -> str:
+    if not settings.logs:
+        return "none are named"
     if missing := [name for name in settings.logs if not logs_named(name)]:
         return Note(f"Missing, empty or out of this user's reach: {', '.join(missing)}")
     paths = [path for name in settings.logs for path in logs_named(name)]
-    if closed := [str(path) for path in paths if not os.access(path, os.R_OK)]:
-        return Note(f"This user may not read {', '.join(closed)}")
-    return "they can be read" if paths else "none are named, so it learns from its own traffic"
+    files = [file for path in paths for file in files_in(path)]
+    if closed := [file for file in files if not os.access(file, os.R_OK)]:
+        return Note(f"This user may not read {len(closed):,} of the files, such as {closed[0]}")
+    return "they can be read"
 
 
 async def origin(settings: Settings) -> str:

@@ -13,11 +13,15 @@ def logs_named(name: str) -> list[Path]:
     return [path for path in map(Path, matches) if bytes_in(path)]
 
 
-def bytes_in(path: Path) -> int:
-    """The size of a file, or of all that a folder holds."""
+def files_in(path: Path) -> list[str]:
+    """A file, or all that a folder holds."""
     inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return [file for file in (str(path), *inside) if os.path.isfile(file)]
+
+
+def bytes_in(path: Path) -> int:
     size = 0
-    for file in (str(path), *inside):
+    for file in files_in(path):
         with suppress(OSError):
-            size += os.path.getsize(file) if os.path.isfile(file) else 0
+            size += os.path.getsize(file)
     return size
