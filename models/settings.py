@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
+from minpath.models.devices import Device
 from minpath.models.pages import Site, host_of
 
 
@@ -101,6 +102,12 @@ class SiteSettings(Group):
         default=(),
         description="URL patterns that are never recorded, crawled, offered or given a block.",
     )
+    tablets: bool = Field(default=False, description="Treat tablets as phones.")
+
+    @property
+    def phones(self) -> frozenset[Device]:
+        """The devices that are tracked and get a block."""
+        return frozenset({Device.PHONE, Device.TABLET} if self.tablets else {Device.PHONE})
 
     def as_site(self, learned: Site | None = None) -> Site:
         """The site as configured. Where `site` is unset, a model's `learned` one stands in."""

@@ -68,7 +68,6 @@ class ShortcutSettings(Group):
     holdout: float = Field(
         default=0, ge=0, le=1, description="The share of visitors, 0 to 1, who get no block."
     )
-    tablets: bool = Field(default=False, description="Treat tablets as phones.")
     consent_cookie: Annotated[str, AfterValidator(_cookie)] | None = Field(
         default=None,
         description="Track only visitors with this cookie: NAME, or NAME=VALUE (* is anything).",

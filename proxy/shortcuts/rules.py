@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from multidict import MultiMapping
 
-from minpath.models.devices import Device, device_of, is_bot
+from minpath.models.devices import device_of, is_bot
 from minpath.models.networks import network_of
 from minpath.models.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
 from minpath.models.purposes import Purpose
@@ -41,7 +41,7 @@ class Rules:
         self.site = settings.as_site(learned)
         self._only_local = settings.only_local
         self._bare_referers = learned.bare_referers
-        self._phones = {Device.PHONE, Device.TABLET} if settings.tablets else {Device.PHONE}
+        self._phones = settings.phones
         self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
         self.script_folder = _script_folder(self.site, settings.script_path)
         self._withheld_from_all = self._why_nobody_gets_a_block()

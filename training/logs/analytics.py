@@ -62,8 +62,9 @@ _AGAIN = "export it again, and do not save it from a spreadsheet"
 class Export:
     """One file's columns, as rows of the table. Other events than views have no method."""
 
-    def __init__(self, source: str, names: Names) -> None:
+    def __init__(self, source: str, names: Names, tablets: bool) -> None:
         self._source = source
+        self._phones = (*_PHONES, "tablet") if tablets else _PHONES
         self._names = names
         self._known = {name for spellings in names.values() for name in spellings} | {*_MATOMO}
         self._keys = Keys(self._known)
@@ -161,7 +162,7 @@ class Export:
             method=pl.when(viewed).then(pl.lit("GET")),
             target=target,
             referer=_url(pl.coalesce("referer", on_host.replace("", None))),
-            phone=pl.col("device").str.to_lowercase().is_in(_PHONES),
+            phone=pl.col("device").str.to_lowercase().is_in(self._phones),
             status=pl.when(status.is_between(100, 599)).then(status).otherwise(200),
             credentials=False,
             kind=pl.lit("document"),

@@ -39,17 +39,17 @@ def without_nameless(file: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     )
 
 
-def number_visitors(rows: pl.DataFrame) -> pl.DataFrame:
+def number_visitors(rows: pl.DataFrame, phones: frozenset[Device]) -> pl.DataFrame:
     """Numbers rise in order of arrival, which later breaks ties between visits."""
     rows = rows.with_columns(client=_true_address(rows)).drop("forwarded")
     addresses = rows.select(pl.when(FROM_SERVER).then("client")).to_series()
-    phones = each(rows["agent"], lambda agent: device_of(agent) is Device.PHONE, pl.Boolean())
+    is_phone = each(rows["agent"], lambda agent: device_of(agent) in phones, pl.Boolean())
     return (
         rows.with_row_index("line")
         .with_columns(
             visitor=pl.col("line").first().over("client", "agent"),
             network=pl.col("network").fill_null(per_value(addresses, _networks)),
-            phone=pl.col("phone").fill_null(phones),
+            phone=pl.col("phone").fill_null(is_phone),
         )
         .drop("line")
     )

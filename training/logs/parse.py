@@ -54,7 +54,7 @@ class _Reading:
         self._source = source
         self._settings = settings
         self._sample = sample
-        self._export = Export(source.name, export_names(settings.log_fields))
+        self._export = Export(source.name, export_names(settings.log_fields), settings.tablets)
         self._parsed = Parsed("empty")
 
     def parsed(self) -> Parsed:

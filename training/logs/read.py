@@ -101,7 +101,7 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     requests = leave_out(requests, pl.col("target").is_null(), "malformed requests", tally)
     requests = leave_out(requests, pl.col("method") == "other", "neither GET nor POST", tally)
     requests = clients.without_bots(requests, tally)
-    requests = clients.number_visitors(requests)
+    requests = clients.number_visitors(requests, settings.phones)
     site, strangers = sites.site_of(requests, settings, tally)
     if not settings.shared_address:
         clients.refuse_changing_addresses(requests, site, settings.idle_minutes * 60)
