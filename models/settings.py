@@ -66,6 +66,12 @@ SiteUrls = Annotated[
 ]
 
 
+def _folder(path: str) -> str:
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)+/?", path, re.ASCII):
+        raise ValueError("give a path that the site does not use, such as /_minpath/")
+    return path.rstrip("/") + "/"
+
+
 class Group(BaseModel):
     """Settings that belong together."""
 
@@ -101,6 +107,10 @@ class SiteSettings(Group):
     exclude: Patterns = Field(
         default=(),
         description="URL patterns that are never recorded, crawled, offered or given a block.",
+    )
+    script_path: Annotated[str, AfterValidator(_folder)] = Field(
+        default="/_minpath/",
+        description="Where the script and its endpoint are served, within the site's own path.",
     )
     tablets: bool = Field(default=False, description="Treat tablets as phones.")
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 from pydantic_settings import NoDecode
 
 from minpath.models.settings import Group
@@ -21,12 +21,6 @@ class Delivery(StrEnum):
     INLINE = "inline"
     SCRIPT = "script"
     PLAIN = "plain"
-
-
-def _folder(path: str) -> str:
-    if not re.fullmatch(r"(/[\w~-][\w.~-]*)+/?", path, re.ASCII):
-        raise ValueError("give a path that the site does not use, such as /_minpath/")
-    return path.rstrip("/") + "/"
 
 
 def _heading(value: object) -> object:
@@ -52,10 +46,6 @@ class DeliverySettings(Group):
         default=Delivery.INLINE,
         description="What pages get: inline (the block and a script), script (the same script "
         "for everyone, so that a CDN can keep them) or plain (the block alone).",
-    )
-    script_path: Annotated[str, AfterValidator(_folder)] = Field(
-        default="/_minpath/",
-        description="Where the script and its endpoint are served, within the site's own path.",
     )
     front_policy: str | None = Field(
         default=None,

@@ -48,10 +48,10 @@ class Log:
         """The traffic less its visits, and those one by one. The tally is whole after the last."""
         settings, tally = self.settings, deepcopy(self.tally)
         idle_s = settings.idle_minutes * 60
-        rows = views.name_pages(self.requests, self.site, catalog, settings.script_folder)
+        rows = views.name_pages(self.requests, self.site, catalog, settings.script_path)
         site = replace(self.site, bare_referers=sites.sends_bare_referers(rows, catalog))
         if site.bare_referers:
-            rows = views.name_pages(self.requests, site, catalog, settings.script_folder)
+            rows = views.name_pages(self.requests, site, catalog, settings.script_path)
         rows = views.with_disguised_files(rows)
         fetched = people.files_fetched(rows)
         rows = sites.own_requests(rows, site, tally)

@@ -27,11 +27,6 @@ class LogSettings(SiteSettings):
         "all, and so does minpath trails unless this is set.",
     )
 
-    @property
-    def script_folder(self) -> str:
-        """The proxy declares `script_path`, and commands pass all settings, the proxy's too."""
-        return str(getattr(self, "script_path", "/_minpath/"))
-
     @field_validator("log_format")
     @classmethod
     def _is_a_layout(cls, log_format: str | None) -> str | None:

@@ -4,9 +4,7 @@ from dataclasses import replace
 import pytest
 
 from minpath.models.catalog import Catalog, Entry
-from minpath.proxy.settings import Settings
-from minpath.training.logs.read import read_logs
-from tests.support.logs import Hit, crowd, text, trails, walk
+from tests.support.logs import Hit, crowd, trails, walk
 
 
 def test_each_line_that_is_no_view_is_counted_once(read):
@@ -170,11 +168,6 @@ def test_a_page_is_proven_by_being_a_referer_or_by_its_type(read):
     assert read(hit.common() for hit in walk("/ /a /api")).unproven == {"/api"}
 
 
-def as_configured(folder, hits, **settings):
-    (folder / "access.log").write_text(text(hits))
-    return read_logs([folder], Settings(**settings)).traffic()
-
-
 @pytest.mark.parametrize(
     ("folder", "settings"),
     [
@@ -183,12 +176,12 @@ def as_configured(folder, hits, **settings):
         ("/a/links", {"script_path": "/links/", "site": "https://example.com/a/"}),
     ],
 )
-def test_our_scripts_reports_hide_no_refresh(tmp_path, folder, settings):
+def test_our_scripts_reports_hide_no_refresh(read, folder, settings):
     report = Hit(1, f"{folder}/view", "/a", method="POST")
-    traffic = as_configured(tmp_path, [Hit(0, "/a"), report, Hit(9, "/a")], **settings)
+    traffic = read([Hit(0, "/a"), report, Hit(9, "/a")], **settings)
     assert traffic.visits[0].steps[0].refreshes == 1
 
 
-def test_a_folder_that_is_only_named_like_the_scripts_holds_pages(tmp_path):
-    traffic = as_configured(tmp_path, walk("/ /help/links/a"), script_path="/links/")
+def test_a_folder_that_is_only_named_like_the_scripts_holds_pages(read):
+    traffic = read(walk("/ /help/links/a"), script_path="/links/")
     assert trails(traffic) == ["/ /help/links/a"]
