@@ -107,7 +107,7 @@ def with_disguised_files(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _by_crawl(pages: pl.Series, guess: pl.Series, catalog: Catalog) -> pl.Series:
     # Only a page that the crawl has read is known to be HTML.
-    read = each(pages, lambda page: catalog.links_to(page, page) is not None, pl.Boolean())
+    read = each(pages, catalog.was_read, pl.Boolean())
     files = {page for page, entry in catalog.entries.items() if not entry.html}
     return pl.select(
         pl.when(read)
