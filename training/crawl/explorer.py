@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count
 
 from minpath.models import objections
-from minpath.models.documents import kind_of_url
+from minpath.models.documents import kind_of_url, policies_of
 from minpath.models.pages import split_url
 from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.aliases import is_move
@@ -30,6 +30,7 @@ class Explorer:
     ) -> None:
         """`forbidden` gives the reason not to fetch a URL, if there is one."""
         self.findings: Findings = {}
+        self.policies: tuple[str, ...] | None = None  # as the catalog has them
         self._addresses = addresses
         self._interest = interest
         self._forbidden = forbidden
@@ -103,9 +104,13 @@ class Explorer:
         elif verdict.document and not finding.followed:
             finding.barred = objections.UNDISCOVERED
         elif document := verdict.document:
+            policies = policies_of(reply.headers)
             if self._home is None:
-                self._home = document
+                self._home, self.policies = document, policies
                 finding.barred = objection_to(document, document)
+            # A nonce is good for one reply, even if a cache repeats it to the crawl.
+            if policies != self.policies or "'nonce-" in "".join(policies).lower():
+                self.policies = None
             self._read(finding, document, verdict.timed)
 
     def _redirect(self, finding: Finding, address: Address, permanent: bool) -> None:

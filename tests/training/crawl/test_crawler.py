@@ -251,3 +251,23 @@ async def test_a_broken_section_is_passed_over_but_a_site_that_goes_down_is_an_e
     answers = iter([home, Answer(status=500)])
     with pytest.raises(MinPathError, match="after 5 pages it answered 500"):
         await crawled(site | {"/": lambda request: next(answers)})
+
+
+@pytest.mark.parametrize(
+    ("home", "other", "noted"),
+    [
+        ("", "", ()),
+        ("default-src 'self'", "default-src 'self'", ("default-src 'self'",)),
+        ("", "default-src 'self'", None),
+        ("style-src 'nonce-a'", "style-src 'nonce-a'", None),
+    ],
+)
+async def test_a_policy_is_noted_if_every_page_has_it(home, other, noted):
+    home, other = ({"Content-Security-Policy": one} if one else {} for one in (home, other))
+    site = {
+        "/": page("Home", "/a", "/b", "/gone", headers=home),
+        "/a": page("A", headers=other),
+        "/b": page("B", headers=home),
+    }
+    catalog, _ = await crawled(site)
+    assert catalog.policies == noted
