@@ -63,7 +63,7 @@ def main(what):
     subprocess.run([minpath, "--help"], check=True, stdout=subprocess.DEVNULL)
 
     with serving(minpath, "demo") as (demo, admin):
-        goal = re.search(r'id="minpath".*?href="([^"]+)"', fetch(demo, PHONE), re.DOTALL)[1]
+        goal = re.search(r'id="minpath".*?<a href="([^"]+)"', fetch(demo, PHONE), re.DOTALL)[1]
         assert "Adding up to 3" in fetch(admin, {})
         route = [goal[: slash.end()] for slash in re.finditer("/", goal)]
         Path("simulated.txt").write_text(f"{' '.join(route)}\n" * 50)

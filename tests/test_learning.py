@@ -26,7 +26,7 @@ class Phone:
         assert f"<title>Page {page[1:]}</title>" in html
         self._headers["Referer"] = self._url + page
         block = re.search(r'<nav id="minpath".*?</nav>', html)
-        return re.findall(r'href="(.*?)"', block[0]) if block else []
+        return re.findall(r'<a href="(.*?)"', block[0]) if block else []
 
     def go_to(self, goal):
         """The number of links that it takes from the home page."""

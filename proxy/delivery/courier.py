@@ -9,6 +9,7 @@ from multidict import CIMultiDict
 from minpath.models.purposes import Purpose, has_modern_engine, purpose_of
 from minpath.proxy.delivery import endpoint
 from minpath.proxy.delivery.blockless import BlocklessPages
+from minpath.proxy.delivery.front import front_of
 from minpath.proxy.delivery.inline import PageRequest, Plan
 from minpath.proxy.delivery.shared import SharedPlan, SharedRequest
 from minpath.proxy.editing import caching
@@ -37,7 +38,7 @@ class Courier:
         script()  # built now, so that no page waits for it
 
     async def own_answer(self, request: web.BaseRequest, caller: Caller) -> endpoint.Answer | None:
-        """None unless the request is for the script or its endpoint."""
+        """None unless the request is for the script, the style sheet or the endpoint."""
         rules = self._service.rules
         folder = rules.script_folder
         if not caller.target.startswith(folder) or rules.settings.delivery is Delivery.PLAIN:
@@ -67,8 +68,8 @@ class Courier:
             seen = view.arrival.purpose is Purpose.VIEW
             prefetch = rules.settings.prefetch and not saves_data(headers)
             tag = Tag(rules.script_folder, seen, preview, prefetch) if scripted else None
-            codings = headers.get("Accept-Encoding", "")
-            request = PageRequest(view, caller.scheme, codings, tag, feature_phone=not modern)
+            front, codings = front_of(rules, caller), headers.get("Accept-Encoding", "")
+            request = PageRequest(view, caller.scheme, codings, tag, not modern, front)
             return await request.begin(headers, self._blockless)
         if delivery is not Delivery.SCRIPT or method != "GET":
             return None
@@ -78,7 +79,7 @@ class Courier:
             if (preview or not off) and not rules.refuses_page(page):
                 origin, held = f"{caller.scheme}://{caller.host}", headers.get("If-None-Match", "")
                 tag = Tag(rules.script_folder, preview=preview, prefetch=rules.settings.prefetch)
-                return SharedRequest(page, origin, tag, rules.settings, held)
+                return SharedRequest(page, origin, tag, front_of(rules, caller), held)
         return None
 
     def mark_relayed(

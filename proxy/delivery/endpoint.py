@@ -1,10 +1,10 @@
-"""What is served under the script's path: the script, its rules, and answers to its reports."""
+"""What is served under the script's path: a few files, and answers to the script's reports."""
 
 import gzip
 import json
 import logging
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from aiohttp import web
@@ -25,10 +25,12 @@ from minpath.proxy.splicing import prefetch
 from minpath.proxy.splicing.block import PageInfo
 from minpath.proxy.splicing.scanner import Spot, scaling
 from minpath.proxy.splicing.script import script
+from minpath.proxy.splicing.sheet import sheet_named
 
 _SCRIPT_NAME = re.compile(r"minpath(\.[0-9a-f]+)?\.js")
 _NO_BLOCK = b'{"block":null}'
 _CACHED_ANSWERS = 1024
+_CACHED_FILES = 16
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,9 @@ async def answer(
     """`name` is what follows the script's path in the URL."""
     try:
         if _SCRIPT_NAME.fullmatch(name):
-            return _script(name, request)
+            return _file(request, "text/javascript", script().body, name == script().name)
+        if sheet := sheet_named(name):
+            return _file(request, "text/css", sheet.text.encode(), name == sheet.name)
         if name == prefetch.NAME:
             _only_read(request)
             return _answer(200, prefetch.CONTENT_TYPE, prefetch.RULES, "public, max-age=86400")
@@ -76,22 +80,22 @@ def _only_read(request: web.BaseRequest) -> None:
         raise Refused(405, "Send a GET.")
 
 
-def _script(name: str, request: web.BaseRequest) -> Answer:
+def _file(request: web.BaseRequest, kind: str, body: bytes, current: bool) -> Answer:
     """Any other version gets the current one, since cached pages outlive an upgrade."""
     _only_read(request)
-    lifetime = "max-age=31536000, immutable" if name == script().name else "max-age=3600"
+    lifetime = "max-age=31536000, immutable" if current else "max-age=3600"
     zipped = coding_for(request.headers.get("Accept-Encoding", ""), "gzip", True) == "gzip"
-    body = _zipped_script() if zipped else script().body
-    found = _answer(200, "text/javascript; charset=utf-8", body, f"public, {lifetime}")
+    sent = _zipped(body) if zipped else body
+    found = _answer(200, f"{kind}; charset=utf-8", sent, f"public, {lifetime}")
     found.headers["Vary"] = "Accept-Encoding"
     if zipped:
         found.headers["Content-Encoding"] = "gzip"
     return found
 
 
-@cache
-def _zipped_script() -> bytes:
-    return gzip.compress(script().body, mtime=0)
+@lru_cache(_CACHED_FILES)
+def _zipped(body: bytes) -> bytes:
+    return gzip.compress(body, mtime=0)
 
 
 def _purpose_of(report: Report, rules: Rules, host: str) -> Purpose:

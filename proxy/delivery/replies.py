@@ -4,12 +4,12 @@ from functools import lru_cache
 
 from multidict import MultiMapping
 
-from minpath.models.documents import is_xhtml, kind_of_reply, kind_of_url
+from minpath.models.documents import is_xhtml, kind_of_reply, kind_of_url, policies_of
+from minpath.proxy.delivery.front import Front
 from minpath.proxy.editing.caching import directives
 from minpath.proxy.reasons import OPT_OUT_HEADER, Reason
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.splicing.block import PageInfo
-from minpath.proxy.splicing.settings import DeliverySettings
 
 # A site has few types.
 _kind_of_reply, _is_xhtml = lru_cache(64)(kind_of_reply), lru_cache(64)(is_xhtml)
@@ -38,16 +38,12 @@ def hands_off(page: str, status: int, headers: MultiMapping[str]) -> Reason | No
 def page_info(
     origin: str,
     headers: MultiMapping[str],
-    settings: DeliverySettings,
+    front: Front,
     language: str = "",
     feature_phone: bool = False,
 ) -> PageInfo:
-    policies = (
-        *headers.getall("Content-Security-Policy", ()),
-        *headers.getall("Content-Security-Policy-Report-Only", ()),
-        *filter(None, [settings.front_policy]),
-    )
-    return PageInfo(origin, policies, _is_xhtml(headers["Content-Type"]), language, feature_phone)
+    policies, xhtml = policies_of(headers) + front.policies, _is_xhtml(headers["Content-Type"])
+    return PageInfo(origin, policies, xhtml, language, feature_phone, unseen_policy=front.unknown)
 
 
 def is_unread(rules: Rules, page: str) -> bool:

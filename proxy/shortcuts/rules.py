@@ -33,7 +33,6 @@ class Rules:
     def __init__(self, settings: Settings, model: SiteModel | None) -> None:
         self.settings = settings
         self.model = model
-        self.blocks = Blocks(settings)
         self.policy = settings.policy
         self.chosen = self.policy.choices.under(model)
         self.excluded = matcher(self.policy.excluded)
@@ -42,8 +41,9 @@ class Rules:
         self._only_local = settings.only_local
         self._bare_referers = learned.bare_referers
         self._phones = settings.phones
-        self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
         self.script_folder = _script_folder(self.site, settings.script_path)
+        self.blocks = Blocks(settings, self.script_folder)
+        self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
         self._withheld_from_all = self._why_nobody_gets_a_block()
 
     def admit(

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from minpath.proxy.splicing.csp import styling
+from minpath.proxy.splicing.csp import linking, styling
 from minpath.proxy.splicing.scanner import Spot
-from minpath.proxy.splicing.settings import BlockSettings, Placement
+from minpath.proxy.splicing.settings import BlockSettings, Delivery, Placement
+from minpath.proxy.splicing.sheet import USUAL_LINKS, Sheet
 from minpath.proxy.splicing.template import OwnTemplate
 from minpath.proxy.splicing.words import words_for
 from minpath.templates import environment
@@ -37,13 +38,15 @@ class PageInfo(NamedTuple):
     language: str = ""
     feature_phone: bool = False  # its browser has no modern engine
     saves_data: bool = False
+    unseen_policy: bool = False  # a server in front may add one that is not among `policies`
 
 
 class Blocks:
-    """Renders blocks as the settings say."""
+    """Renders blocks as the settings say. The style sheet is served in `folder`."""
 
-    def __init__(self, settings: BlockSettings) -> None:
+    def __init__(self, settings: BlockSettings, folder: str = "") -> None:
         self._settings = settings
+        self._folder = "" if settings.delivery is Delivery.PLAIN else folder
         # Templates are written for the default of three links, so they are tried with three.
         trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), Spot(0))
         self._built_in = environment.get_template("block.html")
@@ -54,7 +57,7 @@ class Blocks:
             self._own and self._own.source,
             settings.heading,
             settings.placement,
-            settings.front_policy,
+            self._folder,
         )
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
@@ -80,19 +83,33 @@ class Blocks:
         self, links: list[Link], page: PageInfo, spot: Spot, scripted: bool = False
     ) -> dict[str, Any]:
         words = words_for(page.language, self._settings.heading)
+        placement = placement_for(self._settings.placement, page)
+        csp = styling(page.policies + spot.policies)
+        sheet = Sheet(placement is Placement.BOTTOM, spot.responsive, max(USUAL_LINKS, len(links)))
+        inline = csp.element and not page.unseen_policy
         return {
             "links": links,
             "heading": _printable(words.heading),
             "words": words,
-            "placement": placement_for(self._settings.placement, page),
+            "placement": placement,
             "language": page.language,
-            "csp": styling(page.policies + spot.policies),
+            "csp": csp,
+            "rules": sheet.text,
+            "linked": None if inline else self._linked(sheet, page, spot),
             "responsive": spot.responsive,
             "fixed_scale": spot.fixed_scale,
             "scripted": scripted,
             "feature_phone": page.feature_phone,
             "prefetch": scripted and self._settings.prefetch and not page.saves_data,
         }
+
+    def _linked(self, sheet: Sheet, page: PageInfo, spot: Spot) -> dict[str, str] | None:
+        """The attributes of a link to the sheet; None if the page could not load it."""
+        href = self._folder and url_for(self._folder + sheet.name, page.origin, spot.rebased)
+        nonce = linking(page.policies + spot.policies, page.origin)
+        if not href or nonce is None:
+            return None
+        return {"href": href, "nonce": nonce} if nonce else {"href": href}
 
 
 def placement_for(chosen: Placement, page: PageInfo) -> Placement:

@@ -23,20 +23,23 @@ class Styling(NamedTuple):
 
 
 def styling(values: Iterable[str]) -> Styling:
-    """What all the policies allow. One value may hold several, with commas between."""
-    policies = [_parse(text) for value in values for text in value.split(",")]
+    """What all the policies allow inline."""
+    policies = _policies(values)
     attribute = not _strict_lists(policies, "style-src-attr")
-    strict = _strict_lists(policies, "style-src-elem")
-    if not strict:
-        return Styling(attribute=attribute)
-    nonce = min(set.intersection(*map(_nonces, strict)), default="")
-    return Styling(bool(nonce), nonce, attribute)
+    nonce = _common_nonce(_strict_lists(policies, "style-src-elem"))
+    return Styling(nonce is not None, nonce or "", attribute)
+
+
+def linking(values: Iterable[str], origin: str) -> str | None:
+    """The nonce that our style sheet needs, empty if it needs none, or None if it may not load."""
+    lists = (_governing(policy, "style-src-elem", "style-src") for policy in _policies(values))
+    return _common_nonce([one or [] for one in lists if not _allows_origin(one, origin)])
 
 
 def scripting(values: Iterable[str], origin: str) -> str | None:
     """The nonce that our script needs, empty if it needs none, or None if it may not run."""
     strict = []
-    for policy in [_parse(text) for value in values for text in value.split(",")]:
+    for policy in _policies(values):
         sandbox = {flag.lower() for flag in policy.get("sandbox", _OUT_OF_THE_SANDBOX)}
         requests = _governing(policy, "connect-src")
         if not sandbox >= set(_OUT_OF_THE_SANDBOX) or not _allows_origin(requests, origin):
@@ -46,6 +49,11 @@ def scripting(values: Iterable[str], origin: str) -> str | None:
             "'strict-dynamic'" in map(str.lower, sources) or not _allows_origin(sources, origin)
         ):
             strict.append(sources)
+    return _common_nonce(strict)
+
+
+def _common_nonce(strict: list[list[str]]) -> str | None:
+    """One that satisfies all these source lists. Empty if there is no list to satisfy."""
     return min(set.intersection(*map(_nonces, strict)), default=None) if strict else ""
 
 
@@ -59,6 +67,11 @@ def _allows_origin(sources: list[str] | None, origin: str) -> bool:
     scheme, _, host = origin.lower().partition("://")
     spellings = {"*", "'self'", "http:", f"{scheme}:", host, f"{scheme}://{host}"}
     return sources is None or any(source.lower().rstrip("/") in spellings for source in sources)
+
+
+def _policies(values: Iterable[str]) -> list[Policy]:
+    """One value may hold several, with commas between."""
+    return [_parse(text) for value in values for text in value.split(",")]
 
 
 def _parse(text: str) -> Policy:

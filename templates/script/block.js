@@ -1,7 +1,7 @@
 // Keeps one block on the page, the current one, whatever a router does to the body.
 // It parses no HTML and adds no <style>, so it needs nothing from a Content-Security-Policy.
 
-import { showRow } from "./row.js";
+import { keepPlace, showRow } from "./row.js";
 
 /**
  * @typedef {string | [string, Record<string, string>, Tree[]]} Tree text, or an element
@@ -77,9 +77,10 @@ function dress(block, onHide, signal) {
       if (link.dataset.prefetch) link.dataset.minpathPrefetch = link.dataset.prefetch;
     }
   }
-  if (!document.adoptedStyleSheets) return []; // an older browser is left with plain links
-  const sheets = takeStyles(block);
+  if (!document.adoptedStyleSheets) return []; // an older browser leaves the row in the page
   const row = /** @type {HTMLElement | null} */ (block.querySelector("#minpath-row"));
+  if (row?.dataset.hide) keepPlace(block, signal);
+  const sheets = takeStyles(block);
   // An operator's own template has no row, and stays in the page.
   return row ? showRow(/** @type {HTMLElement} */ (block), row, sheets, onHide, signal) : sheets;
 }
@@ -104,13 +105,12 @@ function place(block, placement) {
  */
 function takeStyles(block) {
   const sheets = [];
-  // The built-in block keeps its rules where only this script applies them.
+  // Where its rules are linked, the built-in block has a copy of them in a <template>.
   for (const holder of block.querySelectorAll("[data-rules],style:not(noscript *)")) {
     const text = (holder instanceof HTMLTemplateElement ? holder.content : holder).textContent;
     holder.remove();
     const sheet = new CSSStyleSheet({ media: holder.getAttribute("media") ?? "" });
-    // With scripts on, the content of a <noscript> is text, tags and all.
-    sheet.replaceSync(text.replace(/<\/?style[^>]*>/g, ""));
+    sheet.replaceSync(text);
     sheets.push(sheet);
   }
   return sheets;

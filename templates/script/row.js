@@ -12,6 +12,7 @@ const CHANGES = "scroll resize click focusout transitionend animationend";
 // These add to block/style.css.
 const ROW_STYLE = `
 #minpath-row{background:var(--minpath-paper)}
+:host:before,:host:after{content:none!important}
 a:active{opacity:.7}
 @media(forced-colors:active){#minpath-row a,#minpath-row button{border:1px solid}}
 @media print{:host{display:none!important}}`;
@@ -28,14 +29,15 @@ function throttled(action, gap) {
 }
 
 /**
- * Plain links that were on the screen before this script came leave a gap, or a footer would move.
+ * A row that was on the screen before this script came leaves a gap, or a footer would move.
+ * Call it while the row still has its rules.
  * @param {Element} host @param {AbortSignal} signal
  */
-function keepPlace(host, signal) {
+export function keepPlace(host, signal) {
   const { top, height } = host.getBoundingClientRect();
   if (!height || top > innerHeight || !performance.getEntriesByType("paint").length) return;
   const gap = document.createElement("span");
-  gap.style.cssText = `display:block;height:${height}px`;
+  gap.style.cssText = `display:block;clear:both;grid-column:1/-1;height:${height}px`;
   host.after(gap);
   signal.addEventListener("abort", () => gap.remove());
 }
@@ -50,7 +52,6 @@ function keepPlace(host, signal) {
  */
 export function showRow(host, row, sheets, onHide, signal) {
   const floats = "hide" in row.dataset;
-  if (floats) keepPlace(host, signal);
   const [base, frame, page] = [0, 1, 2].map(() => new CSSStyleSheet());
   const root = host.attachShadow({ mode: "open" });
   root.adoptedStyleSheets = [...sheets, base, frame];
@@ -74,7 +75,7 @@ export function showRow(host, row, sheets, onHide, signal) {
     }
   }
 
-  // Drawn anew, plain links that become the row do not count as a layout shift.
+  // Drawn anew, a row that leaves the page for the screen does not count as a layout shift.
   style("display:none");
   host.getClientRects();
   style("all:revert;clear:both;grid-column:1/-1;width:100%");

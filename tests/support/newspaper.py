@@ -70,7 +70,7 @@ def write_model(path, trails=TRAILS, hosts=("example.com",), kind="markov"):
 
 def shortcuts_in(body):
     block = BLOCK.search(body)
-    hrefs = re.findall(r'href="([^"]*)"', block[0].decode()) if block else []
+    hrefs = re.findall(r'<a href="([^"]*)"', block[0].decode()) if block else []
     return [unescape(href) for href in hrefs]
 
 

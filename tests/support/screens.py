@@ -5,6 +5,7 @@ from pathlib import Path
 from aiohttp import web
 
 from minpath.proxy.splicing.script import script
+from minpath.proxy.splicing.sheet import sheet_named
 from tests.support.peers import eventually
 from tests.support.programs import missing
 
@@ -30,11 +31,13 @@ def package_file(name):
 
 
 def page_app(html, headers=()):
-    """Serves one page at every path, and the script. Its reports get no answer."""
+    """Serves one page at every path, the sheet and the script, whose reports get no answer."""
 
     async def answer(request):
         if request.path.endswith(script().name):
             return web.Response(body=script().body, content_type="text/javascript")
+        if sheet := sheet_named(request.url.name):
+            return web.Response(text=sheet.text, content_type="text/css")
         return web.Response(body=html, headers={"Content-Type": "text/html", **dict(headers)})
 
     app = web.Application()

@@ -25,7 +25,7 @@ def splice(chunks, render, placement=Placement.BOTTOM, xhtml=False, tag=None):
 def with_block(html, links=LINKS, page=PAGE, scripted=False, **settings):
     """A page as a phone gets it."""
     settings = BlockSettings(**settings)
-    blocks = Blocks(settings)
+    blocks = Blocks(settings, "/_minpath/")
     tag = partial(Tag("/_minpath/", seen=True).render, page) if scripted else None
     render = partial(blocks.render, links, page, scripted=scripted)
     return splice([html], render, settings.placement, page.xhtml, tag)[0]

@@ -83,7 +83,7 @@ async def test_the_script_is_left_out_where_a_policy_would_refuse_it(origin, ser
     phone = (await serve(front_policy=policy if where == "front" else None)).phone()
     body = (await phone.open("/")).body
     assert (phone.tag, shortcuts_in(body)) == (None, FRONT_PAGE_SHORTCUTS)
-    assert b"noscript" not in body  # so the block's styles apply without it
+    assert b"<style>" in body
 
 
 @pytest.mark.parametrize("holdout", [0, 1])

@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import os
-from subprocess import DEVNULL
 
 import pytest
 
@@ -11,7 +9,7 @@ from tests.support.apps import app_routes, block_becomes, take, walk
 from tests.support.drivers import Chromium, firefox, launched_chromium, webkit
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
 from tests.support.peers import eventually
-from tests.support.programs import free_port, nginx, program, running
+from tests.support.programs import free_port, nginx
 from tests.support.screens import style
 
 SCORES = "/sport/tennis/scores"
@@ -169,21 +167,6 @@ async def test_a_strict_policy_gets_a_styled_block(phone, site, policy, delivery
     await phone.evaluate("history.pushState(null, '', '/sport')")
     await block_becomes(phone, [SCORES])
     assert await phone.evaluate(IS_A_BAR)
-    assert phone.problems == []
-
-
-async def test_so_does_one_that_caddy_adds_in_front(origin, phone, site, tmp_path):
-    served, _ = await site("none", site=origin.url)
-    port = free_port()
-    (tmp_path / "Caddyfile").write_text(
-        f"{{\nadmin off\n}}\nhttp://127.0.0.1:{port} {{\nbind 127.0.0.1\n"
-        "header Content-Security-Policy \"default-src 'self'; img-src data:\"\n"
-        f"reverse_proxy 127.0.0.1:{served.port}\n}}\n"
-    )
-    home = os.environ | dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(tmp_path))
-    with running([program("caddy"), "run"], port, cwd=tmp_path, env=home, stderr=DEVNULL):
-        await phone.open(f"http://127.0.0.1:{port}")
-        await eventually(lambda: phone.evaluate(IS_A_BAR))
     assert phone.problems == []
 
 

@@ -98,7 +98,7 @@ async def test_the_pages_policy_reaches_the_block(origin, served):
     policy = {"Content-Security-Policy": "default-src 'self'"}
     origin.routes["/"] = page_reply(html("/"), headers=policy)
     reply = await served.phone().open("/")
-    assert b"style" not in BLOCK.search(reply.body)[0]
+    assert b"<style" not in BLOCK.search(reply.body)[0]
     assert reply.headers.getall("Content-Security-Policy") == ["default-src 'self'"]
 
 

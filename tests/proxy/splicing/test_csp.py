@@ -1,6 +1,6 @@
 import pytest
 
-from minpath.proxy.splicing.csp import Styling, scripting, styling
+from minpath.proxy.splicing.csp import Styling, linking, scripting, styling
 
 FREE = Styling(element=True, nonce="", attribute=True)
 NONE = Styling(element=False, nonce="", attribute=False)
@@ -54,3 +54,18 @@ def test_what_policies_allow(policies, expected):
 )
 def test_where_the_script_may_run(policies, nonce):
     assert scripting(policies, "https://example.com") == nonce
+
+
+@pytest.mark.parametrize(
+    ("policies", "nonce"),
+    [
+        ([], ""),
+        (["default-src 'self'", "script-src 'none'"], ""),
+        (["style-src 'none'; style-src-elem example.com"], ""),
+        (["style-src 'nonce-a'", "default-src 'self'"], "a"),
+        (["style-src 'unsafe-inline' https://cdn.example"], None),
+        (["default-src 'self', style-src"], None),
+    ],
+)
+def test_where_the_sheet_may_load(policies, nonce):
+    assert linking(policies, "https://example.com") == nonce

@@ -33,12 +33,23 @@ THEMES = {
     "grid": "body{display:grid;grid-template-columns:1fr 2fr}",
     "right to left": "html{direction:rtl}",
     "rules for any nav": "nav{display:none;width:50px}a{float:left;font-size:40px}div{margin:5em}",
+    "any nav is the header": "nav{position:fixed;inset:0 0 auto;display:flex;height:99px;z-index:9;"
+    "background:#fff}",
     "small rems": "html{font-size:62.5%}",
     "a body as high as the screen": "html,body{height:100%}",
     "a transformed body": "body{transform:translateZ(0)}::backdrop{background:red}",
     "a filtered body": "body{filter:grayscale(.1)}",
     "CSS zoom": "html{zoom:.9}body{zoom:1.25}",
 }
+SHORT_PAGES = {
+    "plain": "",
+    "a footer at the foot": THEMES["flex column"] + "main{flex:1}",
+    "columns that fill the row": "body{display:flex}main{flex:1}",
+    "centred in a row": "body{display:flex;justify-content:center;align-items:center;height:90vh}",
+    "centred in a grid": "body{display:grid;place-items:center;min-height:90vh}",
+    "grid": THEMES["grid"],
+}
+BEHIND_A_FRONT = PAGE._replace(unseen_policy=True)
 # Each link's label is in its box, in two lines at most, and no word of it is broken.
 WHOLE = """links => links.every(link => {
     const [box, text] = [link.getBoundingClientRect(), new Range()];
@@ -83,20 +94,36 @@ async def test_without_the_script_it_follows_the_page_and_disturbs_nothing(show)
         assert await reachable_controls(tab) == {0, 1, 2}, name
 
 
-@pytest.mark.parametrize("failure", ["blocked", "missing"])
-async def test_if_the_script_fails_to_load_a_centred_list_ends_the_page(show, failure):
-    tab = await show(with_block(themed("body{margin:0}"), SHORT, scripted=True))
-    await tab.route(
-        "**/minpath.*.js", lambda r: r.abort() if failure == "blocked" else r.fulfill(status=404)
-    )
+@pytest.mark.parametrize("page", [PAGE, BEHIND_A_FRONT], ids=["inline", "linked"])
+async def test_if_the_script_fails_to_load_the_row_ends_the_page(show, page):
+    for name, css in THEMES.items():
+        tab = await show(with_block(themed(css), SHORT, page, scripted=True))
+        await tab.route("**/minpath.*.js", lambda route: route.abort())
+        await tab.reload()
+        await scroll_to_row(tab)
+        row, footer = await box_of(tab), await box_of(tab, "footer")
+        assert await tappable_links(tab) == 3, name
+        assert row["y"] >= footer["y"] + footer["height"], name
+        assert await moved_sideways(tab) == 0, name
+        assert await reachable_controls(tab) == {0, 1, 2}, name
+
+
+async def test_if_its_sheet_fails_to_load_the_script_styles_it(show):
+    tab = await show(with_block(themed(), SHORT, BEHIND_A_FRONT, scripted=True))
+    await tab.route("**/style-*", lambda route: route.fulfill(status=404))
     await tab.reload()
-    await scroll_to_row(tab)
-    lines = (await tab.inner_text("#minpath")).split("\n\n")
-    assert lines == ["Shortcuts", *(link.label for link in SHORT)]
-    link = await box_of(tab, "#minpath a")
-    assert link["x"] + link["width"] / 2 == pytest.approx(390 / 2, abs=1)
-    assert await tappable_links(tab) == 3
-    assert await reachable_controls(tab) == {0, 1, 2}
+    await tab.wait_for_function("minpath.shadowRoot")
+    await links_become(tab, 3)
+    assert await style(tab, "#minpath a", "display") == "grid"
+
+
+@either_way
+async def test_the_sites_ornaments_stay_off_it(show, scripted):
+    css = "nav:before,nav:after,a:before{content:'x';position:absolute;inset:0;background:red}"
+    tab = await show(with_block(themed(css), SHORT, scripted=scripted))
+    contents = "e => [':before', ':after'].map(part => getComputedStyle(e, part).content)"
+    assert await tab.locator("#minpath").evaluate(contents) == ["none", "none"]
+    assert await tab.locator("#minpath a").first.evaluate(contents) == ["none", '""']
 
 
 async def test_with_the_script_no_rule_of_the_sites_reaches_it(show):
@@ -269,16 +296,26 @@ async def test_at_the_top_it_is_part_of_the_page(show, scripted):
     assert await moved_sideways(tab) == 0
 
 
-@pytest.mark.parametrize("placement", ["bottom", "top"])
-@pytest.mark.parametrize("css", ["", THEMES["flex column"] + "main{flex:1}"])
-async def test_a_late_script_moves_nothing(show, placement, css):
-    html = with_block(themed(css).replace(b"1500px", b"9px"), LONG, PAGE, True, placement=placement)
-    tab = await show(html)
+@pytest.mark.parametrize(
+    ("theme", "page", "placement"),
+    [
+        *((theme, PAGE, "bottom") for theme in SHORT_PAGES),
+        ("a footer at the foot", BEHIND_A_FRONT, "bottom"),
+        ("columns that fill the row", BEHIND_A_FRONT, "bottom"),
+        ("plain", PAGE, "top"),
+        ("plain", BEHIND_A_FRONT, "top"),
+    ],
+)
+async def test_a_late_script_moves_nothing(show, theme, page, placement):
+    html = themed(SHORT_PAGES[theme]).replace(b"1500px", b"9px")
+    tab = await show(with_block(html, LONG, page, True, placement=placement))
     held = []
     await tab.route("**/minpath.*.js", lambda route: held.append(route))
     await tab.reload(wait_until="domcontentloaded")
     await tab.wait_for_timeout(600)  # a shift counts only this long after any input
     before = await box_of(tab, "footer")
+    assert await tappable_links(tab) == 3
+    await tab.evaluate("shifted = 0")  # it may have been drawn half parsed
     await (await eventually(lambda: held))[0].continue_()
     await tab.wait_for_function("minpath.shadowRoot")
     await links_become(tab, 3)
@@ -291,8 +328,9 @@ async def test_a_late_script_moves_nothing(show, placement, css):
     ("policy", "display", "padding"),
     [
         ("default-src 'none'", "inline", "0px"),
+        ("default-src 'none'; style-src 'self'", "grid", "0px"),
         ("style-src 'unsafe-inline' 'nonce-a+b/c='", "grid", "0px"),
-        ("style-src 'self'; style-src-attr 'unsafe-inline'", "block", "14px"),
+        ("style-src 'none'; style-src-attr 'unsafe-inline'", "block", "14px"),
     ],
 )
 async def test_no_policy_is_violated(show, where, policy, display, padding):
