@@ -17,7 +17,8 @@ from tests.support.screens import ROW
 
 SELF = "default-src 'self'; img-src data:"
 NO_SCRIPT = "default-src 'none'; style-src 'self'; img-src data:"
-FORWARDED = {"Host": "example.com", "X-Forwarded-For": "192.0.2.1"}
+DOOR, ALIAS = "127.0.0.1:1", "localhost:1"
+FORWARDED = {"Host": DOOR, "X-Forwarded-For": "192.0.2.1"}
 
 
 @pytest.fixture
@@ -49,13 +50,13 @@ def behind_caddy(origin, serve, model_file, tmp_path):
 
 @pytest.fixture
 def crawled_with(model_file, tmp_path):
-    """A model whose crawl of example.com met these policies."""
+    """A model whose crawl of the door met these policies."""
 
     def write(*policies):
         model, path = load_model(model_file), tmp_path / f"{len(policies)}.npz"
-        model.catalog.door, model.catalog.policies = "https://example.com", policies
+        model.catalog.door, model.catalog.policies = f"http://{DOOR}", policies
         save_model(model, path)
-        return {"model": path, "site": ["https://example.com", "https://m.example.com"]}
+        return {"model": path, "site": [f"http://{DOOR}", f"http://{ALIAS}"]}
 
     return write
 
@@ -103,7 +104,7 @@ async def test_other_engines_load_the_sheet(behind_caddy, engine, tmp_path):
 async def test_the_crawl_speaks_only_for_the_host_that_it_asked(serve, crawled_with):
     served = await serve(**crawled_with())
     assert styled_by(await served.phone(FORWARDED).open("/")) == ["style"]
-    other = FORWARDED | {"Host": "m.example.com"}
+    other = FORWARDED | {"Host": ALIAS}
     assert styled_by(await served.phone(other).open("/")) == ["link"]
     assert styled_by(await served.phone().open("/")) == ["style"]  # nothing is in front
 
