@@ -39,14 +39,14 @@ class Catalog:
         aliases: Mapping[str, str],
         door: str = "",
         unlinked: Iterable[str] = (),
-        policies: Iterable[str] | None = None,
+        inline_door: str = "",
     ) -> None:
         # The public URL that the crawl went through, ORIGIN or NO_DOOR. Empty with no crawl.
         self.door = door
         # Digests of pages that several people viewed although no public link leads there.
         self.unlinked = frozenset(unlinked)
-        # The Content-Security-Policy values of every page at that door; None if pages differ.
-        self.policies = None if policies is None else tuple(policies)
+        # Where it went, if the Content-Security-Policy of every page there allowed a <style>.
+        self.inline_door = inline_door
         self.entries = entries
         self.aliases = aliases
         self._aliased = frozenset(aliases.values())

@@ -3,8 +3,6 @@
 import re
 from enum import StrEnum, auto
 
-from multidict import MultiMapping
-
 
 class FileKind(StrEnum):
     """What something is that is no page."""
@@ -34,14 +32,6 @@ def kind_of_url(target: str) -> FileKind | None:
     """A guess by the extension, for when no reply is at hand. None if it may be a page."""
     match = _EXTENSION.match(target)
     return KIND_OF_EXTENSION.get(match[1].lower()) if match else None
-
-
-def policies_of(headers: MultiMapping[str]) -> tuple[str, ...]:
-    """A page's Content-Security-Policy values, report-only ones too."""
-    return (
-        *headers.getall("Content-Security-Policy", ()),
-        *headers.getall("Content-Security-Policy-Report-Only", ()),
-    )
 
 
 def kind_of_reply(content_type: str, disposition: str = "") -> FileKind | None:

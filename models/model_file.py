@@ -94,7 +94,7 @@ def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
         **{name: getattr(model, name) for name in _PLAIN},
         "door": catalog.door,
         "unlinked": sorted(catalog.unlinked),
-        "policies": catalog.policies,
+        "inline_door": catalog.inline_door,
         "entries": dict(catalog.entries),
         "aliases": dict(catalog.aliases),
         "link_counts": link_counts,
@@ -152,7 +152,7 @@ def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
     aliases = site["aliases"] | (_masked_names(entries, site["aliases"]) if version == 1 else {})
     return SiteModel(
         Model.from_arrays(arrays),
-        Catalog(entries, links, aliases, door, unlinked, site.get("policies")),
+        Catalog(entries, links, aliases, door, unlinked, site.get("inline_door", "")),
         Site(**{name: _frozen(value) for name, value in site["site"].items()}),
         **{name: site[name] for name in _PLAIN if name in site},
     )

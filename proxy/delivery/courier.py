@@ -9,7 +9,6 @@ from multidict import CIMultiDict
 from minpath.models.purposes import Purpose, has_modern_engine, purpose_of
 from minpath.proxy.delivery import endpoint
 from minpath.proxy.delivery.blockless import BlocklessPages
-from minpath.proxy.delivery.front import front_of
 from minpath.proxy.delivery.inline import PageRequest, Plan
 from minpath.proxy.delivery.shared import SharedPlan, SharedRequest
 from minpath.proxy.editing import caching
@@ -68,8 +67,9 @@ class Courier:
             seen = view.arrival.purpose is Purpose.VIEW
             prefetch = rules.settings.prefetch and not saves_data(headers)
             tag = Tag(rules.script_folder, seen, preview, prefetch) if scripted else None
-            front, codings = front_of(rules, caller), headers.get("Accept-Encoding", "")
-            request = PageRequest(view, caller.scheme, codings, tag, not modern, front)
+            codings = headers.get("Accept-Encoding", "")
+            unseen_policy = rules.front_may_refuse_style(caller, self._service.met_strict_policy)
+            request = PageRequest(view, caller.scheme, codings, tag, not modern, unseen_policy)
             return await request.begin(headers, self._blockless)
         if delivery is not Delivery.SCRIPT or method != "GET":
             return None
@@ -79,7 +79,7 @@ class Courier:
             if (preview or not off) and not rules.refuses_page(page):
                 origin, held = f"{caller.scheme}://{caller.host}", headers.get("If-None-Match", "")
                 tag = Tag(rules.script_folder, preview=preview, prefetch=rules.settings.prefetch)
-                return SharedRequest(page, origin, tag, front_of(rules, caller), held)
+                return SharedRequest(page, origin, tag, rules.settings, held)
         return None
 
     def mark_relayed(

@@ -15,7 +15,6 @@ from multidict import CIMultiDict, MultiMapping
 from minpath.models.purposes import Purpose
 from minpath.proxy.delivery import replies
 from minpath.proxy.delivery.blockless import BlocklessPages
-from minpath.proxy.delivery.front import Front
 from minpath.proxy.editing import caching
 from minpath.proxy.editing.codings import IDENTITY, coding_for, coding_of
 from minpath.proxy.editing.edit import Edit
@@ -37,13 +36,13 @@ class PageRequest(NamedTuple):
     accepted_codings: str = ""
     tag: Tag | None = None  # None if the phone gets no script
     feature_phone: bool = False
-    front: Front = Front()
+    unseen_policy: bool = False  # as in PageInfo
     decision: Decision | None = None  # if it was needed before the origin was asked
     revalidating: caching.Validator | None = None  # the browser's copy, if it is current
 
     def digest(self, choice: Choice) -> str:
         """Of all that we add to the page."""
-        return choice.digest + self.front.digest + (self.tag.digest if self.tag else "")
+        return f"{choice.digest}{self.unseen_policy:d}{self.tag.digest if self.tag else ''}"
 
     async def begin(self, headers: CIMultiDict[str], blockless: BlocklessPages) -> "PageRequest":
         """Rewrites the conditions in the `headers` for the origin, so that a 304 is never stale."""
@@ -77,7 +76,9 @@ class PageRequest(NamedTuple):
             return Plan(self, Decision(reason=Reason.STATUS if status != 200 else Reason.CODING))
         choice, reason = decision = self.decision or await view.decide()
         settings, origin = view.rules.settings, f"{self.scheme}://{view.arrival.host}"
-        info = replies.page_info(origin, headers, self.front, choice.language, self.feature_phone)
+        info = replies.page_info(
+            origin, headers, settings, choice.language, self.feature_phone, self.unseen_policy
+        )
         tag = partial(self.tag.render, info) if self.tag and self.tag.may_run(info) else None
         if reason and tag is None:
             return Plan(self, decision, private=True)

@@ -4,12 +4,13 @@ from functools import lru_cache
 
 from multidict import MultiMapping
 
-from minpath.models.documents import is_xhtml, kind_of_reply, kind_of_url, policies_of
-from minpath.proxy.delivery.front import Front
+from minpath.models.csp import policies_of
+from minpath.models.documents import is_xhtml, kind_of_reply, kind_of_url
 from minpath.proxy.editing.caching import directives
 from minpath.proxy.reasons import OPT_OUT_HEADER, Reason
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.splicing.block import PageInfo
+from minpath.proxy.splicing.settings import DeliverySettings
 
 # A site has few types.
 _kind_of_reply, _is_xhtml = lru_cache(64)(kind_of_reply), lru_cache(64)(is_xhtml)
@@ -38,12 +39,14 @@ def hands_off(page: str, status: int, headers: MultiMapping[str]) -> Reason | No
 def page_info(
     origin: str,
     headers: MultiMapping[str],
-    front: Front,
+    settings: DeliverySettings,
     language: str = "",
     feature_phone: bool = False,
+    unseen_policy: bool = False,
 ) -> PageInfo:
-    policies, xhtml = policies_of(headers) + front.policies, _is_xhtml(headers["Content-Type"])
-    return PageInfo(origin, policies, xhtml, language, feature_phone, unseen_policy=front.unknown)
+    policies = (*policies_of(headers), *filter(None, [settings.front_policy]))
+    xhtml = _is_xhtml(headers["Content-Type"])
+    return PageInfo(origin, policies, xhtml, language, feature_phone, unseen_policy=unseen_policy)
 
 
 def is_unread(rules: Rules, page: str) -> bool:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 from multidict import CIMultiDict, MultiMapping
 
 from minpath.proxy.delivery import replies
-from minpath.proxy.delivery.front import Front
 from minpath.proxy.editing import caching
 from minpath.proxy.editing.codings import coding_of
 from minpath.proxy.editing.edit import Edit
 from minpath.proxy.reasons import Reason
 from minpath.proxy.shortcuts.decision import Outcome
 from minpath.proxy.splicing.script import Tag
-from minpath.proxy.splicing.settings import Placement
+from minpath.proxy.splicing.settings import BlockSettings, Placement
 
 
 class SharedRequest(NamedTuple):
@@ -22,14 +21,14 @@ class SharedRequest(NamedTuple):
     page: str
     origin: str
     tag: Tag
-    front: Front
+    settings: BlockSettings
     if_none_match: str
 
     async def plan(self, status: int, headers: MultiMapping[str], anonymous: bool) -> "SharedPlan":
         coding = coding_of(headers.getall("Content-Encoding", []))
         if status != 200 or coding is None or replies.hands_off(self.page, status, headers):
             return SharedPlan(self)
-        info = replies.page_info(self.origin, headers, self.front)
+        info = replies.page_info(self.origin, headers, self.settings)
         if not self.tag.may_run(info):
             return SharedPlan(self)
         tag = partial(self.tag.render, info)

@@ -17,6 +17,7 @@ class AnonymousClient:
     """One request at a time, so that new rules never close a client that is in use."""
 
     def __init__(self, live: LiveRules) -> None:
+        self.met_strict_policy = False  # one that refuses a <style>, under the latest rules
         self._live = live
         self._turn = asyncio.Lock()
         self._clients = AsyncExitStack()
@@ -29,7 +30,11 @@ class AnonymousClient:
                 await self.close()
                 client = await self._clients.enter_async_context(Client(rules.settings, rules.site))
                 self._inspector = rules, Inspector(client)
-            return await self._inspector[1].inspect(address)
+                self.met_strict_policy = False
+            found = await self._inspector[1].inspect(address)
+            if found.document and not found.reply.takes_style:
+                self.met_strict_policy = True
+            return found
 
     async def gets(self, page: str) -> bool | None:
         """Whether strangers still get a catalog page as the crawl did; None if unknown."""

@@ -44,6 +44,8 @@ class Rules:
         self.script_folder = _script_folder(self.site, settings.script_path)
         self.blocks = Blocks(settings, self.script_folder)
         self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
+        self._crawled_host = model and _authority(model.catalog.door)
+        self._inline_host = model and _authority(model.catalog.inline_door)
         self._withheld_from_all = self._why_nobody_gets_a_block()
 
     def admit(
@@ -133,6 +135,13 @@ class Rules:
         lifetime_s = self.settings.cookie_days * 86400 or None
         return new_identity and cookie.set_cookie(new_identity, secure, lifetime_s, self.site.path)
 
+    def front_may_refuse_style(self, caller: Caller, refused_since: bool) -> bool:
+        """A server in front may add a Content-Security-Policy, which only the crawl and later
+        checks get to see. What they saw may be stale, so it never costs a page the script."""
+        if self.settings.front_policy or (caller.local and caller.host != self._crawled_host):
+            return False
+        return refused_since or caller.host != self._inline_host
+
     def canonical(self, page: str) -> str:
         return self.model.catalog.canonical(page) if self.model else page
 
@@ -155,6 +164,11 @@ class Rules:
     def journey(self, events: Sequence[Event]) -> Journey:
         catalog = self.model.catalog if self.model else None
         return Journey(events, self.settings.idle_minutes * 60, catalog)
+
+
+def _authority(door: str) -> str | None:
+    parts = split_url(door)
+    return parts and parts[0].lower()
 
 
 def _script_folder(site: Site, script_path: str) -> str:

@@ -51,6 +51,7 @@ class ShortcutService:
         self.pins = Pins(inspect, lambda: live.rules)
         self.consents = Consents()
         self.metrics = Metrics()
+        self._anonymous = anonymous
         self._rations = Rations()
 
     @property
@@ -61,6 +62,11 @@ class ShortcutService:
     def policy(self) -> Policy:
         """With all that has been found out since training."""
         return self.rules.policy._replace(withdrawn=self.withdrawals.pages, checks=self.pins.checks)
+
+    @property
+    def met_strict_policy(self) -> bool:
+        """Whether the check of a page has met a policy that refuses a <style>."""
+        return self._anonymous is not None and self._anonymous.met_strict_policy
 
     def view(
         self,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from minpath.proxy.splicing.csp import linking, styling
+from minpath.models.csp import linking, styling
 from minpath.proxy.splicing.scanner import Spot
 from minpath.proxy.splicing.settings import BlockSettings, Delivery, Placement
 from minpath.proxy.splicing.sheet import USUAL_LINKS, Sheet
@@ -38,7 +38,7 @@ class PageInfo(NamedTuple):
     language: str = ""
     feature_phone: bool = False  # its browser has no modern engine
     saves_data: bool = False
-    unseen_policy: bool = False  # a server in front may add one that is not among `policies`
+    unseen_policy: bool = False  # a server in front may add one that refuses a <style>
 
 
 class Blocks:
@@ -57,6 +57,7 @@ class Blocks:
             self._own and self._own.source,
             settings.heading,
             settings.placement,
+            settings.front_policy,
             self._folder,
         )
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]

@@ -11,9 +11,9 @@ from multidict import CIMultiDict
 from rjsmin import jsmin
 
 from minpath import templates
+from minpath.models.csp import scripting
 from minpath.proxy.splicing import prefetch
 from minpath.proxy.splicing.block import PageInfo, url_for
-from minpath.proxy.splicing.csp import scripting
 from minpath.proxy.splicing.scanner import Spot
 
 # The sources are modules, so that tools can check them. They are served as one plain script: joined

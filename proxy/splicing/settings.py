@@ -49,8 +49,8 @@ class DeliverySettings(Group):
     )
     front_policy: str | None = Field(
         default=None,
-        description="The Content-Security-Policy that a server in front adds. Unset, it is "
-        "taken from the crawl.",
+        description="The Content-Security-Policy that a server in front adds, which minpath "
+        "cannot see.",
     )
     prefetch: bool = Field(
         default=True,

@@ -8,9 +8,9 @@ from xml.parsers import expat
 
 from jinja2 import TemplateSyntaxError
 
+from minpath.models.csp import Styling
 from minpath.models.errors import MinPathError
 from minpath.models.files import read_text
-from minpath.proxy.splicing.csp import Styling
 from minpath.templates import environment
 
 _STYLE_ELEMENT = re.compile(r"<style\b[^>]*", re.IGNORECASE)

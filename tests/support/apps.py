@@ -32,6 +32,8 @@ WALK = [
     ("shortcut", WEATHER, "view"),
     ("back", "/news", "back"),
 ]
+# True in a page once its router has started.
+READY = {"react": "window.hydrated", "turbo": "!!window.Turbo", "htmx": "!!window.htmx"}
 _BLOCK = """[...document.querySelectorAll('#minpath')]
     .flatMap(block => [...(block.shadowRoot ?? block).querySelectorAll('a')])
     .map(a => a.getAttribute('href'))"""

@@ -13,13 +13,7 @@ from minpath.training.crawl.proof import unproven
 _MENU_SHARE = 0.8  # of the pages read, that link to a page of the menu
 
 
-def catalog_of(
-    findings: Findings,
-    viewed: Collection[str],
-    home: str,
-    door: str,
-    policies: tuple[str, ...] | None,
-) -> Catalog:
+def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str) -> Catalog:
     aliases = aliases_of(findings, viewed, home)
     pages = {page: found for page, found in findings.items() if page not in aliases}
     contents = {page: found.content for page, found in pages.items() if found.content}
@@ -71,4 +65,5 @@ def catalog_of(
         )
         for page, found in pages.items()
     }
-    return Catalog(entries, links, aliases, door, policies=policies)
+    inline_door = door if all(content.takes_style for content in contents.values()) else ""
+    return Catalog(entries, links, aliases, door, inline_door=inline_door)

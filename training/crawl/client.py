@@ -14,6 +14,7 @@ from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from minpath.models import objections
+from minpath.models.csp import policies_of, styling
 from minpath.models.devices import CRAWLER_USER_AGENT
 from minpath.models.documents import kind_of_reply
 from minpath.models.pages import Site, host_of, is_loopback, split_url
@@ -54,6 +55,11 @@ class Fetched:
         if self.status not in (301, 302, 303, 307, 308) or "Location" not in self.headers:
             return ""
         return absolute(self.headers["Location"], self.url)
+
+    @property
+    def takes_style(self) -> bool:
+        """Whether the Content-Security-Policy in its headers allows a <style>."""
+        return styling(policies_of(self.headers)).element
 
     @property
     def failed(self) -> bool:

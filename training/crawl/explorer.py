@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count
 
 from minpath.models import objections
-from minpath.models.documents import kind_of_url, policies_of
+from minpath.models.documents import kind_of_url
 from minpath.models.pages import split_url
 from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.aliases import is_move
@@ -30,7 +30,6 @@ class Explorer:
     ) -> None:
         """`forbidden` gives the reason not to fetch a URL, if there is one."""
         self.findings: Findings = {}
-        self.policies: tuple[str, ...] | None = None  # as the catalog has them
         self._addresses = addresses
         self._interest = interest
         self._forbidden = forbidden
@@ -104,14 +103,10 @@ class Explorer:
         elif verdict.document and not finding.followed:
             finding.barred = objections.UNDISCOVERED
         elif document := verdict.document:
-            policies = policies_of(reply.headers)
             if self._home is None:
-                self._home, self.policies = document, policies
+                self._home = document
                 finding.barred = objection_to(document, document)
-            # A nonce is good for one reply, even if a cache repeats it to the crawl.
-            if policies != self.policies or "'nonce-" in "".join(policies).lower():
-                self.policies = None
-            self._read(finding, document, verdict.timed)
+            self._read(finding, document, verdict.timed, reply.takes_style)
 
     def _redirect(self, finding: Finding, address: Address, permanent: bool) -> None:
         page = finding.address.page
@@ -121,12 +116,18 @@ class Explorer:
         if self.discover(address, rank=finding.rank if moved else 0):
             finding.redirect = Redirect(address.page, permanent)
 
-    def _read(self, finding: Finding, document: Document, timed: bool) -> None:
+    def _read(self, finding: Finding, document: Document, timed: bool, takes_style: bool) -> None:
         canonical = self._canonical(finding, document)
         links = tuple(sorted(self._follow_links(finding.address.page, document)))
         self._note_embedded(document)
         finding.content = Content(
-            document.title, document.heading, document.language, canonical, timed, links
+            document.title,
+            document.heading,
+            document.language,
+            canonical,
+            timed,
+            takes_style,
+            links,
         )
 
     def _canonical(self, finding: Finding, document: Document) -> str:

@@ -20,6 +20,7 @@ class Content(NamedTuple):
     language: str
     canonical: str  # a page of the site, or empty
     timed: bool
+    takes_style: bool  # its Content-Security-Policy allows a <style>
     links: tuple[str, ...]  # sorted
 
     @property

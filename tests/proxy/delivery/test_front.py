@@ -9,6 +9,9 @@ from subprocess import DEVNULL
 import pytest
 
 from minpath.models.model_file import load_model, save_model
+from minpath.proxy.shortcuts import withdrawals
+from tests.support.apps import READY, app_routes, walk
+from tests.support.crawling import page, serving
 from tests.support.drivers import Chromium, firefox, webkit
 from tests.support.newspaper import BLOCK, TRAILS, Phone, html, page_reply
 from tests.support.peers import ask, eventually
@@ -17,13 +20,14 @@ from tests.support.screens import ROW
 
 SELF = "default-src 'self'; img-src data:"
 NO_SCRIPT = "default-src 'none'; style-src 'self'; img-src data:"
+ONLY_INLINE = "default-src 'self'; style-src 'unsafe-inline'; img-src data:"
 DOOR, ALIAS = "127.0.0.1:1", "localhost:1"
 FORWARDED = {"Host": DOOR, "X-Forwarded-For": "192.0.2.1"}
 
 
 @pytest.fixture
 def behind_caddy(origin, serve, model_file, tmp_path):
-    """Gives Caddy's port. With `crawled`, the model was trained through it."""
+    """Gives the proxy and Caddy's port. With `crawled`, the model was trained through it."""
 
     async def start(policy, crawled, **settings):
         port, model = free_port(), tmp_path / "model.npz"
@@ -41,22 +45,21 @@ def behind_caddy(origin, serve, model_file, tmp_path):
             training = ("train", trails, "--origin", origin.url, "--site", url, "--output", model)
             await asyncio.to_thread(minpath, *training, check=True)
             await eventually(lambda: served.proxy.service.rules.model.catalog.door == url)
-        await eventually(lambda: phone_at(port).shortcuts_on("/"))
-        return port
+        return served, port
 
     with ExitStack() as stack:
         yield start
 
 
 @pytest.fixture
-def crawled_with(model_file, tmp_path):
-    """A model whose crawl of the door met these policies."""
+def vouched(model_file, tmp_path):
+    """Settings for a model whose crawl went through a door, and found inline styles allowed."""
 
-    def write(*policies):
-        model, path = load_model(model_file), tmp_path / f"{len(policies)}.npz"
-        model.catalog.door, model.catalog.policies = f"http://{DOOR}", policies
+    def write(door=f"http://{DOOR}", inline=True):
+        model, path = load_model(model_file), tmp_path / "vouched.npz"
+        model.catalog.door, model.catalog.inline_door = door, door if inline else ""
         save_model(model, path)
-        return {"model": path, "site": [f"http://{DOOR}", f"http://{ALIAS}"]}
+        return {"model": path, "site": [door, f"http://{ALIAS}"]}
 
     return write
 
@@ -70,30 +73,33 @@ def styled_by(reply):
 
 
 @pytest.mark.parametrize(
-    ("policy", "crawled", "placement", "by", "scripted"),
+    ("policy", "crawled", "placement", "by"),
     [
-        (SELF, False, "bottom", "link", True),
-        (SELF, False, "top", "link", True),
-        (SELF, True, "bottom", "link", True),
-        (NO_SCRIPT, True, "bottom", "link", False),
-        ("", True, "bottom", "style", True),
+        (SELF, False, "bottom", "link"),
+        (SELF, False, "top", "link"),
+        (SELF, True, "bottom", "link"),
+        (ONLY_INLINE, True, "bottom", "style"),
+        ("", True, "bottom", "style"),
     ],
 )
 async def test_the_block_is_styled_and_violates_nothing(
-    behind_caddy, chromium, policy, crawled, placement, by, scripted
+    behind_caddy, chromium, policy, crawled, placement, by
 ):
-    port = await behind_caddy(policy, crawled, placement=placement)
+    _, port = await behind_caddy(policy, crawled, placement=placement)
     assert styled_by(await phone_at(port).open("/")) == [by]
-    phone = await Chromium.start(chromium)
-    await phone.open(f"http://127.0.0.1:{port}")
-    assert await phone.evaluate("!!minpath.shadowRoot") == scripted
-    assert await phone.evaluate(f"getComputedStyle({ROW}).display") == "flex"
-    assert phone.problems == []
+    for scripted in (True, False):
+        phone = await Chromium.start(chromium)
+        if not scripted:
+            await phone.tab.route("**/minpath.*.js", lambda route: route.fulfill(body=""))
+        await phone.open(f"http://127.0.0.1:{port}")
+        assert await phone.evaluate("!!minpath.shadowRoot") == scripted
+        assert await phone.evaluate(f"getComputedStyle({ROW}).display") == "flex"
+        assert phone.problems == []
 
 
 @pytest.mark.parametrize("engine", [firefox, webkit])
 async def test_other_engines_load_the_sheet(behind_caddy, engine, tmp_path):
-    port = await behind_caddy(NO_SCRIPT, crawled=False, front_policy=NO_SCRIPT)
+    _, port = await behind_caddy(NO_SCRIPT, crawled=False, front_policy=NO_SCRIPT)
     async with engine(tmp_path) as browser:
         await browser.open(f"http://127.0.0.1:{port}")
         script = f"return getComputedStyle({ROW}).display"  # the policy refuses eval
@@ -101,37 +107,59 @@ async def test_other_engines_load_the_sheet(behind_caddy, engine, tmp_path):
     assert display == "flex"
 
 
-async def test_the_crawl_speaks_only_for_the_host_that_it_asked(serve, crawled_with):
-    served = await serve(**crawled_with())
+@pytest.mark.parametrize("framework", READY)
+async def test_routers_do_not_mind_the_link(origin, behind_caddy, chromium, framework):
+    origin.routes.update(app_routes(framework))
+    served, port = await behind_caddy("", crawled=False)
+    phone = await Chromium.start(chromium)
+    await walk(phone, f"http://127.0.0.1:{port}", served.journal, READY[framework])
+    assert phone.problems == []
+
+
+async def test_the_crawl_speaks_only_for_the_host_that_it_asked(serve, vouched):
+    served = await serve(**vouched())
     assert styled_by(await served.phone(FORWARDED).open("/")) == ["style"]
-    other = FORWARDED | {"Host": ALIAS}
-    assert styled_by(await served.phone(other).open("/")) == ["link"]
-    assert styled_by(await served.phone().open("/")) == ["style"]  # nothing is in front
+    assert styled_by(await served.phone(FORWARDED | {"Host": ALIAS}).open("/")) == ["link"]
+    assert styled_by(await served.phone({"Host": ALIAS}).open("/")) == ["style"]  # with no front
 
 
-async def test_the_operators_word_comes_first(serve, crawled_with):
-    phone = (await serve(**crawled_with(NO_SCRIPT), front_policy="img-src *")).phone(FORWARDED)
-    assert styled_by(await phone.open("/")) == ["style"]
-    assert phone.tag
+async def test_the_crawl_knows_of_a_front_that_shows_no_sign(serve, vouched):
+    served = await serve(**vouched(inline=False))
+    assert styled_by(await served.phone({"Host": DOOR}).open("/")) == ["link"]
 
 
-async def test_plain_delivery_loads_nothing(serve, crawled_with):
-    served = await serve(**crawled_with(SELF), delivery="plain")
-    assert styled_by(await served.phone(FORWARDED).open("/")) == []
+async def test_a_policy_added_since_the_crawl_is_met_by_the_checks(serve, vouched, monkeypatch):
+    monkeypatch.setattr(withdrawals, "RECHECK_S", 0)
+    strict = page("Any", headers={"Content-Security-Policy": SELF})
+    with serving({"*": strict}) as door:
+        served = await serve(**vouched(door.url))
+        forwarded = FORWARDED | {"Host": door.url.removeprefix("http://")}
+        assert styled_by(await served.phone(forwarded).open("/")) == ["style"]
+
+        async def is_linked():
+            return b'<link rel="stylesheet' in (await served.phone(forwarded).open("/")).body
+
+        await eventually(is_linked)
 
 
-async def test_a_copy_from_before_the_policy_is_not_kept(origin, serve, crawled_with):
+@pytest.mark.parametrize("settings", [{"front_policy": "img-src *"}, {"delivery": "plain"}])
+async def test_nothing_is_linked_with(serve, vouched, settings):
+    served = await serve(**vouched(), **settings)
+    assert styled_by(await served.phone(FORWARDED | {"Host": ALIAS}).open("/")) == ["style"]
+
+
+async def test_a_copy_that_is_styled_another_way_is_not_kept(origin, serve, vouched):
     origin.routes["/"] = page_reply(html("/"), headers={"ETag": '"v1"'})
-    before, after = await serve(**crawled_with()), await serve(**crawled_with(SELF))
-    held = {"If-None-Match": (await before.phone(FORWARDED).open("/")).headers["ETag"]}
-    for served, asked in ((before, '"v1"'), (after, None)):
-        await served.phone(FORWARDED).open("/", held)
+    served = await serve(**vouched())
+    held = {"If-None-Match": (await served.phone(FORWARDED).open("/")).headers["ETag"]}
+    for host, asked in ((DOOR, '"v1"'), (ALIAS, None)):
+        await served.phone(FORWARDED | {"Host": host}).open("/", held)
         assert origin.requests_for("/")[-1].headers.get("If-None-Match") == asked
 
 
-async def test_the_sheet_is_kept_for_a_year_and_outlives_an_upgrade(serve, crawled_with):
-    served = await serve(**crawled_with(SELF))
-    body = (await served.phone(FORWARDED).open("/")).body.decode()
+async def test_the_sheet_is_kept_for_a_year_and_outlives_an_upgrade(serve):
+    served = await serve(front_policy=SELF)
+    body = (await served.phone().open("/")).body.decode()
     href = re.search(r'<link rel="stylesheet" href="(.*?)"', body)[1]
     current, old = await ask(served.port, href), await ask(served.port, href + "0")
     assert current.headers["Cache-Control"] == "public, max-age=31536000, immutable"

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.apps import app_routes, block_becomes, take, walk
+from tests.support.apps import READY, app_routes, block_becomes, take, walk
 from tests.support.drivers import Chromium, firefox, launched_chromium, webkit
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
 from tests.support.peers import eventually
@@ -13,7 +13,6 @@ from tests.support.programs import free_port, nginx
 from tests.support.screens import style
 
 SCORES = "/sport/tennis/scores"
-READY = {"react": "window.hydrated", "turbo": "!!window.Turbo", "htmx": "!!window.htmx"}
 IS_A_BAR = "() => getComputedStyle(document.querySelector('#minpath') ?? document.body).position"
 IS_A_BAR += " != 'static'"
 

@@ -83,21 +83,14 @@ async def test_the_row_can_be_tapped_at_once_and_disturbs_nothing(show):
         assert await reachable_controls(tab) == {0, 1, 2}, name
 
 
-async def test_without_the_script_it_follows_the_page_and_disturbs_nothing(show):
+@pytest.mark.parametrize(
+    ("page", "scripted"),
+    [(PAGE, False), (PAGE, True), (BEHIND_A_FRONT, True)],
+    ids=["plain", "the script fails", "the script fails, and the sheet is linked"],
+)
+async def test_without_the_script_it_follows_the_page_and_disturbs_nothing(show, page, scripted):
     for name, css in THEMES.items():
-        tab = await show(with_block(themed(css), SHORT))
-        await scroll_to_row(tab)
-        row, footer = await box_of(tab), await box_of(tab, "footer")
-        assert await tappable_links(tab) == 3, name
-        assert row["y"] >= footer["y"] + footer["height"], name
-        assert await moved_sideways(tab) == 0, name
-        assert await reachable_controls(tab) == {0, 1, 2}, name
-
-
-@pytest.mark.parametrize("page", [PAGE, BEHIND_A_FRONT], ids=["inline", "linked"])
-async def test_if_the_script_fails_to_load_the_row_ends_the_page(show, page):
-    for name, css in THEMES.items():
-        tab = await show(with_block(themed(css), SHORT, page, scripted=True))
+        tab = await show(with_block(themed(css), SHORT, page, scripted))
         await tab.route("**/minpath.*.js", lambda route: route.abort())
         await tab.reload()
         await scroll_to_row(tab)
@@ -315,7 +308,7 @@ async def test_a_late_script_moves_nothing(show, theme, page, placement):
     await tab.wait_for_timeout(600)  # a shift counts only this long after any input
     before = await box_of(tab, "footer")
     assert await tappable_links(tab) == 3
-    await tab.evaluate("shifted = 0")  # it may have been drawn half parsed
+    await tab.evaluate("shifted = 0")  # what moved while the page was loading is not its doing
     await (await eventually(lambda: held))[0].continue_()
     await tab.wait_for_function("minpath.shadowRoot")
     await links_become(tab, 3)

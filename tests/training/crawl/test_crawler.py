@@ -254,20 +254,18 @@ async def test_a_broken_section_is_passed_over_but_a_site_that_goes_down_is_an_e
 
 
 @pytest.mark.parametrize(
-    ("home", "other", "noted"),
+    ("headers", "allowed"),
     [
-        ("", "", ()),
-        ("default-src 'self'", "default-src 'self'", ("default-src 'self'",)),
-        ("", "default-src 'self'", None),
-        ("style-src 'nonce-a'", "style-src 'nonce-a'", None),
+        ({}, True),
+        ({"Content-Security-Policy": "default-src 'self'; style-src 'unsafe-inline'"}, True),
+        ({"Content-Security-Policy": "style-src 'nonce-a'"}, True),
+        ({"Content-Security-Policy": "default-src 'self'"}, False),
+        ({"Content-Security-Policy-Report-Only": "style-src 'self'"}, False),
     ],
 )
-async def test_a_policy_is_noted_if_every_page_has_it(home, other, noted):
-    home, other = ({"Content-Security-Policy": one} if one else {} for one in (home, other))
-    site = {
-        "/": page("Home", "/a", "/b", "/gone", headers=home),
-        "/a": page("A", headers=other),
-        "/b": page("B", headers=home),
-    }
-    catalog, _ = await crawled(site)
-    assert catalog.policies == noted
+async def test_it_notes_whether_every_page_allows_inline_styles(headers, allowed):
+    gone = Answer(status=404, headers={"Content-Security-Policy": "default-src 'none'"})
+    site = {"/": page("Home", "/a", "/gone"), "/a": page("A", headers=headers), "/gone": gone}
+    with serving(site) as origin:
+        catalog = await catalog_from(origin, site=origin.url)
+    assert catalog.inline_door == (origin.url if allowed else "")

@@ -1,6 +1,6 @@
 import pytest
 
-from minpath.proxy.splicing.csp import Styling, linking, scripting, styling
+from minpath.models.csp import Styling, linking, scripting, styling
 
 FREE = Styling(element=True, nonce="", attribute=True)
 NONE = Styling(element=False, nonce="", attribute=False)
@@ -39,6 +39,8 @@ def test_what_policies_allow(policies, expected):
         (["default-src 'self'", "img-src 'none'"], ""),
         (["script-src https://example.com; connect-src *"], ""),
         (["script-src 'self' 'nonce-a'"], ""),
+        (["default-src *.com", "default-src http://example.com:*", "default-src https://*"], ""),
+        (["default-src *.example.com example.com:8443 wss://example.com"], None),
         (["script-src 'none'; script-src-elem https:"], ""),
         (["sandbox allow-same-origin allow-scripts"], ""),
         (["script-src 'nonce-a' 'strict-dynamic'; require-trusted-types-for 'script'"], "a"),

@@ -6,8 +6,14 @@ The rules are those of CSP Level 3: "Does a source list allow all inline behavio
 
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from multidict import MultiMapping
+
+_HOST_SOURCE = re.compile(
+    r"(?:(?P<scheme>https?)://)?(?P<host>\*|(?:\*\.)?[a-z0-9.-]+)(?::(?P<port>\*|[0-9]+))?/?"
+)
 _NONCE = re.compile(r"'nonce-([A-Za-z0-9+/_-]+={0,2})'", re.IGNORECASE)
 _NONCE_OR_HASH = ("'nonce-", "'sha256-", "'sha384-", "'sha512-", "'sha-")
 _OUT_OF_THE_SANDBOX = ["allow-scripts", "allow-same-origin"]
@@ -20,6 +26,14 @@ class Styling(NamedTuple):
     element: bool = True  # a <style> may be used,
     nonce: str = ""  # if it carries this
     attribute: bool = True  # style="..." may be used
+
+
+def policies_of(headers: MultiMapping[str]) -> tuple[str, ...]:
+    """A page's Content-Security-Policy values, report-only ones too."""
+    return (
+        *headers.getall("Content-Security-Policy", ()),
+        *headers.getall("Content-Security-Policy-Report-Only", ()),
+    )
 
 
 def styling(values: Iterable[str]) -> Styling:
@@ -63,10 +77,23 @@ def _governing(policy: Policy, *directives: str) -> list[str] | None:
 
 
 def _allows_origin(sources: list[str] | None, origin: str) -> bool:
-    """A source with a path or a wildcard in its host is taken to refuse, which is the safe side."""
-    scheme, _, host = origin.lower().partition("://")
-    spellings = {"*", "'self'", "http:", f"{scheme}:", host, f"{scheme}://{host}"}
-    return sources is None or any(source.lower().rstrip("/") in spellings for source in sources)
+    """A source with a path is taken to refuse, which is the safe side."""
+    return sources is None or any(_matches(one.lower(), origin.lower()) for one in sources)
+
+
+def _matches(source: str, origin: str) -> bool:
+    """As in "Does url match expression in origin with redirect count?"."""
+    scheme, _, authority = origin.partition("://")
+    if source in ("*", "'self'", "http:", f"{scheme}:"):
+        return True
+    allowed, asked = _HOST_SOURCE.fullmatch(source), _HOST_SOURCE.fullmatch(authority)
+    return bool(
+        allowed
+        and asked
+        and allowed["scheme"] in (None, "http", scheme)
+        and fnmatchcase(asked["host"], allowed["host"])
+        and allowed["port"] in ("*", asked["port"])
+    )
 
 
 def _policies(values: Iterable[str]) -> list[Policy]:
