@@ -88,8 +88,9 @@ export function showRow(host, row, sheets, onHide, signal) {
     // A row that stands in the page keeps its type, or the page would move.
     row.style.cssText = mind ? `${colours};${font};font-size:${textSize(host)}px` : colours;
     if (!mind) return;
+    fit(); // first, as Chromium counts what moves after a hit test as a layout shift
     mind();
-    fit();
+    fit(); // the row may have become narrower
   }
 
   const changes = new MutationObserver(throttled(update, RESTLESS_MS));

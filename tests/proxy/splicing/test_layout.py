@@ -301,7 +301,7 @@ async def test_at_the_top_it_is_part_of_the_page(show, scripted):
 )
 async def test_a_late_script_moves_nothing(show, theme, page, placement):
     html = themed(SHORT_PAGES[theme]).replace(b"1500px", b"9px")
-    tab = await show(with_block(html, LONG, page, True, placement=placement))
+    tab = await show(with_block(html, LONG[:2] + labelled("FAQ"), page, True, placement=placement))
     held = []
     await tab.route("**/minpath.*.js", lambda route: held.append(route))
     await tab.reload(wait_until="domcontentloaded")
@@ -313,7 +313,7 @@ async def test_a_late_script_moves_nothing(show, theme, page, placement):
     await tab.wait_for_function("minpath.shadowRoot")
     await links_become(tab, 3)
     assert await box_of(tab, "footer") == before
-    assert await tab.evaluate("shifted") < 0.001
+    assert await tab.evaluate("shifted") == 0
 
 
 @pytest.mark.parametrize("where", ["header", "meta"])
