@@ -19,7 +19,7 @@ from benchmarks.journal import VISITS_A_FILE, journal
 from benchmarks.logs import START
 from benchmarks.served import visit_of
 from minpath.models.pages import Site
-from minpath.models.predictors.joint import USUAL_COUNT
+from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.scoring.replay import as_served, replay
 from minpath.models.traffic import Traffic
 from minpath.models.trails.split import TRAINING_SHARE

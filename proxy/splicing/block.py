@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from minpath.models.csp import linking, styling
+from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.proxy.splicing.scanner import Spot
 from minpath.proxy.splicing.settings import BlockSettings, Delivery, Placement
-from minpath.proxy.splicing.sheet import USUAL_LINKS, Sheet
+from minpath.proxy.splicing.sheet import Sheet
 from minpath.proxy.splicing.template import OwnTemplate
 from minpath.proxy.splicing.words import words_for
 from minpath.templates import environment
@@ -86,7 +87,8 @@ class Blocks:
         words = words_for(page.language, self._settings.heading)
         placement = placement_for(self._settings.placement, page)
         csp = styling(page.policies + spot.policies)
-        sheet = Sheet(placement is Placement.BOTTOM, spot.responsive, max(USUAL_LINKS, len(links)))
+        # Blocks with fewer links share the usual sheet, so that a visitor fetches only one.
+        sheet = Sheet(placement is Placement.BOTTOM, spot.responsive, max(USUAL_COUNT, len(links)))
         inline = csp.element and not page.unseen_policy
         return {
             "links": links,

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from minpath.templates import environment
 
-USUAL_LINKS = 3  # blocks with fewer share its sheet, so that a visitor fetches only one
-
 # With no .css, since front servers often look for such files on their own disk.
 _NAME = re.compile(r"style-([01])([01])([0-9]{1,2})-[0-9a-f]+")
 
