@@ -48,10 +48,10 @@ async def site(settings: Settings) -> str:
 async def logs(settings: Settings) -> str:
     if not settings.logs:
         return "none are named"
-    if missing := [name for name in settings.logs if not logs_named(name)]:
+    found = [(name, logs_named(name)) for name in settings.logs]
+    if missing := [name for name, paths in found if not paths]:
         return Note(f"Missing, empty or out of this user's reach: {', '.join(missing)}")
-    paths = [path for name in settings.logs for path in logs_named(name)]
-    files = [file for path in paths for file in files_in(path)]
+    files = [file for _, paths in found for path in paths for file in files_in(path)]
     if closed := [file for file in files if not os.access(file, os.R_OK)]:
         return Note(f"This user may not read {len(closed):,} of the files, such as {closed[0]}")
     return "they can be read"
