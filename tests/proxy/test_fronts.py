@@ -1,6 +1,5 @@
 """The snippets in the docs on deployment, in front of the proxy."""
 
-import os
 import re
 import ssl
 from pathlib import Path
@@ -13,7 +12,7 @@ import trustme
 from tests.support.browsers import DESKTOP, PHONE
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, Phone, html, page_reply, shortcuts_in
 from tests.support.peers import ask, response
-from tests.support.programs import free_port, nginx, program, running
+from tests.support.programs import caddy, free_port, nginx, program, running
 
 DOCS = Path(__file__).parents[2] / "docs"
 MANUAL = (DOCS / "manual/deploy.md").read_text() + (DOCS / "reference/deployment.md").read_text()
@@ -81,9 +80,7 @@ async def test_caddy(origin, served, tls, tmp_path):
     site = snippet("caddyfile", served).replace(
         "example.com {", f"localhost:{port} {{\nbind 127.0.0.1\ntls {pem} {pem}"
     )
-    (tmp_path / "Caddyfile").write_text("{\nadmin off\nauto_https off\n}\n" + site)
-    home = os.environ | dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
-    with running([program("caddy"), "run"], port, cwd=tmp_path, env=home):
+    with caddy(tmp_path, site, port):
         await check_terminator(origin, port, tls)
 
 

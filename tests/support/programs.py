@@ -69,6 +69,13 @@ def redis_server(port, *options):
     return running([*command, *options], port, stdout=subprocess.DEVNULL)
 
 
+def caddy(folder, sites, port):
+    """With `sites` in its Caddyfile. It keeps all its files in `folder`."""
+    (folder / "Caddyfile").write_text("{\nadmin off\nauto_https off\n}\n" + sites)
+    home = os.environ | dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder))
+    return running([program("caddy"), "run"], port, cwd=folder, env=home)
+
+
 def nginx(folder, directives, port, prefix=()):
     """One process, with `directives` in its http block. `prefix` is a command to run it under."""
     (folder / "nginx.conf").write_text(

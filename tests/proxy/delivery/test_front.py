@@ -1,10 +1,8 @@
 """A Content-Security-Policy that Caddy adds in front of the proxy, and nobody tells it of."""
 
 import asyncio
-import os
 import re
 from contextlib import ExitStack
-from subprocess import DEVNULL
 
 import pytest
 
@@ -15,7 +13,7 @@ from tests.support.crawling import page, serving
 from tests.support.drivers import Chromium, firefox, webkit
 from tests.support.newspaper import BLOCK, TRAILS, Phone, html, page_reply
 from tests.support.peers import ask, eventually
-from tests.support.programs import free_port, minpath, program, running
+from tests.support.programs import caddy, free_port, minpath
 from tests.support.screens import ROW
 
 SELF = "default-src 'self'; img-src data:"
@@ -36,10 +34,7 @@ def behind_caddy(origin, serve, model_file, tmp_path):
         served = await serve(site=url, model=model, **settings)
         header = f'header Content-Security-Policy "{policy}"' if policy else ""
         site = f"{url} {{\nbind 127.0.0.1\n{header}\nreverse_proxy 127.0.0.1:{served.port}\n}}\n"
-        (tmp_path / "Caddyfile").write_text("{\nadmin off\n}\n" + site)
-        folders = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(tmp_path))
-        options = {"cwd": tmp_path, "env": os.environ | folders, "stderr": DEVNULL}
-        stack.enter_context(running([program("caddy"), "run"], port, **options))
+        stack.enter_context(caddy(tmp_path, site, port))
         if crawled:
             (trails := tmp_path / "trails.txt").write_text("\n".join(map(" ".join, TRAILS)))
             training = ("train", trails, "--origin", origin.url, "--site", url, "--output", model)
