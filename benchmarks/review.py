@@ -16,15 +16,15 @@ from pathlib import Path
 
 import numpy as np
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Policy
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.model import Model
 from minpath.models.predictors.table import Table
-from minpath.models.site_model import SiteModel
-from minpath.proxy.review.counting import count_journal
-from minpath.proxy.review.indexing import Indexer
-from minpath.proxy.review.ledger import reading, writing
-from minpath.proxy.review.listing import Query, listing
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.proxy.upkeep.counts import JournalCounts
+from minpath.proxy.upkeep.index import Index
+from minpath.proxy.upkeep.listing import Query, listing
+from minpath.proxy.upkeep.published import Published
 
 ROW = 8
 
@@ -64,21 +64,24 @@ def main() -> None:
     size = parser.parse_args()
     model, policy = simulated_model(size.pages), Policy()
     with tempfile.TemporaryDirectory() as name:
-        folder, path = Path(name), Path(name, "ledger.sqlite")
+        folder = Path(name)
         with (folder / "2026-01-01.jsonl").open("w") as journal:
             journal.writelines(simulated_journal(model.model.pages, size.lines))
-        with writing(path) as ledger:
-            with timed(f"Index {size.pages:,} pages"):
-                Indexer(ledger, model, 3, policy).index_site("")
-            with timed(f"Count {size.lines:,} lines"):
-                count_journal(ledger, folder, 600, model.catalog)
+        counts, published = JournalCounts(folder), Published(folder)
+        with timed(f"Index {size.pages:,} pages"):
+            index = Index(model, 3, policy).grow()
+        with timed(f"Count {size.lines:,} lines"):
+            while counts.read_on(600, model.catalog):
+                pass
+        with timed("Publish the list"):
+            published.list_file.write_text("".join(index.lines(counts.totals())))
         for what, query in {
             "The first 30 pages": Query(limit=30),
             "The last 30": Query(offset=size.pages - 30, limit=30),
             "A search": Query("article 4711", limit=30),
         }.items():
-            with timed(what), reading(path) as ledger:
-                listing(ledger, model, 3, policy, query)
+            with timed(what):
+                listing(published.list_lines(), None, model, 3, policy, query)
 
 
 if __name__ == "__main__":

@@ -18,15 +18,16 @@ import polars as pl
 from benchmarks.journal import VISITS_A_FILE, journal
 from benchmarks.logs import START
 from benchmarks.served import visit_of
-from minpath.models.pages import Site
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.scoring.replay import as_served, replay
-from minpath.models.traffic import Traffic
 from minpath.models.trails.split import TRAINING_SHARE
 from minpath.models.trails.steps import Trail
-from minpath.reports.holdback import Holdback
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.pages import Site
+from minpath.reports.backtest import Backtest
 from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
+from minpath.training.survey import Survey
 
 SHARES = (1 / 30, 1 / 10, 1 / 3, 1)
 LINKS, DEPTH = 6, 5  # a tree of 9,331 pages
@@ -99,7 +100,7 @@ def main() -> None:
     # One kind, since `auto` may choose another for each sample.
     settings = TrainingSettings(kind="boosted", max_views=0)
     for traffic, test in real(arguments.trails) if arguments.trails else simulated(arguments.views):
-        model = Holdback.of(traffic, None, traffic.trails, 0, settings).fit(settings)
+        model = Backtest.of(Survey(traffic, None), settings, scored_steps=0).model  # fitted on all
         score, blocks = replay(as_served(model, USUAL_COUNT, settings.policy), test)
         print(
             f"{sum(len(visit.steps) for visit in traffic.visits):>9,} views: "

@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.gate import Gate
-from minpath.models.model_file import save_model
-from minpath.training.crawl.verdicts import judged
+from minpath.models.offers.model_file import save_model
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.gate import Gate
+from minpath.training.crawl.interest import judged
 from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey

@@ -11,6 +11,7 @@ choose between designs.
 import argparse
 import gzip
 import resource
+import sys
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,14 +20,15 @@ from statistics import median
 import numpy as np
 
 from benchmarks.models import heading, name, row
-from minpath.models.pages import Site
 from minpath.models.predictors.settings import KINDS, USUAL_COUNT
 from minpath.models.scoring.replay import Moment, as_served, replay
-from minpath.models.scoring.scores import Blocks
-from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Step, Visit
-from minpath.reports.holdback import Holdback
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.pages import Site
+from minpath.proxy.editing.block import Blocks
+from minpath.reports.backtest import Backtest
 from minpath.training.settings import TrainingSettings
+from minpath.training.survey import Survey
 
 TEST_TRAILS = 3_000
 THRESHOLDS = sorted({0, TrainingSettings().min_chance, 0.1, 0.2})
@@ -52,10 +54,9 @@ def run(path: Path, settings: TrainingSettings, validation: bool) -> Run:
         traffic = Traffic(Site(), [visit_of(line.split()) for line in lines if line.strip()])
     if validation:
         traffic = replace(traffic, visits=traffic.visits[: int(0.8 * len(traffic.visits))])
-    trails = traffic.trails
-    holdback = Holdback.of(traffic, None, trails, len(trails) - int(0.8 * len(trails)), settings)
+    backtest = Backtest.of(Survey(traffic, None), settings, scored_steps=sys.maxsize)
     start = time.process_time()
-    model = holdback.fit(settings)
+    model = backtest.model
     seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     size = sum(array.nbytes for array in model.model.to_arrays().values()) / 2**20
@@ -68,7 +69,7 @@ def run(path: Path, settings: TrainingSettings, validation: bool) -> Run:
         times.append(time.perf_counter() - start)
         return offered
 
-    test = holdback.test[:TEST_TRAILS]
+    test = backtest.test[:TEST_TRAILS]
     trade = []
     for line in THRESHOLDS:
         policy = settings.policy._replace(min_chance=line)

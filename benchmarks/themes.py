@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from playwright.async_api import Browser, Page, Route
 
 from minpath.cli.demo_site.origin import serving
-from minpath.proxy.splicing.block import Link
-from minpath.proxy.splicing.script import script
+from minpath.proxy.editing.block import Link
+from minpath.proxy.editing.script import script
 from tests.support.browsers import PHONE_SCREEN
 from tests.support.drivers import launched_chromium
 from tests.support.screens import (

@@ -9,7 +9,7 @@ import argparse
 from collections.abc import Callable
 from statistics import median
 
-from minpath.reports.trial import Finding, HoldoutTrial
+from minpath.reports.trial import Direction, HoldoutTrial
 from tests.support.trials import Trial, claims
 
 NO_EFFECT = {
@@ -22,11 +22,11 @@ NO_EFFECT = {
 EFFECTS: dict[str, tuple[Trial, Callable[[HoldoutTrial], bool]]] = {
     "1,000 a day, 20% fewer links": (
         Trial(daily=1_000, links=0.8),
-        lambda found: found.links.finding is Finding.LOWER,
+        lambda found: found.links.finding is Direction.LOWER,
     ),
     "1,000 a day, a goal reached 20% less often": (
         Trial(daily=1_000, reaching=0.8),
-        lambda found: any(goal.rate.finding is Finding.LOWER for goal in found.goals),
+        lambda found: any(goal.rate.finding is Direction.LOWER for goal in found.goals),
     ),
 }
 

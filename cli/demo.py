@@ -9,13 +9,12 @@ from minpath.cli.demo_site.origin import serving, write_site
 from minpath.cli.demo_site.outline import Outline
 from minpath.cli.demo_site.visitors import VISITS, simulated_log
 from minpath.cli.options import only_settings, with_settings
-from minpath.models.model_file import save_model
+from minpath.models.progress import silent
 from minpath.proxy.config import Config
 from minpath.proxy.server.run import run
 from minpath.proxy.settings import Settings
 from minpath.training.settings import TrainingSettings
-from minpath.training.survey import survey
-from minpath.training.train import build
+from minpath.training.train import train_model
 
 
 class _DemoSettings(Settings):
@@ -45,13 +44,8 @@ def _trained(outline: Outline, origin: str, folder: Path) -> Path:
     log, file = folder / "access.log", folder / "model.npz"
     log.write_text("".join(simulated_log(outline, origin)))
     settings = TrainingSettings(origin=origin)
-    model = build(survey([log], settings, _quietly), settings, _quietly)
-    save_model(model, file)
+    train_model([log], settings, file, silent)  # it takes a moment, so it need not say so
     return file
-
-
-def _quietly(line: str) -> None:
-    """Training takes a moment here, so its progress would only bury the address to open."""
 
 
 def _free_port() -> int:

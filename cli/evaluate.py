@@ -12,6 +12,7 @@ from minpath.models.predictors.settings import KINDS
 from minpath.proxy.settings import Settings
 from minpath.reports.comparison import compare
 from minpath.reports.comparison_output import as_json, as_text
+from minpath.training.logs.read import read_logs
 from minpath.training.logs.summary import summary
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import survey
@@ -31,9 +32,9 @@ Kinds = Annotated[
 def evaluate(logs: Logs, settings: Settings, kinds: Kinds = None, json: Json = False) -> None:
     chosen = _kinds(",".join(kinds or [USUAL_KINDS]))
     progress = partial(print, file=sys.stderr)
-    found = survey(logs, settings, progress)
+    found = survey(read_logs(logs, settings), settings, progress)
     progress(*summary(found.traffic), sep="\n")
-    comparison = compare(found.traffic, found.gate, chosen, settings, progress, settings.shortcuts)
+    comparison = compare(found, chosen, settings, progress, settings.shortcuts)
     print(as_json(comparison) if json else as_text(comparison))
 
 

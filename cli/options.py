@@ -43,9 +43,9 @@ def with_settings(*groups: type[Group]) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(config: Path | None, **arguments: Any) -> None:
             given = {name: arguments.pop(name) for name in options}
-            # One flag may hold several values with commas, as a variable does.
+            # A flag may be repeated, and each may hold several values with commas.
             flags = {
-                name: value[0] if isinstance(value, list) and len(value) == 1 else value
+                name: ",".join(value) if isinstance(value, list) else value
                 for name, value in given.items()
                 if value not in (None, [])
             }

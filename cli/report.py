@@ -12,8 +12,7 @@ from minpath.proxy.settings import Settings
 from minpath.reports.conclusions import conclusions
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
-from minpath.reports.output import check_output, write_report
-from minpath.reports.rendering import as_html, as_json
+from minpath.reports.rendering import as_html, as_json, check_output, write_report
 from minpath.reports.settings import ReportSettings
 from minpath.training.logs.summary import summary
 
@@ -36,7 +35,7 @@ def report(logs: Logs, settings: Settings, output: Output = None, json: Json = F
         check_output(output)
     progress = partial(print, file=sys.stderr)
     inputs = gather(logs, settings, progress)
-    progress(*summary(inputs.traffic), sep="\n")
+    progress(*summary(inputs.survey.traffic), sep="\n")
     result = figures(inputs, settings, progress, settings.shortcuts)
     if output:
         write_report(as_html(result), output)

@@ -8,8 +8,8 @@ import typer
 
 from minpath.cli.options import with_settings
 from minpath.proxy.settings import Settings
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import run_once
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import RetrainSettings
 
 Force = Annotated[

@@ -7,8 +7,8 @@ import typer
 
 from minpath.cli.options import with_settings
 from minpath.proxy.settings import Settings
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.model_history import release_hold, roll_back
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import FolderSettings
 
 Release = Annotated[bool, typer.Option("--release", help="End the hold, so that training goes on.")]

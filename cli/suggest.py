@@ -1,7 +1,7 @@
 """`minpath suggest`: what a model would offer, and why it would not offer the rest."""
 
 import json as json_text
-from contextlib import closing
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,17 +10,16 @@ import typer
 
 from minpath.cli.options import only_settings, with_settings
 from minpath.models.errors import MinPathError
-from minpath.models.explanations import parse_typed, passed_over, pattern_for, why_none
-from minpath.models.model_file import load_model
-from minpath.models.offers import select, shown_before
-from minpath.models.site_model import SiteModel
-from minpath.proxy.review.counting import count_journal
-from minpath.proxy.review.indexing import Indexer
-from minpath.proxy.review.ledger import in_memory
-from minpath.proxy.review.listing import Listing, Query, Shortcut, listing
+from minpath.models.offers.explanations import parse_typed, passed_over, pattern_for, why_none
+from minpath.models.offers.model_file import load_model
+from minpath.models.offers.selection import select, shown_before
+from minpath.models.offers.site_model import SiteModel
 from minpath.proxy.settings import Settings
+from minpath.proxy.upkeep.counts import JournalCounts, Key
+from minpath.proxy.upkeep.index import Index
+from minpath.proxy.upkeep.listing import ListedShortcut, Listing, Query, listing
 from minpath.reports.wording import counted, legible, percent, readable
-from minpath.training.retraining.state import DataFolder
+from minpath.training.retraining.folder import DataFolder
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A model file.", readable=False)]
 Pages = Annotated[
@@ -107,14 +106,15 @@ def _page(model: SiteModel, text: str, settings: Settings) -> str:
 
 def _whole_list(model: SiteModel, earlier: SiteModel | None, settings: Settings) -> Listing:
     """With the journal's counts, if the settings lead to one."""
-    count, policy = settings.shortcuts, settings.policy
-    with closing(in_memory()) as ledger:
-        if settings.data_dir or settings.origin:
-            journal = DataFolder(settings.data_folder).journal
-            count_journal(ledger, journal, settings.idle_minutes * 60, model.catalog)
-        for one in filter(None, (earlier, model)):
-            Indexer(ledger, one, count, policy).index_site("")
-        return listing(ledger, model, count, policy, Query())
+    rules, totals, since = (settings.shortcuts, settings.policy), Counter[Key](), None
+    if settings.data_dir or settings.origin:
+        counts = JournalCounts(DataFolder(settings.data_folder).journal)
+        while counts.read_on(settings.idle_minutes * 60, model.catalog):
+            pass
+        totals, since = counts.totals(), next((day.day for day in counts.by_day()), None)
+    offered = Index(earlier, *rules).grow().targets() if earlier else None
+    lines = Index(model, *rules, offered).grow().lines(totals)
+    return listing(lines, since, model, *rules, Query())
 
 
 def _print_list(found: Listing) -> None:
@@ -132,7 +132,7 @@ def _print_list(found: Listing) -> None:
         print(f"\n{_PIN_NOTE}")
 
 
-def _notes(one: Shortcut, counts: bool) -> list[str]:
+def _notes(one: ListedShortcut, counts: bool) -> list[str]:
     return [
         "pinned" * one.pinned,
         "new" * one.new,

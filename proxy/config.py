@@ -10,15 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from minpath.models.errors import MinPathError
 from minpath.models.files import read_text
 from minpath.proxy.settings import Settings
-
-
-class _Variables(BaseSettings, Settings):
-    model_config = SettingsConfigDict(env_prefix="MINPATH_", env_ignore_empty=True)
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,12 @@ class Config:
 
     def load(self) -> Settings:
         in_file = self._read_file()
-        variables = EnvSettingsSource(_Variables)()
+        environment = {name.lower(): value for name, value in os.environ.items()}
+        variables = {
+            name: value
+            for name in Settings.model_fields
+            if (value := environment.get(f"minpath_{name}"))
+        }
         try:
             return self.kind(**{**in_file, **variables, **self.flags})
         except ValidationError as error:

@@ -10,24 +10,22 @@ from typing import Any
 
 from aiohttp import BytesPayload, web
 from aiohttp.typedefs import Handler
+from multidict import CIMultiDict
 
-from minpath.models.trails.events import ABANDONED
+from minpath.models.trails.rule import ABANDONED
 from minpath.proxy.config import Config
-from minpath.proxy.delivery.courier import Courier, edited
-from minpath.proxy.delivery.inline import PageRequest
-from minpath.proxy.delivery.shared import SharedRequest
-from minpath.proxy.editing.edit import Edit
-from minpath.proxy.editing.pages import Editor
+from minpath.proxy.editing.codings import BrokenCoding
 from minpath.proxy.forwarding.callers import Proxies
+from minpath.proxy.forwarding.relay import WholeBody
 from minpath.proxy.reasons import Reason
-from minpath.proxy.shortcuts.decision import Outcome
+from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.live_rules import LiveRules
-from minpath.proxy.shortcuts.service import ShortcutService, running_service
-from minpath.proxy.visitors import cookie
-from minpath.training.retraining.state import DataFolder
+from minpath.proxy.views.endpoint import endpoint_answer, is_for_endpoint
+from minpath.proxy.views.service import ShortcutService, running_service
+from minpath.proxy.views.view import View
+from minpath.training.retraining.folder import DataFolder
 
 SERVICE = web.AppKey("minpath", ShortcutService)
-_COURIER = web.AppKey("minpath's courier", Courier)
 
 log = logging.getLogger(__name__)
 
@@ -49,76 +47,73 @@ def setup(
 
     async def lifetime(app: web.Application) -> AsyncIterator[None]:
         async with running_service(live, journal) as app[SERVICE]:
-            app[_COURIER] = Courier(app[SERVICE])
             yield
 
     @web.middleware
     async def shortcuts(request: web.Request, handler: Handler) -> web.StreamResponse:
-        return await _handle(app[SERVICE], app[_COURIER], proxies, request, handler)
+        return await _handle(app[SERVICE], proxies, request, handler)
 
     app.cleanup_ctx.append(lifetime)
     app.middlewares.insert(0, shortcuts)
 
 
 async def _handle(
-    service: ShortcutService,
-    courier: Courier,
-    proxies: Proxies,
-    request: web.Request,
-    handler: Handler,
+    service: ShortcutService, proxies: Proxies, request: web.Request, handler: Handler
 ) -> web.StreamResponse:
     caller = proxies.caller(request)
-    if own := await courier.own_answer(request, caller):
-        return web.Response(status=own.status, headers=own.headers, body=own.body)
-    view = courier.view_of(request, caller)
-    headers, inner = request.headers.copy(), request
-    status, outcome = ABANDONED, Outcome()
+    if is_for_endpoint(service.rules, caller):
+        answer = await endpoint_answer(service, request, caller)
+        return web.Response(status=answer.status, headers=answer.headers, body=answer.body)
+    view, headers, status = View(service, request, caller), request.headers.copy(), ABANDONED
     try:
-        page = await courier.begin(view, request.method, caller, headers)
-        if page is not None and headers != request.headers:
-            with suppress(UnicodeEncodeError):  # aiohttp cannot clone a Latin-1 cookie
-                inner = request.clone(headers=headers)
-        try:
-            response = await handler(inner)
-        except web.HTTPException as raised:
-            response = raised
-        except Exception:
-            status = 500
-            raise
-        finally:
-            if inner is not request:
-                request.update(inner)  # on_response_prepare is given the first, and may read it
-        if request.method == "GET":
-            cookie.remove_from(headers)
-            service.notice(caller, headers, response.status, response.headers)
-        if page is None:
-            courier.mark_relayed(request, caller, response.status, response.headers)
-        elif isinstance(response, web.Response) and not response.prepared:
-            outcome = await _edit(courier.editor, page, response)
+        await view.begin(headers)
+        response = await _call(handler, request, headers)
+        await _edit(view, response)
         status = response.status
+    except Exception:
+        status = 500
+        raise
     finally:
-        if view is not None:
-            courier.record(view, status, outcome)
+        view.finish(status)
     if isinstance(response, web.HTTPException):
         raise response
     return response
 
 
-async def _edit(
-    editor: Editor, page: PageRequest | SharedRequest, response: web.Response
-) -> Outcome:
-    # Whether to compress a plain page is for the application to say.
-    plan = await page.plan(response.status, response.headers, anonymous=False)
-    body = response.body
-    if isinstance(body, BytesPayload):  # as `web.Response(body="...")` makes it
-        body = await body.as_bytes()
+async def _call(
+    handler: Handler, request: web.Request, headers: CIMultiDict[str]
+) -> web.StreamResponse:
+    inner = request
+    if headers != request.headers:
+        with suppress(UnicodeEncodeError):  # aiohttp cannot clone a Latin-1 cookie
+            inner = request.clone(headers=headers)
+    try:
+        return await handler(inner)
+    except web.HTTPException as raised:
+        return raised
+    finally:
+        if inner is not request:
+            request.update(inner)  # on_response_prepare is given the first, and may read it
 
-    def attempt(edit: Edit) -> bytes | Reason:
-        if isinstance(body, bytes | bytearray):
-            return editor.whole(edit, bytes(body))
-        return Reason.NO_BODY
 
-    plan, whole = edited(plan, attempt)
-    if whole is not None:
-        response.body = whole
-    return plan.mark(response.status, response.headers)
+async def _edit(view: View, response: web.StreamResponse) -> None:
+    if not (view.page and isinstance(response, web.Response)) or response.prepared:
+        view.notice(response.status, response.headers)
+        return
+    content = response.body
+    if isinstance(content, BytesPayload):  # as `web.Response(body="...")` makes it
+        content = await content.as_bytes()
+    source = WholeBody(bytes(content) if isinstance(content, bytes | bytearray) else b"")
+    headers = response.headers.copy()
+    body = await view.edit(response.status, headers, source)
+    if body is not source:
+        try:
+            pieces = [await body.read()]
+            while not body.ended():
+                pieces.append(await body.read())
+        except BrokenCoding:
+            view.decision = Decision(Reason.CODING)
+            return
+        response.body = b"".join(pieces)
+    response.headers.clear()
+    response.headers.extend(headers)

@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, Field
 
 from minpath.models.settings import Group, Strings
-from minpath.proxy.splicing.settings import BlockSettings
+from minpath.proxy.editing.settings import BlockSettings
 from minpath.reports.settings import ReportSettings
 from minpath.training.settings import RetrainSettings
 

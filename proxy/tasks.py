@@ -2,14 +2,10 @@
 
 import asyncio
 import logging
-import os
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from subprocess import PIPE
+from contextlib import asynccontextmanager
 
 _PAUSE_AFTER_FAILURE_S = 5
-_NICENESS = 10
 
 log = logging.getLogger(__name__)
 
@@ -37,24 +33,6 @@ async def in_background(
         await asyncio.wait([task])
 
 
-async def run_aside(module: str, given: str, *held: int, quietly: bool = True) -> str:
-    """Run a module in a process of low priority. Gives why it failed; empty if it did not.
-
-    It reads `given` from standard input, and keeps the locks in `held` even if we are killed.
-    Unless `quietly`, what it says goes to our own standard error.
-    """
-    command = (sys.executable, "-P", "-m", module)
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=PIPE, stderr=PIPE if quietly else None, pass_fds=held
-    )
-    try:
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, min(19, os.nice(0) + _NICENESS))
-        _, said = await process.communicate(given.encode())
-    finally:
-        if process.returncode is None:
-            process.terminate()
-            await process.wait()
-    last_line = (said or b"").decode(errors="replace").strip().rpartition("\n")[2]
-    failure = last_line.removeprefix("minpath: ") or f"it ended with status {process.returncode}."
-    return failure if process.returncode else ""
+def log_to_stderr() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
+    logging.getLogger("minpath").setLevel(logging.INFO)

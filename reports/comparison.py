@@ -5,22 +5,19 @@ from dataclasses import dataclass
 
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
-from minpath.models.gate import Gate
 from minpath.models.progress import Progress
-from minpath.models.scoring.replay import as_in_paper, as_served, replay
-from minpath.models.scoring.scores import Blocks, Estimate, Score
-from minpath.models.traffic import Traffic
-from minpath.models.trails.split import first_improvable, improvable, split_by_time
-from minpath.reports.holdback import Holdback
-from minpath.reports.served import Served, served
-from minpath.training.credit.trails import credited_trails
+from minpath.models.scoring.replay import as_in_paper, replay
+from minpath.models.scoring.scores import Estimate, Score, ShownBlocks
+from minpath.reports.backtest import Backtest
+from minpath.reports.savings import Served, served
 from minpath.training.settings import TrainingSettings
+from minpath.training.survey import Survey
 
 COUNTS = (1, 3, 5)
-MAX_TEST_TRAILS = 10_000  # enough for intervals of about a point
+SCORED_STEPS = 100_000  # enough for intervals of about a point
 
 _Row = tuple[str, str, int]  # a Result's kind, fitted and shortcuts
-_Replay = tuple[Score, Blocks]
+_Replay = tuple[Score, ShownBlocks]
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,7 @@ class Comparison:
 
 
 def compare(
-    traffic: Traffic,
-    gate: Gate | None,
+    found: Survey,
     kinds: Sequence[str],
     settings: TrainingSettings,
     progress: Progress,
@@ -60,37 +56,32 @@ def compare(
 
     `count` is the number of shortcuts that the proxy is set to show.
     """
-    trails = credited_trails(traffic.visits, gate.catalog if gate else None)
-    training, later = split_by_time(trails)
-    test = first_improvable(later, MAX_TEST_TRAILS)
-    if not training or not any(map(improvable, test)):
+    backtest, traffic = Backtest.of(found, settings, SCORED_STEPS), found.traffic
+    training, test = backtest.training, backtest.test
+    if not (training and test):
         raise MinPathError(
             "Too few trails to evaluate: the last fifth of the log needs a trail of three pages "
             "or more, and earlier ones to learn from. Give a longer log."
         )
-    holdback = Holdback.of(traffic, gate, trails, len(later), settings)
 
     in_paper: dict[_Row, _Replay] = {}
     in_service: dict[_Row, _Replay] = {}
     for kind in dict.fromkeys([settings.kind, *kinds]):
         progress(f"Fitting and scoring {kind}")
-        own = settings.model_copy(update={"kind": kind})
-        bare, full = fit(training, settings=own), holdback.fit(own)
-        if kind == settings.kind:
-            headline = served(full, count, settings.policy, test, training, traffic.phone_share)
+        own = backtest.of_kind(kind)
+        bare = fit(training, settings=own.settings)
         for slots in COUNTS:
             in_paper[kind, bare.kind, slots] = replay(as_in_paper(bare, slots), test, training)
-            offering = as_served(full, slots, settings.policy)
-            in_service[kind, full.model.kind, slots] = replay(offering, test, training)
+            in_service[kind, own.model.model.kind, slots] = own.replay(slots)
     first, _ = next(iter(in_paper.values()))
     return Comparison(
         default=settings.kind,
         training_trails=len(training),
         test_trails=len(first),
-        crawled=gate is not None,
+        crawled=found.gate is not None,
         sampled=traffic.tally.sampled,
         links_before=first.links_before,
-        as_served=headline,
+        as_served=served(backtest, count, traffic.phone_share),
         paper=_results(in_paper, settings.kind),
         served=_results(in_service, settings.kind),
     )

@@ -6,9 +6,8 @@ from textwrap import fill
 
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.comparison import Comparison, Result
-from minpath.reports.plain import plain
-from minpath.reports.served import Tradeoff
-from minpath.reports.wording import percent
+from minpath.reports.savings import Tradeoff
+from minpath.reports.wording import percent, plain
 
 VERSION = 1
 WIDTH = 100

@@ -2,8 +2,7 @@
 
 from minpath.reports.effect_wording import effect_conclusion, goals_conclusion
 from minpath.reports.figures import Figures
-from minpath.reports.savings import FEWEST_TRAILS
-from minpath.reports.served import NO_PHONES
+from minpath.reports.savings import FEWEST_TRAILS, NO_PHONES
 from minpath.reports.wording import Conclusion, counted, interval, legible, percent, readable
 
 

@@ -7,12 +7,12 @@ from enum import StrEnum
 
 import numpy as np
 
-from minpath.models.influence import bounded
 from minpath.models.scoring.scores import Estimate
+from minpath.models.trails.influence import bounded
 from minpath.models.trails.steps import Cohort, Visit
 from minpath.reports.confidence import Mean
 from minpath.reports.outcomes import Outcomes
-from minpath.reports.trial import Finding, HoldoutTrial, holdout_trial
+from minpath.reports.trial import Direction, HoldoutTrial, holdout_trial
 
 
 class Verdict(StrEnum):
@@ -26,10 +26,10 @@ class Verdict(StrEnum):
 
 
 _VERDICTS = {
-    Finding.TOO_THIN: Verdict.TOO_THIN,
-    Finding.UNCLEAR: Verdict.UNCLEAR,
-    Finding.LOWER: Verdict.FEWER_LINKS,
-    Finding.HIGHER: Verdict.MORE_LINKS,
+    Direction.TOO_THIN: Verdict.TOO_THIN,
+    Direction.UNCLEAR: Verdict.UNCLEAR,
+    Direction.LOWER: Verdict.FEWER_LINKS,
+    Direction.HIGHER: Verdict.MORE_LINKS,
 }
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from minpath.reports.confidence import FEWEST_VISITORS
 from minpath.reports.effect import Effect, Verdict
-from minpath.reports.trial import Finding, Goal, Measure
+from minpath.reports.trial import Direction, Goal, Measure
 from minpath.reports.wording import Conclusion, about, counted, interval, percent, readable
 
 YEAR = 365
@@ -41,7 +41,7 @@ def outlook(measure: Measure, unit: Unit) -> str:
     """What an open result still needs. Empty for a clear one."""
     needs = measure.needs
     if needs is None:
-        return "Any effect is small." if measure.finding is Finding.UNCLEAR else ""
+        return "Any effect is small." if measure.finding is Direction.UNCLEAR else ""
     more = f"about {counted(about(needs.visitors), 'more visitor')}"
     if needs.days is not None:
         time = "over a year" if needs.days > YEAR else counted(about(needs.days), "day")
@@ -109,12 +109,12 @@ def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Concl
         f"{share.figure(rate.with_shortcuts)} of visitors reach it with shortcuts and "
         f"{share.figure(rate.held_out)} without"
     )
-    if rate.finding is not Finding.TOO_THIN:
+    if rate.finding is not Direction.TOO_THIN:
         reach += f": {share.difference(rate)}"
-    if rate.finding is Finding.UNCLEAR:
+    if rate.finding is Direction.UNCLEAR:
         reach += ", which may be chance"
     way = ""
-    if goal.taps and goal.seconds and goal.taps.finding is not Finding.TOO_THIN:
+    if goal.taps and goal.seconds and goal.taps.finding is not Direction.TOO_THIN:
         way = (
             f"It takes {goal.taps.with_shortcuts:.1f} taps and {goal.seconds.with_shortcuts:.0f} "
             f"seconds with them, and {goal.taps.held_out:.1f} taps and "
@@ -130,14 +130,14 @@ def _findings(goal: Goal) -> list[tuple[int, str]]:
     name, rate = _quoted(goal.pattern), goal.rate.finding
     taps, seconds = (one and one.finding for one in (goal.taps, goal.seconds))
     headlines = [
-        (rate is Finding.LOWER, f"Fewer visitors reach {name} with shortcuts"),
-        (rate is Finding.HIGHER, f"More visitors reach {name} with shortcuts"),
-        (taps is Finding.HIGHER, f"Visitors take more taps to reach {name} with shortcuts"),
-        (seconds is Finding.HIGHER, f"Visitors take longer to reach {name} with shortcuts"),
-        (taps is Finding.LOWER, f"Visitors reach {name} in fewer taps with shortcuts"),
-        (seconds is Finding.LOWER, f"Visitors reach {name} sooner with shortcuts"),
-        (rate is Finding.UNCLEAR, f"No clear effect on reaching {name} so far"),
-        (rate is Finding.TOO_THIN, f"Too few visitors to show an effect on reaching {name}"),
+        (rate is Direction.LOWER, f"Fewer visitors reach {name} with shortcuts"),
+        (rate is Direction.HIGHER, f"More visitors reach {name} with shortcuts"),
+        (taps is Direction.HIGHER, f"Visitors take more taps to reach {name} with shortcuts"),
+        (seconds is Direction.HIGHER, f"Visitors take longer to reach {name} with shortcuts"),
+        (taps is Direction.LOWER, f"Visitors reach {name} in fewer taps with shortcuts"),
+        (seconds is Direction.LOWER, f"Visitors reach {name} sooner with shortcuts"),
+        (rate is Direction.UNCLEAR, f"No clear effect on reaching {name} so far"),
+        (rate is Direction.TOO_THIN, f"Too few visitors to show an effect on reaching {name}"),
     ]
     return [(rank, headline) for rank, (true, headline) in enumerate(headlines) if true]
 

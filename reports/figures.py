@@ -4,21 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from minpath.models.gate import Gate
-from minpath.models.pages import matcher
 from minpath.models.predictors.clusters import Cluster, trail_clusters
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.scoring.replay import as_served
-from minpath.models.traffic import Tally
-from minpath.models.trails.latest import latest, steps
-from minpath.models.trails.split import improvable, split_by_time
+from minpath.models.site.gate import Gate
+from minpath.models.trails.split import improvable, latest, steps
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import matcher
+from minpath.reports.backtest import Backtest
 from minpath.reports.effect import Effect, effect
-from minpath.reports.holdback import Holdback
 from minpath.reports.inputs import Inputs
-from minpath.reports.savings import FEWEST_TRAILS, Savings, savings_by_count
-from minpath.reports.served import Served, served
+from minpath.reports.savings import FEWEST_TRAILS, Savings, Served, savings_by_count, served
 from minpath.reports.settings import ReportSettings
 from minpath.reports.shortcuts import ValuedShortcut, valued_shortcuts
 from minpath.reports.stalls import (
@@ -31,7 +29,6 @@ from minpath.reports.stalls import (
     total,
 )
 from minpath.reports.wording import counted
-from minpath.training.credit.trails import credited_trails
 
 LISTED = 10  # rows of a ranking
 # Bounds on the work, in steps, since a trail may have two or two hundred.
@@ -76,23 +73,13 @@ def figures(
     inputs: Inputs, settings: ReportSettings, progress: Progress, count: int = USUAL_COUNT
 ) -> Figures:
     """`count` is the number of shortcuts that the proxy is set to show."""
-    traffic, gate = inputs.traffic, inputs.gate
+    traffic, gate = inputs.survey.traffic, inputs.survey.gate
     pages, loads = page_counts(traffic, inputs.journal), expected_loads(traffic.visits)
-    catalog = gate.catalog if gate else None
-    trails = latest(credited_trails(traffic.visits, catalog), FITTED_STEPS, steps)
-    recent = latest(trails, RECENT_STEPS, steps)
-    later = split_by_time(trails)[1]
-    test = latest(later, SCORED_STEPS, steps)
-    testable = sum(map(improvable, test))
-    if testable < FEWEST_TRAILS:  # too few to test on, so all go to learning
-        later = test = []
-    holdback = Holdback.of(traffic, gate, trails, len(later), settings)
-    training, policy = holdback.training, settings.policy
-
-    progress(f"Fitting a model to {counted(len(training), 'trail')}")
-    model = holdback.fit(settings)
+    backtest = Backtest.of(inputs.survey, settings, SCORED_STEPS, FITTED_STEPS, FEWEST_TRAILS)
+    recent, test = latest(inputs.survey.trails, RECENT_STEPS, steps), backtest.test
+    progress(f"Fitting a model to {counted(len(backtest.training), 'trail')}")
     # A link of the site's own takes no block, so it need not be likely enough for one.
-    offering = as_served(model, USUAL_COUNT, policy._replace(min_chance=0))
+    offering = as_served(backtest.model, USUAL_COUNT, settings.policy._replace(min_chance=0))
     shortcuts = [
         one
         for one in valued_shortcuts(recent, offering, settings.min_people)
@@ -101,10 +88,10 @@ def figures(
     goals = list(dict.fromkeys(settings.goals))
 
     return Figures(
-        overview=_overview(inputs, testable, len(recent), goals),
+        overview=_overview(inputs, backtest.improvable, len(recent), goals),
         effect=effect(inputs.journal, goals),
-        served=served(model, count, policy, test, training, traffic.phone_share) if test else None,
-        savings=savings_by_count(model, test, training, policy) if test else None,
+        served=served(backtest, count, traffic.phone_share) if test else None,
+        savings=savings_by_count(backtest) if test else None,
         shortcuts=shortcuts[:LISTED],
         stalls=stalls(pages, traffic, LISTED),
         totals=total(pages),
@@ -118,7 +105,7 @@ def figures(
 
 
 def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence[str]) -> Overview:
-    traffic = inputs.traffic
+    traffic = inputs.survey.traffic
     viewed = {step.page for visit in (*traffic.visits, *inputs.journal) for step in visit.steps}
     timed = [visit for visit in traffic.visits if visit.visitor is not None]
     return Overview(
@@ -130,7 +117,7 @@ def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence
         long_trails=sum(map(improvable, traffic.trails)),
         later_long_trails=testable,
         recent_trails=recent_trails,
-        crawled=inputs.gate is not None,
+        crawled=inputs.survey.gate is not None,
         phone_share=traffic.phone_share,
         goals={goal: any(map(matcher((goal,)), viewed)) for goal in goals},
     )

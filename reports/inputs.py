@@ -4,43 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from minpath.models.catalog import Catalog
 from minpath.models.errors import NoTrailError
-from minpath.models.gate import Gate
-from minpath.models.progress import Progress, silent
-from minpath.models.traffic import Traffic
+from minpath.models.progress import Progress
+from minpath.models.site.catalog import Catalog
 from minpath.models.trails.steps import Visit
 from minpath.training.logs.read import Log, read_logs
 from minpath.training.logs.table import FROM_JOURNAL
 from minpath.training.settings import TrainingSettings
-from minpath.training.survey import Survey, survey_log, survey_with_catalog
+from minpath.training.survey import Survey, survey, survey_with_catalog
 
 
 @dataclass(frozen=True)
 class Inputs:
-    traffic: Traffic
-    gate: Gate | None  # None when there is no origin to crawl
+    survey: Survey
     journal: list[Visit]  # everyone's, whether or not their cookie came back
 
 
-def gather(paths: Sequence[Path], settings: TrainingSettings, progress: Progress) -> Inputs:
-    log = read_logs(paths, settings)
-    return _inputs(log, survey_log(log, settings, progress))
-
-
-def gather_offline(
-    paths: Sequence[Path], settings: TrainingSettings, catalog: Catalog | None
+def gather(
+    paths: Sequence[Path],
+    settings: TrainingSettings,
+    progress: Progress,
+    catalog: Catalog | None = None,
 ) -> Inputs:
-    """Asks the site for nothing: an earlier crawl stands in, if there is one."""
-    if catalog is None:
-        return gather(paths, settings.model_copy(update={"origin": None}), silent)
+    """An earlier crawl's `catalog` stands in for a new one."""
     log = read_logs(paths, settings)
-    return _inputs(log, survey_with_catalog(log, catalog, settings))
-
-
-def _inputs(log: Log, found: Survey) -> Inputs:
-    catalog = found.gate.catalog if found.gate else None
-    return Inputs(found.traffic, found.gate, _whole_journal(log, catalog))
+    if catalog is None:
+        found = survey(log, settings, progress, needs_a_link=False)
+    else:
+        found = survey_with_catalog(log, catalog, settings)
+    return Inputs(found, _whole_journal(log, found.gate.catalog if found.gate else None))
 
 
 def _whole_journal(log: Log, catalog: Catalog | None) -> list[Visit]:

@@ -10,9 +10,9 @@ from functools import cache
 
 import numpy as np
 
-from minpath.models.pages import matcher
 from minpath.models.predictors.arrays import Bools, Floats, Ints
 from minpath.models.trails.steps import Cohort, Step, Visit
+from minpath.models.urls.pages import matcher
 
 
 @dataclass(frozen=True)

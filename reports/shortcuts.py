@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from minpath.models.masking import stands_for_many
 from minpath.models.scoring.replay import Moment, Offering
 from minpath.models.trails.rule import MAX_STEPS
 from minpath.models.trails.steps import Trail
+from minpath.models.urls.masking import stands_for_many
 
 Pages = tuple[str, ...]
 Hop = tuple[str, str]

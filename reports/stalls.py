@@ -7,8 +7,8 @@ from operator import attrgetter
 
 from minpath.models.refresh.chain import Chances, RefreshChain
 from minpath.models.refresh.first_arrivals import FirstArrivals, first_arrivals
-from minpath.models.traffic import Traffic
 from minpath.models.trails.steps import Patience, Visit
+from minpath.models.trails.traffic import Traffic
 
 LAST_ATTEMPT = 8
 _CLEAN_VIEWS = 10  # added for the ranking, since 1 failure in 1 view says little

@@ -21,7 +21,7 @@ WORTH_FINDING = 0.1  # of the held-out side's figure: nobody is told to wait for
 DAY = 86_400
 
 
-class Finding(StrEnum):
+class Direction(StrEnum):
     """How a measure is with shortcuts."""
 
     TOO_THIN = "too_thin"
@@ -44,15 +44,15 @@ class Measure:
     with_shortcuts: float
     held_out: float
     difference: Estimate
-    finding: Finding
+    finding: Direction
     needs: Need | None  # None if the finding is clear, or if any effect must be small
 
     @property
     def is_clear(self) -> bool:
-        return self.finding in (Finding.LOWER, Finding.HIGHER)
+        return self.finding in (Direction.LOWER, Direction.HIGHER)
 
 
-class Counts(NamedTuple):
+class Headcount(NamedTuple):
     with_shortcuts: int
     held_out: int
 
@@ -60,8 +60,8 @@ class Counts(NamedTuple):
 @dataclass(frozen=True)
 class Goal:
     pattern: str
-    visitors: Counts
-    reached: Counts
+    visitors: Headcount
+    reached: Headcount
     rate: Measure  # the share of visitors who reached it
     taps: Measure | None  # of those who did; None unless each side has some
     seconds: Measure | None
@@ -128,13 +128,13 @@ class _Judge:
         difference = Difference(with_shortcuts, held_out, self.risk)
         value, low, high = estimate = difference.estimate()
         if low is None or high is None:
-            finding, needs = Finding.TOO_THIN, self._need(FEWEST_VISITORS / difference.fewest)
+            finding, needs = Direction.TOO_THIN, self._need(FEWEST_VISITORS / difference.fewest)
         elif low <= 0 <= high:
             effect = max(abs(value), WORTH_FINDING * held_out.value)
-            finding = Finding.UNCLEAR
+            finding = Direction.UNCLEAR
             needs = self._need(difference.growth_to_show(effect), effect) if effect else None
         else:
-            finding, needs = Finding.LOWER if high < 0 else Finding.HIGHER, None
+            finding, needs = Direction.LOWER if high < 0 else Direction.HIGHER, None
         return Measure(with_shortcuts.value, held_out.value, estimate, finding, needs)
 
     def _need(self, growth: float, effect: float | None = None) -> Need | None:
@@ -170,7 +170,7 @@ def _goals(sides: Sequence[Outcomes], patterns: Sequence[str], judge: _Judge) ->
         rate = measure(reached)
         assert rate is not None  # every visitor did or did not
         taps, seconds = (measure([way[:, column] for way in ways]) for column in (0, 1))
-        counts = Counts(*map(len, kept)), Counts(*(int(side.sum()) for side in reached))
+        counts = Headcount(*map(len, kept)), Headcount(*(int(side.sum()) for side in reached))
         goals.append(Goal(pattern, *counts, rate, taps, seconds))
     return goals
 

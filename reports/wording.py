@@ -1,8 +1,9 @@
-"""How the report writes numbers, times and text from logs."""
+"""How reports write numbers, times and text from logs, in words and in JSON."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import UTC, datetime
+from typing import Any
 from unicodedata import category
 from urllib.parse import unquote
 
@@ -76,3 +77,14 @@ def _letters(escapes: re.Match[str]) -> str:
 
 def _is_harmless(character: str) -> bool:
     return character.isprintable() or category(character) == "Zs" or character in _JOINERS
+
+
+def plain(value: Any) -> Any:
+    """As `dataclasses.asdict`, but named tuples keep their names and counters their counts."""
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value

@@ -2,6 +2,7 @@ import os
 import sys
 
 import pytest
+import uvloop
 from hypothesis import HealthCheck, settings
 
 from minpath.proxy.visitors import redis_batcher
@@ -58,7 +59,19 @@ def patient(monkeypatch):
     monkeypatch.setattr(redis_batcher, "WAIT_S", 30)
 
 
-@pytest.fixture
-async def chromium():
+@pytest.fixture(scope="session")
+async def shared_chromium():
     async with launched_chromium() as browser:
         yield browser
+
+
+@pytest.fixture
+async def chromium(shared_chromium):
+    """Each page has a context of its own, so tests share no cookie or cache."""
+    yield shared_chromium
+    for context in shared_chromium.contexts:
+        await context.close()
+
+
+def pytest_asyncio_loop_factories(config, item):
+    return {"uvloop": uvloop.new_event_loop}

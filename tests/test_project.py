@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from minpath.training.libraries import TRAINING_LIBRARIES
 from tests.support import settings_doc
 from tests.support.programs import minpath
 
@@ -23,7 +24,7 @@ def test_asking_for_help_imports_no_training_library(flag):
     run = minpath(flag, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, check=True)
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
-    assert imported.isdisjoint({"polars", "scipy", "lxml", "numpy"})
+    assert {name.partition(".")[0] for name in imported}.isdisjoint({*TRAINING_LIBRARIES, "numpy"})
 
 
 def test_the_settings_page_is_current():

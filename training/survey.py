@@ -1,23 +1,21 @@
 """What is known of a site: its logs and, if there is an origin, a crawl."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+from functools import cache, cached_property
 
-from minpath.models.catalog import Catalog
-from minpath.models.choices import Chosen
 from minpath.models.errors import NoTrailError
-from minpath.models.gate import Gate
-from minpath.models.influence import bounded
+from minpath.models.offers.policy import Chosen
 from minpath.models.progress import Progress
-from minpath.models.traffic import Traffic
-from minpath.models.trails.steps import Cohort, Visit
+from minpath.models.site.catalog import Catalog
+from minpath.models.site.gate import Gate
+from minpath.models.trails.influence import bounded
+from minpath.models.trails.steps import Cohort, Trail, Visit
+from minpath.models.trails.traffic import Traffic
 from minpath.training.crawl.crawler import crawl
-from minpath.training.crawl.interest import Interest
-from minpath.training.crawl.verdicts import judged
-from minpath.training.logs.read import Log, read_logs
+from minpath.training.crawl.interest import Interest, judged
+from minpath.training.credit.trails import credited_trails
+from minpath.training.logs.read import Log
 from minpath.training.settings import TrainingSettings
 
 
@@ -26,32 +24,25 @@ class Survey:
     traffic: Traffic
     gate: Gate | None  # None when there is no origin to crawl
 
+    @cached_property
+    def trails(self) -> list[Trail]:
+        """As they would have been without shortcuts."""
+        return credited_trails(self.traffic.visits, self.gate.catalog if self.gate else None)
+
     def with_visits(self, visits: list[Visit]) -> "Survey":
         return replace(self, traffic=replace(self.traffic, visits=visits))
 
 
 def survey(
-    paths: Sequence[Path],
-    settings: TrainingSettings,
-    progress: Progress,
-    previous: Catalog | None = None,
-) -> Survey:
-    """For training and evaluation, which need somebody to have followed a link."""
-    return survey_log(
-        read_logs(paths, settings), settings, progress, need_a_link=True, previous=previous
-    )
-
-
-def survey_log(
     log: Log,
     settings: TrainingSettings,
     progress: Progress,
-    need_a_link: bool = False,
     previous: Catalog | None = None,
+    needs_a_link: bool = True,
 ) -> Survey:
     """The logs are judged twice: to put the crawl in order, and then with what it found."""
     traffic = _within_shares(log.traffic())
-    if need_a_link and not any(len(visit.steps) > 1 for visit in traffic.visits):
+    if needs_a_link and not any(len(visit.steps) > 1 for visit in traffic.visits):
         raise NoTrailError(
             "No usable trail: nobody in the log went from one page to another. "
             "Give a longer log, or check that --site names the host in its Referers."

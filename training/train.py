@@ -1,25 +1,30 @@
-"""From a survey of the logs and the site to a model that can be served."""
+"""From logs and a crawl of the site to a model file."""
 
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
-from minpath.models.gate import Gate
+from minpath.models.offers.model_file import save_model
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.routes import HORIZON
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
-from minpath.models.site_model import SiteModel
-from minpath.models.trails.latest import latest
+from minpath.models.site.gate import Gate
+from minpath.models.site.veil import veil_for
+from minpath.models.trails.split import latest
 from minpath.models.trails.steps import Trail
-from minpath.models.veil import veil_for
-from minpath.training.credit.trails import credited_trails
-from minpath.training.origin import NO_ORIGIN
+from minpath.training.crawl.interest import check_not_lost
+from minpath.training.diagnosis import barred_pages, pages_with_shortcuts, why_no_shortcuts
+from minpath.training.http.settings import NO_ORIGIN
+from minpath.training.logs.read import read_logs
+from minpath.training.logs.summary import summary
 from minpath.training.settings import TrainingSettings
-from minpath.training.survey import Survey
+from minpath.training.survey import Survey, survey
 
 # Bounds on what `minpath suggest` can explain.
 _CLICKS_AHEAD = 4
@@ -29,11 +34,36 @@ _SIZE_A_VIEW = 4.5
 _LEAST_ROOM = 1_000_000  # in views: a smaller sample leaves memory for longer trails
 
 
-def build(survey: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:
-    traffic, gate = survey.traffic, survey.gate
+def train_model(
+    logs: Sequence[Path],
+    settings: TrainingSettings,
+    output: Path,
+    progress: Progress,
+    previous: SiteModel | None = None,
+) -> SiteModel:
+    """Read, crawl, make trails, fit and save. `previous` is the model that it replaces."""
+    log = read_logs(logs, settings)
+    found = survey(log, settings, progress, previous.catalog if previous else None)
+    del log
+    if found.gate is None:
+        raise MinPathError(NO_ORIGIN)
+    if previous:
+        check_not_lost(found.gate.catalog, previous.catalog)
+    for line in (*summary(found.traffic), *barred_pages(found.traffic, found.gate)):
+        progress(line)
+    model = build(found, settings, progress)
+    if not any(pages_with_shortcuts(model, settings.policy)):
+        raise MinPathError(f"Nothing was written. {why_no_shortcuts(model, found.traffic)}")
+    save_model(model, output)
+    return model
+
+
+def build(found: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:
+    """Fit a model to a survey's trails, and add all that serving needs."""
+    traffic, gate = found.traffic, found.gate
     if gate is None:
         raise MinPathError(NO_ORIGIN)
-    trails = credited_trails(traffic.visits, gate.catalog)
+    trails = found.trails
     progress(f"Fitting a model to {len(trails):,} trails")
     model = fit_site(trails, expected_loads(traffic.visits), gate, settings, progress)
     views = traffic.views_by_page()

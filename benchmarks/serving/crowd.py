@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from benchmarks.serving import docs_site
 from benchmarks.serving.rig import CONNECTIONS, HELPERS
-from minpath.models.model_file import load_model
-from minpath.models.offers import select
+from minpath.models.offers.model_file import load_model
+from minpath.models.offers.selection import select
 from minpath.proxy.settings import Settings
 from tests.support.browsers import PHONE_AGENT
 from tests.support.newspaper import BLOCK, TAG

@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
+from lxml.html import fromstring
 
 from benchmarks.serving.rig import HELPERS, nginx
 from tests.support.browsers import PHONE_AGENT
@@ -45,8 +45,8 @@ def pages():
 @cache
 def links(page):
     """In the order in which the page's visitors favour them."""
-    anchors = LexborHTMLParser(read(page)).css("a[href]")
-    hrefs = {anchor.attributes["href"].partition("#")[0] for anchor in anchors}
+    anchors = fromstring(read(page)).iterfind(".//a[@href]")
+    hrefs = {anchor.get("href").partition("#")[0] for anchor in anchors}
     targets = (urlsplit(urljoin(page, href)) for href in hrefs)
     found = sorted({target.path for target in targets if not target.netloc} & {*pages()} - {page})
     random.Random(page).shuffle(found)

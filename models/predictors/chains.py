@@ -19,7 +19,7 @@ from minpath.models.predictors.stems import symbols_of
 
 
 @dataclass(frozen=True)
-class Counts:
+class StepCounts:
     """A corpus as steps between symbols: pages, or the stems that pool rare ones."""
 
     corpus: Corpus

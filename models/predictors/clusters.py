@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import log
 from typing import NamedTuple
 
-from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.chains import StepCounts
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.em import cluster
 from minpath.models.trails.split import as_trails
@@ -27,7 +27,7 @@ def trail_clusters(trails: Iterable[Sequence[str] | Trail]) -> list[Cluster]:
     if not linked:
         return []
     corpus = Corpus.of(linked)
-    bags = Counts(corpus, sequential=True, stem_usage=0).bags
+    bags = StepCounts(corpus, sequential=True, stem_usage=0).bags
     likeliest = cluster(bags, MOST_CLUSTERS).memberships.argmax(axis=1)  # (visits,)
     members = defaultdict(list)
     visits = corpus.visit[corpus.paths.position == 0]  # (trails,)

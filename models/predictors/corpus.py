@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.gate import Gate
 from minpath.models.predictors.arrays import (
     Bools,
     Floats,
@@ -22,6 +21,7 @@ from minpath.models.predictors.arrays import (
     pairs,
     sums,
 )
+from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Trail
 
 # Visitors imagined on each page who go on as the site's do. It is small so that a page from

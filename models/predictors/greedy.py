@@ -42,9 +42,9 @@ class Picks(NamedTuple):
     saved: Floats
     served: Floats  # the share of voters who have no earlier pick to take, and take this one
     taken: Floats  # the share who take it, in place of an earlier pick or of none
-    heir: Ints  # the target that most of its voters would take in its place, or -1
-    heir_saved: Floats  # what the heir would save for them
-    heir_served: Floats  # and their share
+    fallback: Ints  # the target that most of its voters would take in its place, or -1
+    fallback_saved: Floats  # what the fallback would save for them
+    fallback_served: Floats  # and their share
 
     @classmethod
     def stacked(cls, parts: Sequence["Picks"]) -> "Picks":
@@ -74,7 +74,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
         return np.stack([sums(candidate, gain, len(rows)) for gain in added])
 
     alone = additions()
-    heir, heir_saved, heir_served = _heirs(votes, candidate, weight, len(rows))
+    fallback, fallback_saved, fallback_served = _heirs(votes, candidate, weight, len(rows))
     values = alone.copy()
     turn = np.full(len(rows), picks)  # in which each candidate was picked
     for pick in range(picks):
@@ -90,7 +90,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
     _, place = counting(np.bincount(rows, minlength=len(total)))
     kept = np.lexsort((-values[0], turn, rows))[place < WIDTH]
     at, shape = (rows[kept], place[place < WIDTH]), (len(total), WIDTH)
-    columns = targets, *np.maximum(values, 0), heir, heir_saved, heir_served
+    columns = targets, *np.maximum(values, 0), fallback, fallback_saved, fallback_served
     choices = Picks._make(np.full(shape, -1 if one.dtype == np.int64 else 0.0) for one in columns)
     for table, column in zip(choices, columns, strict=True):
         table[at] = column[kept]
@@ -105,10 +105,14 @@ def _heirs(
     farther, target, pair = pairs(candidate[nearer + 1], votes.target[nearer])
     saved = sums(pair, weight[nearer] * votes.saved[nearer], len(farther))
     best = _best_of_each(farther, saved)
-    heir = np.full(count, -1)
-    heir[farther[best]] = target[best]
+    fallback = np.full(count, -1)
+    fallback[farther[best]] = target[best]
     served = sums(pair, weight[nearer], len(farther))
-    return heir, sums(farther[best], saved[best], count), sums(farther[best], served[best], count)
+    return (
+        fallback,
+        sums(farther[best], saved[best], count),
+        sums(farther[best], served[best], count),
+    )
 
 
 def _merged(ballots: Sequence[Votes]) -> Votes:

@@ -140,5 +140,5 @@ def _arrivals(corpus: Corpus, by_page: Picks) -> tuple[Ints, Ints]:
 def _table(choices: Picks, onward: Floats) -> Table:
     share = onward[:, None]
     return Table.in_order(
-        choices.target, choices.saved * share, choices.heir, choices.heir_saved * share
+        choices.target, choices.saved * share, choices.fallback, choices.fallback_saved * share
     )

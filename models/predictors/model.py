@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.folders import stems_of
 from minpath.models.predictors.arrays import Floats, Ints, only
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.mixture import MAX_PAGES, UNKNOWN, Mixture
 from minpath.models.predictors.settings import KINDS
 from minpath.models.predictors.table import Arrays, Ranked, Table, require, stored
+from minpath.models.urls.pages import stems_of
 
 
 class Shortcut(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from minpath.models.predictors.arrays import Floats
-from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.chains import StepCounts
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.em import cluster
 from minpath.models.predictors.model import Model
@@ -30,7 +30,7 @@ Chains = Sequence[sparse.csr_array]  # the (pages, pages) chain for the first li
 def fit_minpath(corpus: Corpus, settings: FitSettings) -> Model:
     """Any of the paper's six kinds."""
     kind, links = settings.kind, settings.depth_bound - 1
-    counts = Counts(corpus, kind.startswith("markov"), settings.stem_usage)
+    counts = StepCounts(corpus, kind.startswith("markov"), settings.stem_usage)
     mixture = None
     if kind.endswith("positional"):
         chains = [*map(counts.chain, counts.by_position(settings.positions).T)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minpath.models.folders import MAX_DEPTH, ROOT, stems_of
 from minpath.models.predictors.arrays import Floats, Ints
+from minpath.models.urls.pages import MAX_DEPTH, ROOT, stems_of
 
 
 @dataclass(frozen=True)

@@ -49,19 +49,20 @@ class Ranked(NamedTuple):
     taken: float  # the chance that it is of more use than those
 
 
-_Unserved = dict[int, tuple[float, int]]  # for a barred target: that share of visitors, its heir
+# For each barred target: its share of the visitors, and its fallback.
+_Unserved = dict[int, tuple[float, int]]
 
 
 def _claim(unserved: _Unserved, nearer: int, most: float) -> float:
     """Take up to `most` from the barred pages on the way, starting with the `nearer` one."""
     claimed = 0.0
-    for _ in range(len(unserved)):  # heirs may form a circle
+    for _ in range(len(unserved)):  # fallbacks may form a circle
         if nearer not in unserved:
             break
-        left, heir = unserved[nearer]
+        left, fallback = unserved[nearer]
         share = max(0, min(left, most - claimed))
-        unserved[nearer] = left - share, heir
-        claimed, nearer = claimed + share, heir
+        unserved[nearer] = left - share, fallback
+        claimed, nearer = claimed + share, fallback
     return claimed
 
 
@@ -70,16 +71,16 @@ class Table:
     """A layer is a cluster or a position. With one layer, each row is stored in order of choice.
 
     Where shortcuts were valued together, a page on the way to a better one adds next to nothing.
-    Such a table names each entry's heir, which takes over its visitors if it is barred.
+    Such a table names each entry's fallback, which takes over its visitors if it is barred.
     """
 
     starts: Ints  # (rows + 1,) where each row's entries begin
     targets: NDArray[np.int32]  # (entries,) page numbers
     savings: NDArray[np.float32]  # (entries, layers)
     # (entries,) or empty: a page number or -1, and the most that it can take over
-    heirs: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
-    legacies: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
-    # (entries, 3) or empty: `served` and `taken` as in Ranked, and the most that the heir serves
+    fallbacks: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    fallback_savings: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
+    # (entries, 3) or empty: `served` and `taken` as in Ranked, and the most that its fallback gets
     chances: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 3), np.float32))
 
     @classmethod
@@ -92,8 +93,8 @@ class Table:
         cls,
         targets: Ints,
         savings: Floats,
-        heirs: Ints,
-        legacies: Floats,
+        fallbacks: Ints,
+        fallback_savings: Floats,
         chances: Floats | None = None,
     ) -> "Table":
         """Keep the order of (rows, width) targets, which end in -1 where a row is short.
@@ -105,8 +106,8 @@ class Table:
         kept = (targets >= 0) & (level > 0)
         return replace(
             cls.of(kept.sum(axis=1), targets[kept], level[kept][:, None]),
-            heirs=heirs[kept].astype(np.int32),
-            legacies=legacies[kept].astype(np.float32),
+            fallbacks=fallbacks[kept].astype(np.int32),
+            fallback_savings=fallback_savings[kept].astype(np.float32),
             chances=(np.empty((0, 3)) if chances is None else chances[kept]).astype(np.float32),
         )
 
@@ -117,8 +118,8 @@ class Table:
             np.concatenate([[0], np.cumsum(sizes)]),
             np.concatenate([table.targets for table in tables]),
             np.concatenate([table.savings for table in tables]),
-            np.concatenate([table.heirs for table in tables]),
-            np.concatenate([table.legacies for table in tables]),
+            np.concatenate([table.fallbacks for table in tables]),
+            np.concatenate([table.fallback_savings for table in tables]),
             np.concatenate([table.chances for table in tables]),
         )
 
@@ -138,7 +139,7 @@ class Table:
         `shown` are targets that the visitor was offered before, and did not take.
         """
         start, stop = self.starts.data[row : row + 2]
-        if len(self.heirs):
+        if len(self.fallbacks):
             return self._contested(start, stop, barred, shown if len(self.chances) else ())
         targets = self.targets[start:stop]
         if weights is None:
@@ -152,9 +153,9 @@ class Table:
     def _contested(
         self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int]
     ) -> Iterator[Ranked]:
-        """A barred entry leaves its visitors to its heir, and one that was shown drops back.
+        """A barred entry leaves its visitors to its fallback, and one that was shown drops back.
 
-        Those whom the heir does not serve count for the entries that lie beyond it.
+        Those whom the fallback does not serve count for the entries that lie beyond it.
         """
         # Few entries are looked at, and a memory view gives single numbers fastest.
         targets, savings = self.targets.data, self.savings.data
@@ -175,26 +176,34 @@ class Table:
                 place += 1
                 continue
             loss, _, target, served, taken = heappop(queue)
-            if target in unserved:  # it is the heir of more than one
+            if target in unserved:  # it is the fallback of more than one
                 unserved[target] = unserved[target][0] + served, unserved[target][1]
             if target in settled:
                 continue
             settled.add(target)
-            allowed, heir, legacy, most = not barred(target), -1, 0.0, 0.0
+            allowed, fallback, its_savings, most = not barred(target), -1, 0.0, 0.0
             if (unserved or not allowed) and target in (row := targets[start:stop].tolist()):
                 at = start + row.index(target)
-                heir, legacy, most = self.heirs.data[at], self.legacies.data[at], chances[at, 2]
-                served += _claim(unserved, heir, min(most, taken - served))
+                fallback, its_savings, most = (
+                    self.fallbacks.data[at],
+                    self.fallback_savings.data[at],
+                    chances[at, 2],
+                )
+                served += _claim(unserved, fallback, min(most, taken - served))
             if allowed:
                 yield Ranked(target, -loss, served, taken)
             else:
-                enter(heir, min(-loss, legacy), min(served, most), min(taken, most))
-                unserved[target] = served - min(served, most), heir
+                enter(fallback, min(-loss, its_savings), min(served, most), min(taken, most))
+                unserved[target] = served - min(served, most), fallback
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """All but the chances, which only some kinds have."""
-        names = "starts", "targets", "savings", "heirs", "legacies"
-        return {name: getattr(self, name) for name in names}
+        """The names are those of the model file."""
+        rows: dict[str, NDArray[Any]] = {
+            "starts": self.starts,
+            "targets": self.targets,
+            "savings": self.savings,
+        }
+        return {**rows, "heirs": self.fallbacks, "legacies": self.fallback_savings}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, rows: int, pages: int) -> "Table":
@@ -204,13 +213,16 @@ class Table:
         require(len(starts) == rows + 1 and (np.diff(starts, prepend=0) >= 0).all(), "rows")
         require(starts[-1] == len(targets) == len(savings) and savings.shape[1], "rows and savings")
         require(within(targets, pages), "shortcuts and pages")
-        heirs = stored(arrays, "heirs", np.int32, 1)
-        legacies = stored(arrays, "legacies", np.float32, 1)
-        require(len(heirs) == len(legacies) and len(heirs) in (0, len(targets)), "heirs")
-        require(within(heirs + 1, pages + 1), "heirs and pages")
-        return cls(starts, targets, savings, heirs, legacies)
+        fallbacks = stored(arrays, "heirs", np.int32, 1)
+        fallback_savings = stored(arrays, "legacies", np.float32, 1)
+        require(
+            len(fallbacks) == len(fallback_savings) and len(fallbacks) in (0, len(targets)),
+            "fallbacks",
+        )
+        require(within(fallbacks + 1, pages + 1), "fallbacks and pages")
+        return cls(starts, targets, savings, fallbacks, fallback_savings)
 
     def with_chances(self, arrays: Arrays) -> "Table":
         chances = stored(arrays, "chances", np.float32, 2)
-        require(chances.shape == (len(self.heirs), 3) and (chances >= 0).all(), "chances")
+        require(chances.shape == (len(self.fallbacks), 3) and (chances >= 0).all(), "chances")
         return replace(self, chances=chances)

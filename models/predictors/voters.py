@@ -38,7 +38,7 @@ class Valuation:
         return links * routes.saved / skipped
 
     def _damped(self, links: Floats) -> Floats:
-        """In a small log, one long ramble would otherwise outvote several people."""
+        """In a small log, one long aimless trail would otherwise outvote several people."""
         return np.sqrt(np.minimum(links, 3)) if self.damping else links
 
 

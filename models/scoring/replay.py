@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.offers import select
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Policy
+from minpath.models.offers.selection import select
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.model import Model
-from minpath.models.scoring.scores import Blocks, Score
-from minpath.models.site_model import SiteModel
+from minpath.models.scoring.scores import Score, ShownBlocks
 from minpath.models.trails.rule import MAX_STEPS
 from minpath.models.trails.split import improvable
 from minpath.models.trails.steps import Trail
@@ -73,7 +73,7 @@ def score(offering: Offering, trails: Iterable[Trail], earlier: Iterable[Trail] 
 
 def replay(
     offering: Offering, trails: Iterable[Trail], earlier: Iterable[Trail] = ()
-) -> tuple[Score, Blocks]:
+) -> tuple[Score, ShownBlocks]:
     """`score`, and the blocks that it took. Short trails save nothing, but get blocks too."""
     rows, blocks, views = [], [], 0
     visited: set[str] = set()
@@ -90,7 +90,7 @@ def replay(
             rows.append((len(trail.pages) - 1, len(stops) - 1, visit))
     return (
         Score(*np.array(rows, dtype=np.int64).reshape(-1, 3).T),
-        Blocks(views, *np.array(blocks, dtype=np.float64).reshape(-1, 3).T),
+        ShownBlocks(views, *np.array(blocks, dtype=np.float64).reshape(-1, 3).T),
     )
 
 

@@ -1,4 +1,4 @@
-"""Links followed with and without shortcuts, and how sure we can be of their means.
+"""Links followed with and without shortcuts, how sure we can be of them, and the calibration.
 
 The trails of one visit are alike, so intervals take the visit as the unit that was sampled.
 """
@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.optimize import minimize
+from scipy.special import expit, stdtrit
 
 from minpath.models.predictors.arrays import Floats, Ints
+from minpath.models.predictors.calibration import Calibration, terms
 
 
 class Estimate(NamedTuple):
@@ -72,7 +74,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Blocks:
+class ShownBlocks:
     """The blocks that a replay showed. Each array is (blocks,)."""
 
     views: int  # with a block or without
@@ -89,3 +91,25 @@ class Blocks:
     def used(self) -> float:
         """The share of blocks that were tapped."""
         return float(self.tapped.sum()) / max(len(self.tapped), 1)
+
+
+# How far each weight is expected to lie from the one that changes nothing.
+SPREAD = np.array(Calibration(level=0.4, slope=0.15, depth=0.25))
+# If visitors' goals moved just where the replay starts, all its blocks fail. That says little of
+# the final model, which has seen the move, so it must not silence it.
+LOWEST = Calibration(level=-1.0, slope=0.8, depth=-0.7)
+HIGHEST = Calibration(level=0.5, slope=1.4, depth=0.3)
+
+
+def calibration_for(blocks: ShownBlocks) -> Calibration:
+    """The MAP logistic regression on blocks that were given the table's own chances."""
+    inputs = np.array([*map(terms, blocks.chance, blocks.pages)]).reshape(-1, len(SPREAD))
+    neutral = np.array(Calibration())
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, away = inputs @ weights, (weights - neutral) / SPREAD
+        value = np.logaddexp(0, odds).sum() - odds @ blocks.tapped + away @ away / 2
+        return value, (expit(odds) - blocks.tapped) @ inputs + away / SPREAD
+
+    best = minimize(loss, neutral, jac=True, bounds=list(zip(LOWEST, HIGHEST, strict=True)))
+    return Calibration(*best.x.tolist())

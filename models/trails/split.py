@@ -1,6 +1,6 @@
 """Splitting by time. The branches of a visit share steps, so they stay on one side."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from minpath.models.trails.steps import Trail
 
@@ -36,3 +36,16 @@ def first_improvable(trails: Sequence[Trail], count: int) -> list[Trail]:
     """The trails as far as the `count`-th that can be shortened."""
     places = [place for place, trail in enumerate(trails) if improvable(trail)]
     return list(trails[: places[count]] if count < len(places) else trails)
+
+
+def latest(trails: Sequence[Trail], budget: float, cost: Callable[[Trail], int]) -> Sequence[Trail]:
+    """The last whole visits whose trails cost about `budget` in all."""
+    first = len(trails)
+    while first and (budget > 0 or trails[first].shared):
+        first -= 1
+        budget -= cost(trails[first])
+    return trails[first:]
+
+
+def steps(trail: Trail) -> int:
+    return len(trail.pages)

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from minpath.models.pages import Site
+from minpath.models.offers.policy import pin_for
+from minpath.models.site import objections
+from minpath.models.urls.pages import Site
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.rules import Rules
-from minpath.proxy.shortcuts.service import ShortcutService
+from minpath.proxy.views.service import ShortcutService
 from minpath.reports.wording import counted
 
 _LATELY_S = 900
@@ -121,9 +123,9 @@ def failing_pages(latest: Sequence[tuple[float, int]]) -> str:
 
 
 def unconfirmed_pages(service: ShortcutService) -> str:
-    rules, count = service.rules, len(service.withdrawals.waiting)
+    rules, count = service.rules, service.checker.table.unconfirmed
     door, home = rules.settings.front_door, rules.canonical(rules.site.path)
-    if home in service.withdrawals.gone:
+    if service.policy.why_withdrawn(home) == objections.WITHDRAWN:
         return (
             f"{door or 'The origin'} no longer gives strangers the home page, so few pages or none "
             f"are offered: check {'site' if door else 'origin'}, and ask below about {home}."
@@ -136,3 +138,13 @@ def unconfirmed_pages(service: ShortcutService) -> str:
         "set crawl_origin = true."
     )
     return f"{waiting}: {count:,}.{advice if door else ''}"
+
+
+def failing_pins(service: ShortcutService) -> list[str]:
+    rules, policy = service.rules, service.policy
+    pins = {target: pin_for(rules.model, target, policy) for target in rules.chosen.pins}
+    return [
+        f"The pin {target} is not shown: {pin.objection}."
+        for target, pin in pins.items()
+        if pin.objection not in ("", objections.UNCONFIRMED)
+    ]

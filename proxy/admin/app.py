@@ -9,20 +9,17 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from minpath.models.pages import is_loopback
+from minpath.models.urls.pages import is_loopback
 from minpath.proxy.admin.pages import Pages
 from minpath.proxy.handler import Proxy
-from minpath.proxy.review.reviewer import Reviewer
-from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
-from minpath.proxy.shortcuts.service import ShortcutService
-from minpath.training.retraining.state import DataFolder
+from minpath.proxy.upkeep.launcher import Launcher
+from minpath.proxy.views.service import ShortcutService
+from minpath.training.retraining.folder import DataFolder
 
 
-def admin_app(
-    proxy: Proxy, anonymous: AnonymousClient, folder: DataFolder, reviewer: Reviewer, preview: str
-) -> web.Application:
+def admin_app(proxy: Proxy, folder: DataFolder, upkeep: Launcher, preview: str) -> web.Application:
     """Every route is a GET. `preview` is the URL that the preview listens on, if it does."""
-    service, pages = proxy.service, Pages(proxy, anonymous, folder, reviewer, preview)
+    service, pages = proxy.service, Pages(proxy, folder, upkeep, preview)
 
     async def healthz(request: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -33,7 +30,8 @@ def admin_app(
         return web.Response(status=503 if problem else 200, text=f"{problem or 'ready'}\n")
 
     async def metrics(request: web.Request) -> web.Response:
-        body = await asyncio.to_thread(generate_latest, _Scrape(service, folder))
+        scrape = _Scrape(service, folder, len(service.checker.table.withdrawn))
+        body = await asyncio.to_thread(generate_latest, scrape)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     @web.middleware
@@ -60,7 +58,8 @@ def admin_app(
 class _Scrape:
     """All workers' counts, and the state of things as this one sees it."""
 
-    def __init__(self, service: ShortcutService, folder: DataFolder) -> None:
+    def __init__(self, service: ShortcutService, folder: DataFolder, withdrawn: int) -> None:
+        self._withdrawn = withdrawn
         self._service = service
         self._folder = folder
 
@@ -76,7 +75,7 @@ class _Scrape:
         yield _gauge("model_loaded", "Whether there is a model.", model is not None)
         if model:
             yield _gauge("model_age_seconds", "Since training.", time.time() - model.trained_at)
-        yield _gauge("withdrawn_pages", "No longer public.", len(service.withdrawals.gone))
+        yield _gauge("withdrawn_pages", "No longer public.", self._withdrawn)
         yield _gauge("refused_files", "Config or model edits refused.", len(service.live.problems))
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date
 from functools import partial
@@ -10,62 +12,43 @@ from urllib.parse import urlencode
 from aiohttp import web
 from yarl import URL
 
-from minpath.models.policy import Policy
-from minpath.proxy.admin.status import latest_report, problems_now, status_of, when
+from minpath.models.offers.policy import Policy
+from minpath.proxy.admin.advice import failing_pins
+from minpath.proxy.admin.status import status_of, when
 from minpath.proxy.admin.why import Explanation, explain
 from minpath.proxy.handler import Proxy
-from minpath.proxy.review.listing import MOST_WORDS, Listing, Query, listing
-from minpath.proxy.review.reviewer import Reviewer
-from minpath.proxy.review.runner import Freshness
-from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
+from minpath.proxy.upkeep.launcher import Launcher
+from minpath.proxy.upkeep.listing import MOST_WORDS, Listing, Query, listing
+from minpath.proxy.upkeep.published import ReportSummary, Summary, report_source, why_no_report
 from minpath.reports.wording import counted, percent, readable
 from minpath.templates import environment
-from minpath.training.retraining.state import DataFolder
+from minpath.training.retraining.folder import DataFolder
 
 ROWS = 30
 JSON_ROWS = 200
 MOST_ROWS = 1000
-_PATIENCE_S = 3  # for newer figures, when there are older ones to show
-_LONG_PATIENCE_S = 30
-_LARGE_SITE = 10_000  # URLs, from which newer figures take too long to wait for
+_WAIT_S = 9  # for a newer report, when there is an older one to show
+_LONG_WAIT_S = 30
+_REPORT_KEPT_S = 3600  # the status page asks for a new one after this
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _NO_SCRIPT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'"
 
 
 class Pages:
-    def __init__(
-        self,
-        proxy: Proxy,
-        anonymous: AnonymousClient,
-        folder: DataFolder,
-        reviewer: Reviewer,
-        preview: str,
-    ) -> None:
+    def __init__(self, proxy: Proxy, folder: DataFolder, upkeep: Launcher, preview: str) -> None:
         self._proxy, self._service = proxy, proxy.service
-        self._anonymous, self._folder, self._reviewer = anonymous, folder, reviewer
-        self._preview = preview
-
-    @property
-    def _patience_s(self) -> float:
-        model = self._service.rules.model
-        return 0 if model and len(model.catalog.entries) > _LARGE_SITE else _PATIENCE_S
+        self._folder, self._upkeep, self._preview = folder, upkeep, preview
 
     async def status(self, request: web.Request) -> web.Response:
-        reviewer, as_json = self._reviewer, request.path.endswith(".json")
-        asked = request.query.get("page", "").strip()
-        if not (as_json or asked):
-            await reviewer.ledger.catch_up(self._patience_s)
-            await reviewer.report.nudge(older_than_s=3600)
-        else:  # a monitor is never kept waiting
-            await reviewer.ledger.nudge()
-        found = await problems_now(self._proxy)
-        now = await asyncio.to_thread(status_of, self._proxy, self._folder, reviewer, found)
+        as_json, asked = request.path.endswith(".json"), request.query.get("page", "").strip()
+        summary = await self._summary(wait=not as_json)  # a monitor is never kept waiting
+        now = await status_of(self._proxy, self._folder, self._upkeep, summary)
         if as_json:
             return _json(asdict(now))
         return await _page(
             "status",
             status=now,
-            report=await asyncio.to_thread(latest_report, reviewer),
+            report=await asyncio.to_thread(self._latest_report, _REPORT_KEPT_S),
             asked=asked,
             about=request.query.get("why", ""),
             after=request.query.get("after", ""),
@@ -79,14 +62,14 @@ class Pages:
         about = [page for page in request.query.getall("why", ()) if page.strip()]
         home = self._service.rules.site.path
         page, after = request.query.get("page", home), request.query.get("after", "").strip()
-        return await explain(self._service, self._anonymous, page, about, after)
+        return await explain(self._service, page, about, after)
 
     async def shortcuts(self, request: web.Request) -> web.Response:
         as_json = request.path.endswith(".json")
         query = _query(request, JSON_ROWS if as_json else ROWS)
-        freshness = await self._index(with_counts=not (query.search or query.offset))
-        found = await asyncio.to_thread(self._listing, self._service.policy, query)
-        complete = freshness.same_rules
+        summary = await self._summary(wait=True)
+        found = await asyncio.to_thread(self._listing, summary, self._service.policy, query)
+        complete = summary.stamp == self._upkeep.orders.stamp
         more = query.offset + query.limit < found.total
         following = _link(query, offset=query.offset + query.limit) if more else None
         if as_json:
@@ -98,10 +81,10 @@ class Pages:
             link=partial(_link, query),
             following=following,
             complete=complete,
-            counted_at=freshness.time,
+            counted_at=summary.time,
             problems=[
-                *filter(None, [self._reviewer.ledger.problem]),
-                *self._service.pins.problems(),
+                *filter(None, [self._upkeep.problem]),
+                *failing_pins(self._service),
             ],
             settings=self._service.rules.settings,
             home=self._service.rules.site.path,
@@ -109,23 +92,20 @@ class Pages:
             preview=self._preview_for(request),
         )
 
-    async def _index(self, with_counts: bool) -> Freshness:
-        """Wait a little for the ledger, and longer if it has nothing to show yet."""
-        ledger = self._reviewer.ledger
-        if with_counts or not (await asyncio.to_thread(ledger.freshness)).same_rules:
-            await ledger.catch_up(self._patience_s)
-        for _ in range(_LONG_PATIENCE_S * 5):
-            ready = await asyncio.to_thread(self._reviewer.has_index)
-            if ready or ledger.problem:
-                break
-            await ledger.start(eagerly=True)
-            await asyncio.sleep(0.2)
-        return await asyncio.to_thread(ledger.freshness)
+    async def _summary(self, wait: bool) -> Summary:
+        """`wait` is for when the upkeep has published nothing yet."""
+        upkeep, until = self._upkeep, time.monotonic() + _LONG_WAIT_S
+        upkeep.hurry()
+        while True:
+            summary = await asyncio.to_thread(lambda: upkeep.published.summary())
+            if summary.time or upkeep.problem or not wait or time.monotonic() > until:
+                return summary
+            await asyncio.sleep(0.1)
 
-    def _listing(self, policy: Policy, query: Query) -> Listing:
-        rules = self._service.rules
-        with self._reviewer.reading() as ledger:
-            return listing(ledger, rules.model, rules.settings.shortcuts, policy, query)
+    def _listing(self, summary: Summary, policy: Policy, query: Query) -> Listing:
+        rules, lines = self._service.rules, self._upkeep.published.list_lines()
+        since = summary.days[0].day if summary.days else None
+        return listing(lines, since, rules.model, rules.settings.shortcuts, policy, query)
 
     def _preview_for(self, request: web.Request) -> str:
         """By the name that the operator reached us by, as through a tunnel."""
@@ -134,13 +114,32 @@ class Pages:
         return str(URL(self._preview).with_host(request.url.host or "localhost")).rstrip("/")
 
     async def report(self, request: web.Request) -> web.Response:
-        reviewer = self._reviewer
-        html = await asyncio.to_thread(reviewer.report_page)
-        await reviewer.report.catch_up(_LONG_PATIENCE_S if html is None else 3 * _PATIENCE_S)
-        summary = await asyncio.to_thread(latest_report, reviewer)
-        if not summary.refusal and (html := await asyncio.to_thread(reviewer.report_page)):
+        upkeep, opened = self._upkeep, time.time()
+        upkeep.hurry()
+        source = await asyncio.to_thread(report_source, self._folder.journal, upkeep.orders.stamp)
+        latest = await asyncio.to_thread(self._latest_report, 0)
+        until = opened + (_WAIT_S if latest.conclusions else _LONG_WAIT_S)
+        waits = not await asyncio.to_thread(self._why_no_report)
+        while waits and latest.source != source and latest.time < opened and time.time() < until:
+            await asyncio.sleep(0.1)
+            latest = await asyncio.to_thread(upkeep.published.report_summary)
+            waits = not upkeep.problem
+        if not latest.refusal and (html := await asyncio.to_thread(upkeep.published.report)):
             return web.Response(body=html, content_type="text/html", headers=_PRIVATE)
-        return await _page("no_report", refusal=summary.refusal or reviewer.report.problem)
+        return await _page("no_report", refusal=latest.refusal or upkeep.problem)
+
+    def _latest_report(self, kept_s: float) -> ReportSummary:
+        """If it is older than `kept_s`, the upkeep is asked for a new one."""
+        if refusal := self._why_no_report():
+            return ReportSummary(refusal=refusal)
+        latest = self._upkeep.published.report_summary()
+        if not 0 <= time.time() - latest.time < kept_s:
+            with suppress(OSError):
+                self._upkeep.published.report_wanted.touch()
+        return latest
+
+    def _why_no_report(self) -> str:
+        return why_no_report(self._service.rules.settings, self._folder.journal)
 
 
 def _query(request: web.Request, usual_rows: int) -> Query:

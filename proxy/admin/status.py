@@ -1,5 +1,6 @@
 """Whether all is well, what visitors are getting, and what to do next."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -7,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 from minpath.proxy.admin import advice
 from minpath.proxy.handler import Proxy
 from minpath.proxy.reasons import Reason
-from minpath.proxy.review.jobs import Summary
-from minpath.proxy.review.ledger import Day
-from minpath.proxy.review.reviewer import Reviewer
-from minpath.proxy.shortcuts.service import ShortcutService
-from minpath.training.retraining.state import DataFolder, TrainingStatus
+from minpath.proxy.upkeep.counts import Day
+from minpath.proxy.upkeep.launcher import Launcher
+from minpath.proxy.upkeep.published import Summary
+from minpath.proxy.views.service import ShortcutService
+from minpath.training.retraining.folder import DataFolder, TrainingStatus
 
 DAYS_SHOWN = 14
 
@@ -38,24 +39,28 @@ class Status:
     journal: dict[str, str | int] | None  # the same for all of it, with its first day
 
 
-async def problems_now(proxy: Proxy) -> list[str]:
-    """Those that only the event loop can find."""
-    service = proxy.service
-    origin = await proxy.origin.problem(errors_too=True)
-    return [origin, advice.unconfirmed_pages(service), *service.pins.problems()]
+async def status_of(proxy: Proxy, folder: DataFolder, upkeep: Launcher, summary: Summary) -> Status:
+    service, origin = proxy.service, await proxy.origin.problem(errors_too=True)
+    found = [origin, advice.unconfirmed_pages(service), *advice.failing_pins(service)]
+    withdrawn = sorted(service.checker.table.withdrawn)
+    return await asyncio.to_thread(_status, proxy, folder, upkeep, summary, found, withdrawn)
 
 
-def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[str]) -> Status:
-    """Reads files, so call it off the event loop. `found` is from `problems_now`."""
+def _status(
+    proxy: Proxy,
+    folder: DataFolder,
+    upkeep: Launcher,
+    summary: Summary,
+    found: list[str],
+    withdrawn: list[str],
+) -> Status:
+    """The part that reads files."""
     service, rules = proxy.service, proxy.service.rules
-    settings = rules.settings
+    settings, days = rules.settings, summary.days
     counts, skips = _since_the_start(service)
-    with reviewer.reading() as ledger:
-        days, listed = ledger.days(), ledger.fact("listed")
-        failing = advice.failing_pages(ledger.fact("latest", []))
-        unfound = ledger.fact("unfound", "")
-    if not reviewer.ledger.freshness().same_rules:  # these two are of an older model or settings
-        listed, unfound = None, ""
+    failing = advice.failing_pages(summary.latest)
+    current = summary.stamp == upkeep.orders.stamp  # else it is of an older model or settings
+    listed, unfound = (summary.listed, summary.unfound) if current else (None, "")
 
     training = folder.status(settings) if settings.model is None else None
     consent = service.consents.problem(settings.consent_cookie)
@@ -69,7 +74,7 @@ def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[
         Reason.NO_SITE.value if settings.only_local and skips[Reason.NO_SITE] else "",
         *(consent, failing, unfound, *advice.slips_in_settings(rules)),
         *service.live.problems.values(),
-        *(reviewer.ledger.problem, reviewer.report.problem),
+        upkeep.problem,
     ]
     problems = [*filter(None, problems)]
     any_phone = counts[_COUNTS["views"]] > 0 or bool(days)
@@ -81,16 +86,11 @@ def status_of(proxy: Proxy, folder: DataFolder, reviewer: Reviewer, found: list[
         training=training,
         counts=counts,
         skips={reason.value: count for reason, count in skips.most_common()},
-        facts=_facts(service, training),
+        facts=_facts(service, training, withdrawn),
         pages_with_blocks=listed,
         days=[day._asdict() for day in _last_days(days)] if days else [],
         journal=_total(days)._asdict() if days else None,
     )
-
-
-def latest_report(reviewer: Reviewer) -> Summary:
-    refusal = reviewer.why_no_report()
-    return Summary(refusal=refusal) if refusal else Summary.read(reviewer.folder)
 
 
 def _since_the_start(service: ShortcutService) -> tuple[dict[str, int], Counter[Reason]]:
@@ -115,9 +115,10 @@ def _total(days: list[Day]) -> Day:
     return Day(days[0].day, *map(sum, zip(*(day[1:] for day in days), strict=True)))
 
 
-def _facts(service: ShortcutService, training: TrainingStatus | None) -> dict[str, str]:
-    rules, withdrawn = service.rules, sorted(service.withdrawals.gone)
-    settings, model = rules.settings, rules.model
+def _facts(
+    service: ShortcutService, training: TrainingStatus | None, withdrawn: list[str]
+) -> dict[str, str]:
+    settings, model = service.rules.settings, service.rules.model
     redis = "in trouble" if service.store.problem else "up"
     unnamed = "not set: local requests only" if settings.only_local else "any host"
     facts = {

@@ -4,26 +4,24 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from minpath.models import objections
-from minpath.models.actions import is_action
-from minpath.models.coverage import SOME_PAGE
-from minpath.models.documents import is_xhtml
-from minpath.models.explanations import parse_typed, passed_over, pattern_for, why_none
-from minpath.models.masking import HIDDEN
-from minpath.models.offers import Offer
-from minpath.models.trails.events import Event
-from minpath.proxy.delivery import replies
-from minpath.proxy.editing.codings import IDENTITY
-from minpath.proxy.editing.edit import Edit
-from minpath.proxy.editing.pages import Editor
+from minpath.models.offers.coverage import SOME_PAGE
+from minpath.models.offers.explanations import parse_typed, passed_over, pattern_for, why_none
+from minpath.models.offers.policy import Check
+from minpath.models.offers.selection import Offer
+from minpath.models.site import objections
+from minpath.models.trails.rule import Event
+from minpath.models.urls.actions import is_action
+from minpath.models.urls.masking import HIDDEN
+from minpath.proxy.editing.editor import Editor
+from minpath.proxy.editing.replies import hands_off
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode
-from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
 from minpath.proxy.shortcuts.rules import Rules
-from minpath.proxy.shortcuts.service import ShortcutService
+from minpath.proxy.views.service import ShortcutService
 from minpath.training.crawl.addresses import Address
+from minpath.training.crawl.findings import shape_of
 from minpath.training.crawl.inspection import Inspection
-from minpath.training.crawl.proof import shape_of
+from minpath.training.http.documents import is_xhtml
 
 _NEVER_FETCHED = (
     *(objections.ACTION, objections.SECRET, objections.EXCLUDED),
@@ -46,7 +44,6 @@ class Explanation:
 
 async def explain(
     service: ShortcutService,
-    anonymous: AnonymousClient,
     url: str,
     about: Sequence[str] = (),
     after: str = "",
@@ -70,9 +67,10 @@ async def explain(
     if reason := rules.refuses_host(host):
         return no(reason)
     address = _address_to_fetch(rules, page)
-    found = await anonymous.inspect(address) if address else None
+    found = await service.checker.inspect(address) if address else None
     here = rules.canonical(page)
-    if found and rules.canonical(found.page) != here and here not in service.withdrawals.gone:
+    withdrawn = service.policy.why_withdrawn(here) == objections.WITHDRAWN
+    if found and rules.canonical(found.page) != here and not withdrawn:
         page = found.page  # a phone follows the move too
         if reason := rules.refuses_page(page):
             return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
@@ -97,25 +95,26 @@ def _decided(
 ) -> Explanation:
     """For a page whose reply allows a block."""
     settings, policy, here = rules.settings, service.policy, rules.canonical(page)
-    checks = service.pins.checks
     if fetched:  # which is all that a pin would wait for
-        service.pins.viewed(page)
-        checks = replace(checks, pages={**checks.pages, here.partition("?")[0]: ""})
+        service.checker.viewed(page, ())
+        path = here.partition("?")[0]
+        passed = Check(path, path, "", withdrawn=policy.why_withdrawn(path))
+        if path not in rules.chosen.pinned:
+            policy = policy._replace(checks={**(policy.checks or {}), path: passed})
 
     def named(url: str) -> str:
         return rules.canonical(rules.site.page(parse_typed(url, rules.site)[1]))
 
     before = after if after in ("", SOME_PAGE) else named(after)
     journey = rules.journey([Event(time.time(), here, before)])
-    choice, reason = rules.decide(journey, policy.withdrawn, checks)
+    reason, offers, *_ = rules.decide(journey, policy)
     trail = journey.here.path() if journey.here else (here,)
-    view = rules.model, trail, settings.shortcuts, policy._replace(checks=checks)
-    unconfirmed = policy.withdrawn - service.withdrawals.gone
+    view = rules.model, trail, settings.shortcuts, policy
 
     if not settings.shortcuts:
         reason, said = Reason.COUNT_IS_ZERO, Reason.COUNT_IS_ZERO.value
     elif reason:
-        said = _sentence(reason, why_none(*view, unconfirmed=unconfirmed))
+        said = _sentence(reason, why_none(*view))
     elif settings.holdout == 1:
         reason, said = Reason.HOLDOUT, _ALL_HELD_OUT
     else:
@@ -123,10 +122,10 @@ def _decided(
         holdout = " Visitors in the holdout do not." if settings.holdout else ""
         way = f"comes here from {before}" if before else "starts on this page"
         said = f"A phone that {way} gets a block{caveat}.{holdout}"
-    others = passed_over(*view, asked=[*map(named, about)], unconfirmed=unconfirmed)
+    others = passed_over(*view, asked=[*map(named, about)])
     return Explanation(
         *(page, reason is None, reason.label if reason else "", said),
-        shortcuts=list(map(_described, choice.offers)),
+        shortcuts=list(map(_described, offers)),
         not_offered=[{"page": other, "cause": cause} for other, cause in others],
     )
 
@@ -172,14 +171,14 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
         return Reason.STATUS, f"{door or 'the origin'} gave no answer ({reply.error}): {fix}"
     if reply.status != 200:
         return Reason.STATUS, objection
-    if reason := replies.hands_off(page, reply.status, reply.headers):
+    if reason := hands_off(page, reply.status, reply.headers):
         return reason, ""
     if objections.closes(objection):
         return Reason.NOT_PUBLIC, objection
     xhtml = is_xhtml(reply.headers["Content-Type"])
-    trial = Edit(page, IDENTITY, IDENTITY, rules.settings.placement, xhtml, lambda spot: b"<nav/>")
-    result = Editor().whole(trial, reply.body)
-    return None if isinstance(result, bytes) else (result, "")
+    editor = Editor(lambda spot: b"<nav/>", None, rules.settings.placement, xhtml)
+    list(editor.feed(reply.body, last=True))
+    return editor.reason and (editor.reason, "")
 
 
 def _described(offer: Offer) -> dict[str, object]:

@@ -1,1 +1,1 @@
-"""The HTTP side of adding a block: content codings, caching headers, whole and streamed pages."""
+"""Putting the script's tag and the block into a reply. Start at `editor.py`."""

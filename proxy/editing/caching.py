@@ -13,6 +13,7 @@ from typing import NamedTuple
 from multidict import CIMultiDict, MultiMapping
 
 from minpath.proxy.forwarding.headers import drop, names
+from minpath.proxy.visitors.cookie import has_credentials
 
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
@@ -112,13 +113,12 @@ def _merged_vary(vary: str, ours: tuple[str, ...]) -> str:
 
 
 def is_anonymous(request: MultiMapping[str], reply: MultiMapping[str]) -> bool:
-    """Whether anyone would get this page. `request` is as the origin saw it, without our cookie.
+    """Whether anyone would get this page.
 
     Compressing any other could give away its secrets by its length (BREACH).
     """
     return not (
-        "Authorization" in request
-        or "Cookie" in request
+        has_credentials(request)
         or "Set-Cookie" in reply
         or not directives(reply).isdisjoint(("private", "no-store"))
     )

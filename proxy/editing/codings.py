@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import brotli
 from isal import igzip_lib, isal_zlib
+from multidict import CIMultiDict
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -123,3 +124,12 @@ def _flushing(
     add: Callable[[bytes], bytes], flush: Callable[[], bytes], finish: Callable[[], bytes]
 ) -> Encoder:
     return lambda data, last: add(data) + (finish() if last else flush())
+
+
+def describe_body(headers: CIMultiDict[str], coding: str, length: int | None) -> None:
+    headers.popall("Content-Length", None)
+    headers.popall("Content-Encoding", None)
+    if length is not None:
+        headers["Content-Length"] = str(length)
+    if coding != IDENTITY:
+        headers["Content-Encoding"] = coding

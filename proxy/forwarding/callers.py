@@ -6,9 +6,9 @@ from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
 from typing import NamedTuple
 
 from aiohttp import HttpVersion11, web
+from multidict import MultiMapping
 
-from minpath.models.pages import is_loopback, split_url
-from minpath.proxy.forwarding.fronts import HiddenFronts
+from minpath.models.urls.pages import is_loopback, split_url
 
 _SIGNS_OF_A_FRONT = (
     *("Forwarded", "Via", "X-Real-IP"),
@@ -69,7 +69,7 @@ class Proxies:
         return Caller(peer, trusted, scheme, host, target, address, local, preview)
 
     def _nearest_stranger(self, request: web.BaseRequest, address: str) -> str:
-        """The nearest hop that is not one of ours. Anything before it is hearsay."""
+        """The nearest hop that is not one of ours. Those before it may be made up."""
         for hop in reversed(_hops(request)):
             address = hop.strip() or address
             if not self._trusts(address):
@@ -90,3 +90,37 @@ def _forwarded(request: web.BaseRequest) -> bool:
     """A bare proxy_pass adds no header and asks for loopback, in HTTP/1.0 before nginx 1.29.7."""
     headers = request.headers
     return request.version < HttpVersion11 or not headers.keys().isdisjoint(_SIGNS_OF_A_FRONT)
+
+
+_MOST_PEERS = 1024
+
+
+class HiddenFronts:
+    """Front servers that add no header and ask for loopback, as a bare proxy_pass does.
+
+    Their requests look like a local trial's, but a browser's headers show which site it believes
+    itself to be on. Their addresses are remembered, since a first request may not show that.
+    """
+
+    def __init__(self) -> None:
+        self._peers: set[str] = set()
+
+    def sent(self, peer: str, headers: MultiMapping[str]) -> bool:
+        """Whether a request that looks local came through such a front."""
+        relation = headers.get("Sec-Fetch-Site")
+        if relation is None:
+            # Browsers send Sec-Fetch-* to loopback, and not over plain http to anywhere else.
+            hidden = "Upgrade-Insecure-Requests" in headers or _is_remote(headers.get("Origin"))
+        else:
+            page = headers.get("Origin") or headers.get("Referer")
+            hidden = relation in ("same-origin", "same-site") and _is_remote(page)
+            # A reload may keep the Referer of the link that first led to a local page.
+            is_proof = hidden and headers.get("Sec-Fetch-Mode") != "navigate"
+            if is_proof and len(self._peers) < _MOST_PEERS:
+                self._peers.add(peer)
+        return hidden or peer in self._peers
+
+
+def _is_remote(url: str | None) -> bool:
+    parts = split_url(url or "")
+    return parts is not None and not is_loopback(parts[0])

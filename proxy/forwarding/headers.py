@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from multidict import CIMultiDict, CIMultiDictProxy, istr
 
-from minpath.models.pages import split_url
+from minpath.models.urls.pages import split_url
 from minpath.proxy.forwarding.callers import Caller
 
 

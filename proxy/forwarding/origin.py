@@ -2,20 +2,25 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 import aiohttp
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
-from minpath.models.devices import CRAWLER_NAME
 from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.headers import OriginNames, has_transfer_coding
-from minpath.training.origin import OriginSettings
+from minpath.training.http.clients import CRAWLER_NAME
+from minpath.training.http.settings import OriginSettings
 
 CONNECT_TIMEOUT_S = 10
 FAILURES = (aiohttp.ClientError, wire.Malformed, OSError)  # TimeoutError is an OSError
 
+# A page that arrives within this goes out in one write, with a length. A head that the origin
+# flushes early waits no longer than this.
+GATHER_S = 0.02
+_GATHER_BYTES = 2**20
 _PROBE_TIMEOUT_S = 5
 _SERVER_ERRORS = (500, 502, 503, 504)  # not 501, which only says that it takes no HEAD
 _REPEATABLE = frozenset({"GET", "HEAD", "OPTIONS"})
@@ -41,6 +46,7 @@ class Exchange:
         self._upload: asyncio.Task[None] | None = None
         self._sent = False
         self._answered = False
+        self._opening: bytes | None = b""  # None once it has been read
 
     def __enter__(self) -> Self:
         return self
@@ -54,7 +60,7 @@ class Exchange:
         if self._sent and self._answered:
             self._pool.release(self.connection)
         else:
-            self.connection.discard()
+            self._pool.discard(self.connection)
 
     def send(
         self, method: str, target: str, headers: CIMultiDict[str], body: aiohttp.StreamReader | None
@@ -80,7 +86,7 @@ class Exchange:
                     await writer.write(chunk)
         except TimeoutError as error:
             self._sent = False
-            self.connection.fail(error)
+            self.connection.set_exception(error)
         except Exception:
             # The origin must never take a cut body for whole. If it stopped reading in order
             # to refuse the body, its reply is already on the way to the visitor.
@@ -94,7 +100,7 @@ class Exchange:
         while True:
             if self._sent:
                 self.connection.start_timeout()
-            message, self.content = await self.connection.read_head()
+            message, self.content = await self.connection.read()
             if message.code >= 200 or message.code == 101:
                 break
             if on_interim is not None:
@@ -107,13 +113,32 @@ class Exchange:
         if events or self.status == 101:
             self.connection.never_time_out()  # their messages may be hours apart
 
+    async def opening(self) -> bytes:
+        content = self.content
+        chunks = [await content.readany()]
+        if not content.at_eof():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GATHER_S):
+                    while not content.at_eof() and content.total_bytes <= _GATHER_BYTES:
+                        chunks.append(await content.readany())
+        self._opening = b"".join(chunks)
+        return self._opening
+
+    async def read(self) -> bytes:
+        opening, self._opening = self._opening, None
+        if opening is None:
+            return await self.content.readany()
+        return opening or self.content.read_nowait()
+
     def ended(self) -> bool:
         """Whether the body has been read to its end. Raises if that end was a reset."""
         if not self.content.at_eof():
             return False
         # aiohttp reports a reset as a clean end when only the close delimits the body.
-        error = self.connection.reset_by_peer()
-        if error and not ("Content-Length" in self.headers or "Transfer-Encoding" in self.headers):
+        error = self.connection.exception()
+        if isinstance(error, aiohttp.ClientOSError) and not (
+            "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+        ):
             raise error
         return True
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Protocol
 
 from aiohttp import StreamReader, web
 from aiohttp.abc import AbstractStreamWriter
@@ -10,20 +11,43 @@ from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.origin import Exchange
 
 
-async def relay(
-    request: web.BaseRequest, reply: wire.Reply, upstream: Exchange, opening: bytes = b""
-) -> None:
-    """Send the origin's body unchanged. `opening` is the part that has been read already."""
-    chunk = opening + upstream.content.read_nowait()
-    ended = upstream.ended()
-    if ended and "Content-Length" in reply.headers:
+class Body(Protocol):
+    """A reply's body, as it arrives."""
+
+    async def read(self) -> bytes:
+        """The next bytes. The first call gives what is there already, and never waits."""
+
+    def ended(self) -> bool:
+        """Whether nothing follows the bytes that `read` or `opening` has given."""
+
+
+class Source(Body, Protocol):
+    async def opening(self) -> bytes:
+        """The first bytes, and all that follow them promptly. The first `read` gives them again."""
+
+
+class WholeBody:
+    def __init__(self, body: bytes) -> None:
+        self._body = body
+
+    async def read(self) -> bytes:
+        return self._body
+
+    opening = read
+
+    def ended(self) -> bool:
+        return True
+
+
+async def send(request: web.BaseRequest, reply: wire.Reply, body: Body) -> None:
+    chunk = await body.read()
+    if body.ended() and "Content-Length" in reply.headers:
         await reply.send(request, chunk)
         return
     reply.begin(request)
-    while not ended:
+    while not body.ended():
         await reply.write(chunk)
-        chunk = await upstream.content.readany()
-        ended = upstream.ended()
+        chunk = await body.read()
     await reply.write_eof(chunk)
 
 

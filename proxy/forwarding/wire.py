@@ -2,7 +2,7 @@
 
 A proxy must send what it was given. ClientSession and StreamResponse add headers of their own,
 drop header bytes that are not UTF-8, hide interim replies and may send a body twice. So we use
-aiohttp's parsers, writers and connection pool, and leave out the layer above them.
+aiohttp's parsers, writers and connector, and leave out the layer above them.
 
 tests/proxy/forwarding/test_wire.py lists the private parts that are used, and names any that moves.
 """
@@ -22,14 +22,14 @@ from aiohttp.base_protocol import BaseProtocol
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.helpers import must_be_empty_body, rfc822_formatted_time
-from aiohttp.http import HttpProcessingError, HttpResponseParser, RawResponseMessage, StreamWriter
+from aiohttp.http import HttpProcessingError, RawResponseMessage, StreamWriter
 from aiohttp.http_parser import RawRequestMessage
 from aiohttp.streams import EMPTY_PAYLOAD
 from aiohttp.web_protocol import _ErrInfo
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from minpath.training.framing import BLANK_LINE, MAX_HEAD_BYTES, mended
+from minpath.training.http.heads import MAX_HEAD_BYTES, BadHead, HeadMender
 
 MAX_LINE_BYTES = 64 * 1024  # of the request line or one header
 MAX_HEAD_S = 30  # from the first byte of a request's head to its last
@@ -42,10 +42,11 @@ Malformed = HttpProcessingError
 ReplyHead: TypeAlias = RawResponseMessage
 
 _LINGER_S = 1
-_AT_HAND_S = 0.05
+_WATCH_S = 0.1
+# An idle connection closes before gunicorn's 2 seconds or Apache's 5 are up. Otherwise their close
+# could cross a POST, which may not be sent again.
+_IDLE_S = 1.5
 
-_Replies = list[tuple[RawResponseMessage, aiohttp.StreamReader]]
-_Parsed = tuple[_Replies, bool, bytes]  # and whether it has upgraded, with the bytes after that
 
 # A malformed request is answered with a 4xx. It is no fault of ours, and may quote cookies.
 _server_log = logging.getLogger(f"{__name__}.http")
@@ -176,9 +177,24 @@ class Reply(web.StreamResponse):
     After `begin`, the head leaves with the first `write`, even an empty one, or with `write_eof`.
     """
 
-    def __init__(self, status: int, reason: str | None, headers: CIMultiDict[str]) -> None:
-        super().__init__(status=status, reason=reason, _real_headers=headers)
-        self.body_bytes = 0
+    body_bytes = 0
+
+    def set_head(
+        self, status: int, reason: str | None, headers: CIMultiDict[str], last: bool
+    ) -> None:
+        """After the `last` reply, the connection is closed."""
+        self._set_status(status, reason)
+        self._headers = headers
+        if last:
+            self.force_close()
+
+    def break_off(self, request: web.BaseRequest) -> None:
+        """End with a reset. After an orderly close, an HTTP/1.0 peer takes a cut body for whole."""
+        self._status = 502  # for the records
+        if request.transport is not None and not request.transport.is_closing():
+            peer = request.transport.get_extra_info("socket")
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            request.transport.abort()
 
     def begin(self, request: web.BaseRequest) -> None:
         """In place of `prepare`."""
@@ -234,235 +250,136 @@ def send_interim(request: web.BaseRequest, message: ReplyHead) -> None:
         request.transport.write(head_bytes(start_line, message.headers))
 
 
-def break_connection(request: web.BaseRequest) -> None:
-    """End with a reset. After an orderly close, an HTTP/1.0 peer takes a cut body for whole."""
-    if request.transport is not None and not request.transport.is_closing():
-        peer = request.transport.get_extra_info("socket")
-        peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        request.transport.abort()
-
-
 # The origin's side
 
 
 class Pool:
-    """aiohttp's pool of connections, without its session.
+    """The connections to the origin. aiohttp's connector opens them, and never gets them back.
 
-    Its bookkeeping costs more than a busy proxy can spare, so a connection that has served is kept
-    at hand for a moment, and goes back only if no request has wanted it by then.
+    Its own pool and its timer for each read cost more than a busy proxy can spare. Here each
+    connection has a deadline, for a read or for lying idle, and one timer watches them all.
     """
 
     def __init__(self, connector: aiohttp.BaseConnector, url: URL, connect_s: float) -> None:
         self._loop = asyncio.get_running_loop()
         self._connector = connector
-        connector._factory = cast(Any, partial(_OriginProtocol, self._loop))
+        connector._factory = cast(Any, partial(OriginConnection, self._loop))
         self._address = aiohttp.ClientRequest("GET", url, loop=self._loop)
         self._timeout = aiohttp.ClientTimeout(connect=connect_s)
-        self._at_hand: list[OriginConnection] = []  # the latest last
-        self._unwanted = 0  # so many of the first have been there since the last tidying
-        self._tidying: asyncio.TimerHandle | None = None
+        self._open: dict[OriginConnection, Connection] = {}
+        self._idle: dict[OriginConnection, None] = {}  # the latest last
+        self._timer: asyncio.TimerHandle | None = None
 
     async def connect(self) -> "OriginConnection":
-        while True:
-            if self._at_hand:
-                connection = self._at_hand.pop()
-                connection.reused = True
-                self._unwanted = min(self._unwanted, len(self._at_hand))
-            else:
-                pooled = await self._connector.connect(self._address, [], self._timeout)
-                connection = OriginConnection(pooled)
-            protocol = connection._protocol
-            if not connection.reused or (protocol.is_connected() and not protocol.should_close):
+        while self._idle:
+            connection, _ = self._idle.popitem()
+            if connection.is_connected() and not connection.should_close:
+                connection.reused, connection.deadline = True, inf
                 return connection
-            connection.discard()  # it has closed, or spoke while idle, which is no reply to us
+            self.discard(connection)  # it has closed, or spoke while idle, which is no reply to us
+        opened = await self._connector.connect(self._address, [], self._timeout)
+        connection = cast(OriginConnection, opened.protocol)
+        self._open[connection] = opened
+        self._timer = self._timer or self._loop.call_later(_WATCH_S, self._watch)
+        return connection
 
     def release(self, connection: "OriginConnection") -> None:
         """Closes it unless the reply was read to its end."""
-        if connection._protocol.should_close:
-            connection._pooled.release()
-            return
-        self._at_hand.append(connection)
-        if self._tidying is None:
-            self._tidying = self._loop.call_later(_AT_HAND_S, self._tidy)
+        if connection.should_close:
+            self.discard(connection)
+        else:
+            connection.deadline = self._loop.time() + _IDLE_S
+            self._idle[connection] = None
 
-    def _tidy(self) -> None:
-        for connection in self._at_hand[: self._unwanted]:
-            connection._pooled.release()
-        del self._at_hand[: self._unwanted]
-        self._unwanted = len(self._at_hand)
-        self._tidying = self._loop.call_later(_AT_HAND_S, self._tidy) if self._at_hand else None
+    def discard(self, connection: "OriginConnection") -> None:
+        connection.abort()
+        connection._buffer.clear()  # an unread reply would form a cycle with it
+        self._idle.pop(connection, None)
+        if opened := self._open.pop(connection, None):
+            opened.close()
 
     async def close(self) -> None:
-        self._unwanted = len(self._at_hand)
-        self._tidy()
+        for connection in list(self._open):
+            self.discard(connection)
         await self._connector.close()
 
-
-class _OriginProtocol(ResponseHandler):
-    """aiohttp sets a new timer for each read. This moves a deadline, which one timer watches."""
-
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        super().__init__(loop)
-        self._deadline = inf
-        self._watch: asyncio.TimerHandle | None = None
-
-    def _reschedule_timeout(self) -> None:
-        timeout_s = self._read_timeout
-        self._deadline = self._loop.time() + timeout_s if timeout_s else inf
-        if timeout_s and self._watch is None and self.transport is not None:
-            self._watch = self._loop.call_later(timeout_s, self._check_deadline)
-
-    def _drop_timeout(self) -> None:
-        self._deadline = inf
-
-    def _check_deadline(self) -> None:
-        self._watch = None
-        if self._deadline <= self._loop.time():
-            self._on_read_timeout()
-        elif self._deadline < inf:
-            self._watch = self._loop.call_at(self._deadline, self._check_deadline)
-
-    def resume_reading(self, resume_parser: bool = True) -> None:
-        if self._reading_paused:  # a body's reader asks after each chunk
-            super().resume_reading(resume_parser)
-
-    def connection_lost(self, exc: BaseException | None) -> None:
-        if self._watch is not None:
-            self._watch.cancel()
-        super().connection_lost(exc)
+    def _watch(self) -> None:
+        now = self._loop.time()
+        for connection in [one for one in self._idle if one.deadline <= now or one.should_close]:
+            self.discard(connection)
+        for connection in [one for one in self._open if one.deadline <= now]:
+            connection._on_read_timeout()
+        self._timer = self._loop.call_later(_WATCH_S, self._watch) if self._open else None
 
 
-class OriginConnection:
-    """A connection from the pool, until it is released or discarded."""
+class OriginConnection(ResponseHandler):
+    """`read` gives the next reply's head, and its body."""
 
-    __slots__ = ("_pooled", "_protocol", "read_head", "reused", "start_timeout")
-
-    def __init__(self, pooled: Connection) -> None:
-        assert pooled.protocol is not None
-        self._pooled, self._protocol = pooled, pooled.protocol
-        self.reused = self._protocol._parser is not None
-        self.read_head = self._protocol.read  # gives the next head, and its body
-        self.start_timeout = self._protocol.start_timeout
+    reused = False
+    deadline = inf
+    _mender: HeadMender | None = None
 
     def send_head(
         self, method: str, target: str, headers: MultiMapping[str], timeout_s: float
     ) -> None:
-        """Begins as `set_response_params` does, but with our parser."""
-        protocol = self._protocol
-        protocol.read_timeout = timeout_s
-        protocol._parser = _ReplyParser(protocol, method)
-        if protocol._tail:
-            protocol._drain_tail()
-        if protocol.transport is None or protocol.transport.is_closing():
+        if self.transport is None or self.transport.is_closing():
             raise aiohttp.ServerDisconnectedError
-        protocol.transport.write(head_bytes(f"{method} {target} HTTP/1.1", headers))
+        self._mender = HeadMender()
+        self.set_response_params(
+            skip_payload=method == "HEAD",
+            read_until_eof=True,
+            auto_decompress=False,
+            read_timeout=timeout_s,
+            read_bufsize=BUFFER_BYTES,
+            max_line_size=MAX_LINE_BYTES,
+            max_field_size=MAX_LINE_BYTES,
+            max_headers=MAX_REPLY_HEADERS,
+        )
+        self.transport.write(head_bytes(f"{method} {target} HTTP/1.1", headers))
         if headers.get("Connection") == "close":
-            protocol.force_close()
+            self.force_close()
+
+    def data_received(self, data: bytes) -> None:
+        """A head is parsed apart from what follows it, so stray bytes cannot cost the reply."""
+        mender = self._mender
+        if mender is None or mender.done:
+            super().data_received(data)
+            return
+        self._reschedule_timeout()
+        try:
+            for piece in mender.feed(data):
+                super().data_received(piece)
+        except BadHead as error:
+            self.abort()
+            self.set_exception(HttpProcessingError(message=str(error)))
+        if mender.mended:
+            self.force_close()  # where its next reply would start is in doubt
+
+    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
+        """aiohttp leaves a body that cannot be parsed waiting for ever."""
+        super().set_exception(exc, *cause, **named)
+        if isinstance(exc, HttpProcessingError) and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(exc)
 
     def body_writer(self, chunked: bool) -> StreamWriter:
-        writer = _writer_for(self._protocol)
+        writer = _writer_for(self)
         if chunked:
             writer.enable_chunking()
         return writer
 
     def never_time_out(self) -> None:
-        self._protocol.read_timeout = None
-        self._protocol.start_timeout()
+        self.read_timeout = None
+        self.start_timeout()
 
-    def fail(self, error: Exception) -> None:
-        """Raise `error` in whoever waits for a head."""
-        self._protocol.set_exception(error)
+    def resume_reading(self, resume_parser: bool = True) -> None:
+        if self._reading_paused:  # a body's reader asks after each chunk
+            super().resume_reading(resume_parser)
 
-    def reset_by_peer(self) -> aiohttp.ClientOSError | None:
-        error = self._protocol.exception()
-        return error if isinstance(error, aiohttp.ClientOSError) else None
+    def _reschedule_timeout(self) -> None:
+        self.deadline = self._loop.time() + self._read_timeout if self._read_timeout else inf
 
-    def abort(self) -> None:
-        self._protocol.abort()
-
-    def discard(self) -> None:
-        self._protocol.abort()
-        self._protocol._buffer.clear()  # an unread reply would form a cycle with it
-        self._pooled.close()
-
-
-class _ReplyParser(HttpResponseParser):
-    """aiohttp's parser leaves a body that breaks waiting for ever, with no timeout. And it drops a
-    whole reply for faults that browsers ignore: a sloppy head, or a body after a 304.
-    """
-
-    def __init__(self, protocol: ResponseHandler, method: str) -> None:
-        super().__init__(
-            protocol,
-            protocol._loop,
-            BUFFER_BYTES,
-            max_line_size=MAX_LINE_BYTES,
-            max_field_size=MAX_LINE_BYTES,
-            max_headers=MAX_REPLY_HEADERS,
-            payload_exception=aiohttp.ClientPayloadError,
-            response_with_body=method != "HEAD",
-            read_until_eof=True,
-            auto_decompress=False,
-        )
-        self._connection, self._method = protocol, method
-        self._opening: bytes | None = b""  # what has come of the head; None once that is out
-
-    def feed_data(self, data: bytes, *_: Any, **__: Any) -> _Parsed:
-        try:
-            parsed = super().feed_data(data)
-            # It lets a space pass after Content-Length and its kin, and keeps it in the name.
-            if parsed[0] and " " in "".join(parsed[0][-1][0].headers):
-                raise HttpProcessingError(message="a header's name holds a space")
-        except HttpProcessingError as error:
-            if self._opening is not None:
-                self._connection.force_close()  # where its next reply would start is in doubt
-                self._connection._parser = second = _MendingParser(self._connection, self._method)
-                return second.feed_data(self._opening + data)
-            body = self._connection._payload
-            if body is not None and not body.is_eof():
-                body.set_exception(error)
-            raise
-        if self._opening is not None:
-            if not (replies := parsed[0]):
-                self._opening += data
-            elif replies[-1][0].code >= 200:
-                self._opening = None
-            else:
-                self._opening = BLANK_LINE.split(self._opening + data, len(replies))[-1]
-        return parsed
-
-
-class _MendingParser(_ReplyParser):
-    """The second try. Each head is mended, and parsed alone so that it is out before any error."""
-
-    def __init__(self, protocol: ResponseHandler, method: str) -> None:
-        super().__init__(protocol, method)
-        self._opening = None
-        self._unparsed: bytes | None = b""  # None once the last head is out
-
-    def feed_data(self, data: bytes, *_: Any, **__: Any) -> _Parsed:
-        if self._unparsed is None:
-            return super().feed_data(data)
-        replies: _Replies = []
-        rest = self._unparsed + data
-        while not replies or (replies[-1][0].code < 200 and replies[-1][0].code != 101):
-            head, *after = BLANK_LINE.split(rest.lstrip(b"\r\n"), 1)
-            if not b"HTTP/".startswith(head[:5]) or len(head) > MAX_HEAD_BYTES:
-                raise HttpProcessingError(message="its reply has no head that can be read")
-            if not after:
-                self._unparsed = rest
-                return replies, False, b""
-            parsed, upgraded, _tail = super().feed_data(mended(head))
-            replies, rest = [*replies, *parsed], after[0]
-        self._unparsed = None
-        if upgraded:
-            return replies, True, rest
-        try:
-            HttpResponseParser.feed_data(self, rest)
-        except HttpProcessingError:
-            if not replies[-1][1].is_eof():
-                raise
-        return replies, False, b""
+    def _drop_timeout(self) -> None:
+        self.deadline = inf
 
 
 # Both sides, after a 101
@@ -472,7 +389,7 @@ def joined(
     request: web.BaseRequest, origin: OriginConnection
 ) -> list[tuple[aiohttp.StreamReader, StreamWriter]]:
     """Each direction's source and sink."""
-    ends = request.protocol, origin._protocol
+    ends = request.protocol, origin
     return [(_RawBytes(source), _writer_for(sink)) for source, sink in (ends, ends[::-1])]
 
 

@@ -1,23 +1,27 @@
 """`minpath serve` from start to end."""
 
+import ctypes
+import gc
 import logging
 import os
+import platform
+import resource
 import shutil
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvloop
 from prometheus_client import values
 
 from minpath.proxy.config import Config
 from minpath.proxy.reasons import Reason
+from minpath.proxy.server.checks import check_settings, open_data_folder, writes_data
 from minpath.proxy.server.sockets import open_sockets, url_of
-from minpath.proxy.server.startup import check_settings, open_data_folder, writes_data
-from minpath.proxy.server.tuning import tune_process
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.live_rules import LiveRules
+from minpath.proxy.tasks import log_to_stderr
 
 _IN_MEMORY = "/dev/shm"  # can be written when every disk is read-only or full
 
@@ -26,8 +30,7 @@ log = logging.getLogger(__name__)
 
 def run(config: Config) -> None:
     """Serve until SIGTERM or SIGINT."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
-    logging.getLogger("minpath").setLevel(logging.INFO)
+    log_to_stderr()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
     prepared = prepare(config)
     tune_process()
@@ -81,3 +84,35 @@ def _shared_metrics() -> Iterator[str]:
     finally:
         if os.getpid() == supervisor:  # forked workers leave through here too
             shutil.rmtree(folder)
+
+
+_OPEN_FILES = 65536  # each open request takes two
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
+
+def tune_process() -> None:
+    """Call this once the model is loaded, and before any worker is forked."""
+    _allow_many_connections()
+    _keep_freed_memory()
+    # The model and the modules live as long as we do. Scanning them again would add pauses, and
+    # would copy into each worker the memory that they now share.
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each burst's buffers to the kernel, and faults them in again for the next.
+
+    That took 23 page faults for each 100 KB page, and up to half of the time to relay it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, 16 * 2**20)
+        mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from minpath.models.errors import MinPathError
-from minpath.models.pages import is_loopback
+from minpath.models.urls.pages import is_loopback
 from minpath.proxy.settings import Settings
 
 BACKLOG = 2048

@@ -10,19 +10,17 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from minpath.proxy.access_log import open_access_log
 from minpath.proxy.admin.app import admin_app
 from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.handler import Proxy
-from minpath.proxy.review.reviewer import Reviewer
-from minpath.proxy.server.retraining import Retrainer
+from minpath.proxy.records.access_log import open_access_log
 from minpath.proxy.server.sockets import BACKLOG, Sockets, url_of
-from minpath.proxy.shortcuts.anonymous_client import AnonymousClient
 from minpath.proxy.shortcuts.live_rules import LiveRules
-from minpath.proxy.shortcuts.service import running_service
 from minpath.proxy.tasks import in_background
-from minpath.training.retraining.state import DataFolder
+from minpath.proxy.upkeep.launcher import Launcher
+from minpath.proxy.views.service import running_service
+from minpath.training.retraining.folder import DataFolder
 
 _LAST_CALL_S = 0.1
 
@@ -59,26 +57,19 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
     async with AsyncExitStack() as stack:
         origin = Origin(settings, settings.timeout_seconds)
         stack.push_async_callback(origin.close)
-        anonymous = AnonymousClient(live)
-        stack.push_async_callback(anonymous.close)
         access_log = None
         if settings.access_log:
             access_log = open_access_log(settings.access_log)
             stack.push_async_callback(access_log.close)
-        running = running_service(live, folder.journal, anonymous)
+        running = running_service(live, folder.journal, has_origin=True)
         service = await stack.enter_async_context(running)
         proxy = Proxy(origin, service, access_log)
 
-        if settings.model is None:
-            retrainer = stack.enter_context(closing(Retrainer(live, folder)))
-            await stack.enter_async_context(in_background(retrainer.run_if_due, 1))
-
-        reviewer = Reviewer(live, folder)
-        stack.push_async_callback(reviewer.close)
-        await stack.enter_async_context(in_background(reviewer.keep_up, 2))
+        upkeep = stack.enter_context(closing(Launcher(live, folder)))
+        await stack.enter_async_context(in_background(upkeep.run_if_free, 0.2))
 
         preview_url = url_of(sockets.preview) if sockets.preview else ""
-        app = admin_app(proxy, anonymous, folder, reviewer, preview_url)
+        app = admin_app(proxy, folder, upkeep, preview_url)
         admin = web.AppRunner(app, access_log=None)
         await _start(stack, admin, sockets.admin)
         runners = [await _start(stack, _runner(proxy.handle), sockets.public)]

@@ -1,1 +1,1 @@
-"""The decision for a view: whether it is recorded, which links it gets, or why none."""
+"""What follows from the settings and the model: who is tracked, and which links they get."""

@@ -3,29 +3,41 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from hashlib import blake2b
+from typing import NamedTuple
 
-from minpath.models import objections
-from minpath.models.choices import Checks
-from minpath.models.offers import select
-from minpath.models.policy import Policy, why_no_block
-from minpath.models.site_model import SiteModel
+from minpath.models.offers.policy import Policy, why_no_block
+from minpath.models.offers.selection import Offer, select
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site import objections
 from minpath.models.trails.rule import Journey
 from minpath.models.trails.steps import Patience
+from minpath.proxy.editing.block import Link
+from minpath.proxy.editing.script import ABOUT_EVEN
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Settings
-from minpath.proxy.shortcuts.decision import Choice, Decision
-from minpath.proxy.splicing.block import Link
-from minpath.proxy.splicing.prefetch import ABOUT_EVEN
 
 # Most views are early in a trail, and a few such beginnings are most of a site's traffic.
 _CACHED_TRAILS = 4096
 _CACHED_CHARACTERS = 400
 
-_NOT_PUBLIC = Decision(reason=Reason.NOT_PUBLIC)
+
+class Decision(NamedTuple):
+    """The links for a view, or else the reason why there are none."""
+
+    reason: Reason | None = None
+    offers: tuple[Offer, ...] = ()
+    pages: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()  # those of `pages` that the operator pinned
+    links: tuple[Link, ...] = ()
+    language: str = ""  # of the page that they are for
+    digest: str = "0"  # changes whenever the block would
+
+
+_NOT_PUBLIC = Decision(Reason.NOT_PUBLIC)
 _WITHOUT_OFFERS = {
-    "": Decision(reason=Reason.NO_SHORTCUTS),
-    objections.NO_MODEL: Decision(reason=Reason.NO_MODEL),
-    objections.NO_BLOCK: Decision(reason=Reason.NO_BLOCK),
+    "": Decision(Reason.NO_SHORTCUTS),
+    objections.NO_MODEL: Decision(Reason.NO_MODEL),
+    objections.NO_BLOCK: Decision(Reason.NO_BLOCK),
 }
 
 
@@ -49,13 +61,13 @@ class Chooser:
         self._decide = partial(_decide, self._model, policy, self._fingerprint)
         self._remembered = lru_cache(_CACHED_TRAILS)(self._decide)
 
-    def decide(self, journey: Journey, withdrawn: frozenset[str], checks: Checks) -> Decision:
+    def decide(self, journey: Journey, policy: Policy) -> Decision:
         """For the page that the visitor stands on, if nothing withholds their block."""
-        here, policy = journey.here, self._policy
+        here = journey.here
         if here is None:
             return _WITHOUT_OFFERS[""]
-        if checks is not policy.checks or withdrawn is not policy.withdrawn:
-            self._follow(policy._replace(withdrawn=withdrawn, checks=checks))
+        if policy is not self._policy:
+            self._follow(policy)
         *earlier, visit = journey.visits
         visited = frozenset([step.page for step in visit.steps])
         asked = (here.path(), visited, here.offered_before(), self._count(journey))
@@ -90,7 +102,8 @@ def _decide(
     links = tuple([Link(one.href, one.label, (one.chance or 0) >= ABOUT_EVEN) for one in offers])
     language = model.gate.language_of(trail[-1]) if model else ""
     pages, digest = tuple([one.page for one in offers]), _digest(fingerprint, language, links)
-    return Decision(Choice(tuple(offers), pages, links, language, digest))
+    pinned = tuple([one.page for one in offers if one.pinned])
+    return Decision(None, tuple(offers), pages, pinned, links, language, digest)
 
 
 @lru_cache(_CACHED_TRAILS)

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_model
+from minpath.models.offers.model_file import load_model
 from minpath.proxy.config import Config
 from minpath.proxy.settings import NEED_A_RESTART, Settings
 from minpath.proxy.shortcuts.rules import Rules
-from minpath.training.retraining.state import DataFolder
+from minpath.training.retraining.folder import DataFolder
 
 POLL_EVERY_S = 0.5
 

@@ -8,21 +8,19 @@ from urllib.parse import urljoin
 
 from multidict import MultiMapping
 
-from minpath.models.devices import device_of, is_bot
-from minpath.models.networks import network_of
-from minpath.models.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
-from minpath.models.purposes import Purpose
-from minpath.models.site_model import SiteModel
-from minpath.models.trails.events import Event
-from minpath.models.trails.rule import Journey
+from minpath.models.offers.policy import NO_CATALOG
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site.catalog import Entry
+from minpath.models.trails.rule import Event, Journey
+from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
+from minpath.proxy.editing.block import Blocks
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode, Settings
 from minpath.proxy.shortcuts.choosing import Chooser
-from minpath.proxy.shortcuts.decision import Arrival
-from minpath.proxy.shortcuts.withdrawals import REDIRECTS, SUSPICIOUS
-from minpath.proxy.splicing.block import Blocks
 from minpath.proxy.visitors import cookie
+from minpath.training.http.clients import device_of, is_bot
+from minpath.training.http.purposes import Purpose
 
 MAX_HOST_LENGTH = 260  # a DNS name and a port. The Host is part of a key in the cache of blocks.
 
@@ -33,6 +31,7 @@ class Rules:
     def __init__(self, settings: Settings, model: SiteModel | None) -> None:
         self.settings = settings
         self.model = model
+        self.catalog = model.catalog if model else NO_CATALOG
         self.policy = settings.policy
         self.chosen = self.policy.choices.under(model)
         self.excluded = matcher(self.policy.excluded)
@@ -48,37 +47,7 @@ class Rules:
         self._inline_host = model and _authority(model.catalog.inline_door)
         self._withheld_from_all = self._why_nobody_gets_a_block()
 
-    def admit(
-        self,
-        purpose: Purpose,
-        caller: Caller,
-        target: str,
-        referer_url: str,
-        client: MultiMapping[str],
-    ) -> Arrival | Reason:
-        """The view of `target`, or why there is none. The `client` headers only say who asks."""
-        if not caller.preview and (reason := self._refuses_client(client, caller)):
-            return reason
-        page = self.site.page(target)
-        if reason := self.refuses_page(page):
-            return reason
-        referer, tracked = self.site.referer(referer_url, caller.host), self._may_track(client)
-        if referer.startswith("/") and self.refuses_page(referer):
-            referer = ""
-        return Arrival(
-            purpose,
-            caller.host,
-            page,
-            referer,
-            may_track=tracked,
-            identity=cookie.identity_in(client) if tracked else None,
-            credentials="Authorization" in client,
-            preview=caller.preview,
-            network=network_of(caller.address),
-            withdrew=not tracked and bool(cookie.values_of(client, cookie.NAME)),
-        )
-
-    def _refuses_client(self, headers: MultiMapping[str], caller: Caller) -> Reason | None:
+    def refuses_client(self, headers: MultiMapping[str], caller: Caller) -> Reason | None:
         """Why a client's traffic is only forwarded."""
         user_agent = headers.get("User-Agent", "")
         if device_of(user_agent, headers.get("Sec-CH-UA-Mobile")) not in self._phones:
@@ -105,7 +74,7 @@ class Rules:
             return Reason.OTHER_PATH
         return Reason.EXCLUDED if self.excluded(page) else None
 
-    def _may_track(self, headers: MultiMapping[str]) -> bool:
+    def may_track(self, headers: MultiMapping[str]) -> bool:
         if headers.get("Sec-GPC") == "1":
             return False
         wanted = self.settings.consent_cookie
@@ -128,13 +97,6 @@ class Rules:
             return Reason.HOLDOUT
         return None
 
-    def set_cookie(self, arrival: Arrival, new_identity: str | None, secure: bool) -> str | None:
-        """The Set-Cookie header that is due, if one is."""
-        if arrival.withdrew:
-            return cookie.set_cookie("", secure, 0, self.site.path)
-        lifetime_s = self.settings.cookie_days * 86400 or None
-        return new_identity and cookie.set_cookie(new_identity, secure, lifetime_s, self.site.path)
-
     def front_may_refuse_style(self, caller: Caller, refused_since: bool) -> bool:
         """A server in front may add a Content-Security-Policy, which only the crawl and later
         checks get to see. What they saw may be stale, so it never costs a page the script."""
@@ -143,27 +105,34 @@ class Rules:
         return refused_since or caller.host != self._inline_host
 
     def canonical(self, page: str) -> str:
-        return self.model.catalog.canonical(page) if self.model else page
+        return self.catalog.canonical(page)
 
-    def is_refusal(self, page: str, status: int, headers: MultiMapping[str]) -> bool:
-        """Whether a reply keeps a page from its visitor. A move to https, say, does not."""
-        if status not in REDIRECTS:
-            return status in SUSPICIOUS
+    def entry(self, page: str) -> Entry | None:
+        return self.catalog.entries.get(page)
+
+    def is_unread(self, page: str) -> bool:
+        """Whether no stranger has seen what this page asks of its visitors."""
+        if self.model is None:
+            return "?" in page  # the check for a pin asks for the path alone
+        return self.catalog.is_crawled and not self.catalog.was_read(self.canonical(page))
+
+    def leads_back(self, page: str, location: str) -> bool:
+        """Whether a redirect names the same page, as a move to https does."""
         try:
-            moved = split_url(urljoin(f"http://site{page}", headers.get("Location", "")))
+            moved = split_url(urljoin(f"http://site{page}", location))
         except ValueError:
-            return True
-        return moved is None or self.canonical(self.site.page(moved[1])) != page
+            return False
+        return moved is not None and self.canonical(self.site.page(moved[1])) == page
 
-    def event(self, time: float, page: str, referer: str, post: bool = False) -> Event:
+    def event(self, time: float, page: str, referer: str, purpose: Purpose) -> Event:
         """A request in the model's terms, as the log readers would give it."""
         if self._bare_referers and referer == "/":
             referer = ""
-        return Event(time, self.canonical(page), self.canonical(referer), post=post)
+        post, back, hide = purpose is Purpose.POST, purpose is Purpose.BACK, purpose is Purpose.HIDE
+        return Event(time, self.canonical(page), self.canonical(referer), 200, post, (), back, hide)
 
     def journey(self, events: Sequence[Event]) -> Journey:
-        catalog = self.model.catalog if self.model else None
-        return Journey(events, self.settings.idle_minutes * 60, catalog)
+        return Journey(events, self.settings.idle_minutes * 60, self.catalog)
 
 
 def _authority(door: str) -> str | None:

@@ -1,19 +1,26 @@
-"""Short lists that expire, one for each visitor. A store never raises and never makes a page wait
-for long: when it is in trouble, lists read as empty. An entry holds no tab or line break.
+"""Short lists that expire, one for each visitor.
+
+A store never raises and never makes a page wait for long: when it is in trouble, lists read as
+empty. An entry is one event, `TIME LABEL STATUS PAGE REFERER [OFFERED...]`, with no tab or line
+break. The version of this format is part of each key.
 """
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
+from enum import StrEnum
 from typing import Protocol
 
 from cachetools import TTLCache
+
+from minpath.models.trails.rule import Event
 
 MAX_ENTRIES = 50  # a list keeps its latest
 MEMORY_BYTES = 16 * 2**20
 
 _BYTES_PER_LIST = 600  # the key, the containers and the cache's own records
 
-Reading = asyncio.Future[list[str]]  # of a list's entries
+Lookup = asyncio.Future[list[str]]  # of a list's entries
 
 
 class Store(Protocol):
@@ -21,7 +28,7 @@ class Store(Protocol):
     def problem(self) -> str:
         """Why it does not work at the moment; empty when it does."""
 
-    def read(self, key: str, then_append: str = "", late: Reading | None = None) -> Reading:
+    def read(self, key: str, then_append: str = "", late: Lookup | None = None) -> Lookup:
         """The entries before `then_append`. The work starts now, not when it is awaited.
 
         `late` gets them too, even after the page has given up. It is empty only if the store fails.
@@ -47,7 +54,7 @@ class MemoryStore:
         self._single: TTLCache[str, str] = TTLCache(budget_bytes, ttl_s, getsizeof=_bytes_of)
         self._longer: TTLCache[str, str] = TTLCache(budget_bytes, ttl_s, getsizeof=_bytes_of)
 
-    def read(self, key: str, then_append: str = "", late: Reading | None = None) -> Reading:
+    def read(self, key: str, then_append: str = "", late: Lookup | None = None) -> Lookup:
         answer = asyncio.get_running_loop().create_future()
         answer.set_result(self._entries(key))
         if late is not None:
@@ -75,3 +82,40 @@ class MemoryStore:
 
 def _bytes_of(text: str) -> int:
     return len(text) + _BYTES_PER_LIST
+
+
+VERSION = 1
+
+
+class Label(StrEnum):
+    """What an event turned out to be. The trail rule reads POST, BACK and HIDE alone."""
+
+    VIEW = "view"
+    REFRESH = "refresh"
+    STALL = "stall"
+    POST = "post"
+    BACK = "back"
+    HIDE = "hide"
+    OTHER = "other"  # a redirect, a refusal or a download
+
+
+def entry_of(event: Event, label: Label) -> str:
+    head = f"{event.time:.6f} {label} {event.status} {event.page} {event.referer or '-'}"
+    return " ".join((head, *event.offered))
+
+
+def events_in(entries: Iterable[str]) -> list[Event]:
+    """In order of time. An entry that something else wrote is passed over."""
+    events = []
+    for entry in entries:
+        try:
+            time, label, status, page, referer, *offered = entry.split(" ")
+            source = "" if referer == "-" else referer
+            post, back, hide = label == "post", label == "back", label == "hide"
+            events.append(
+                Event(float(time), page, source, int(status), post, tuple(offered), back, hide)
+            )
+        except ValueError:
+            continue
+    events.sort()
+    return events

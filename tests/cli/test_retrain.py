@@ -1,5 +1,5 @@
-from minpath.models.model_file import load_model
-from minpath.training.retraining.state import DataFolder
+from minpath.models.offers.model_file import load_model
+from minpath.training.retraining.folder import DataFolder
 from tests.support.crawling import serving
 from tests.support.learning import Crowd, append_to_journal, offered_by, site
 from tests.support.programs import minpath

@@ -1,9 +1,9 @@
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_model
+from minpath.models.offers.model_file import load_model
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import run_once
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import RetrainSettings
 from tests.support.crawling import serving
 from tests.support.learning import Crowd, append_to_journal, site

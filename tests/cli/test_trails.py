@@ -37,3 +37,11 @@ def test_it_samples_when_asked_to_and_says_so():
     result = minpath("trails", "-", "--max-views", "20", input=log)
     assert result.stdout == "/ /a\n" * 10
     assert "% of the visitors" in result.stderr
+
+
+def test_each_of_several_flags_may_hold_several_patterns(tmp_path):
+    (trails := tmp_path / "trails.txt").write_text("/ /a\n/admin\n/private\n/tmp\n")
+    assert (
+        minpath("trails", trails, "--exclude", "/admin,/private", "--exclude", "/tmp").stdout
+        == "/ /a\n"
+    )

@@ -1,6 +1,6 @@
 import pytest
 
-from minpath.models.model_file import load_model
+from minpath.models.offers.model_file import load_model
 from tests.support.crawling import corridor, page, serving, write_log
 from tests.support.predictors import offers_of
 from tests.support.programs import free_port, minpath

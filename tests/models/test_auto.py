@@ -1,9 +1,9 @@
 import numpy as np
 
 from minpath.models import fit
-from minpath.models.auto import rehearse, used_as_often_as_first, winner
+from minpath.models.fitting import rehearse, used_as_often_as_first, winner
 from minpath.models.predictors.settings import FitSettings
-from minpath.models.scoring.scores import Blocks, Score
+from minpath.models.scoring.scores import Score, ShownBlocks
 from minpath.models.trails.split import as_trails
 from tests.support.predictors import SPORT, gate_of, offered
 
@@ -33,7 +33,7 @@ def test_a_mixture_is_chosen_where_the_start_of_a_trail_tells_its_end_as_served(
 
 def test_a_kind_does_not_win_by_showing_more_idle_blocks():
     def blocks(tapped):
-        return Blocks(100, np.full(100, np.nan), (np.arange(100) < tapped) * 1.0, np.ones(100))
+        return ShownBlocks(100, np.full(100, np.nan), (np.arange(100) < tapped) * 1.0, np.ones(100))
 
     replayed = {"boosted": blocks(20), "as useful": blocks(20), "idle": blocks(3)}
     assert used_as_often_as_first(replayed) == ["boosted", "as useful"]

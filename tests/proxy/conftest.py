@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-import uvloop
 from redis.asyncio import Redis
 
 from minpath.proxy.config import Config
@@ -14,10 +13,6 @@ from minpath.proxy.server.run import prepare
 from minpath.proxy.server.worker import serving
 from tests.support import newspaper
 from tests.support.peers import ScriptedOrigin, eventually, metric
-
-
-def pytest_asyncio_loop_factories(config, item):
-    return {"uvloop": uvloop.new_event_loop}
 
 
 @pytest.fixture(scope="session")

@@ -6,14 +6,13 @@ from urllib.parse import quote
 
 import pytest
 
-from minpath.models.catalog import Catalog, Entry
+from minpath.models.site.catalog import Catalog, Entry
 from minpath.models.trails.steps import Cohort
 from minpath.reports.comparison import compare
 from minpath.reports.comparison_output import as_text
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
-from minpath.reports.rendering import as_json
-from minpath.reports.report import make_report
+from minpath.reports.rendering import as_json, make_report
 from minpath.reports.settings import ReportSettings
 from tests.support.crawling import serving
 from tests.support.report import LONG_WAY, trial, write_journal, write_log
@@ -82,8 +81,8 @@ def test_a_log_of_desktops_says_that_nobody_would_get_a_block(tmp_path, visits):
 
 def test_evaluate_says_so_too(tmp_path):
     settings = ReportSettings(kind="markov")
-    traffic = gather([log(tmp_path, [CLICKED] * 150, agent=DESKTOP)], settings, print).traffic
-    text = as_text(compare(traffic, None, [], settings, print, 3))
+    found = gather([log(tmp_path, [CLICKED] * 150, agent=DESKTOP)], settings, print).survey
+    text = as_text(compare(found, [], settings, print, 3))
     assert text.startswith("Nobody would get a block.\nOnly phones get a block, and they made 0%")
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from minpath.models.trails.steps import Cohort
 from minpath.reports.effect import PutAway, Verdict, effect
-from minpath.reports.trial import Finding, Need
+from minpath.reports.trial import Direction, Need
 from tests.support.report import DAY, LONG_WAY, MORNING, trial, visit
 
 SHORTCUTS, HOLDOUT, OBSERVED = Cohort
@@ -37,14 +37,14 @@ def test_a_visitors_repeated_visits_make_the_interval_no_narrower():
 
 def test_sides_that_are_exactly_alike_show_no_effect():
     found = effect(visits(trial(500, [LONG_WAY], [LONG_WAY]), gap=1_000), ["/scores", "/none"])
-    assert {one.finding for one in found.comparison.measures} == {Finding.UNCLEAR}
+    assert {one.finding for one in found.comparison.measures} == {Direction.UNCLEAR}
     assert found.comparison.links.needs is None  # more traffic would add nothing
 
 
 def test_a_goal_shows_that_fewer_links_came_of_giving_up():
     found = effect(visits(trial(600, [LONG_WAY, "/+/shop /shop"], [LONG_WAY])), ["/scores"])
     (goal,) = found.comparison.goals
-    assert (found.verdict, goal.rate.finding) == (Verdict.FEWER_LINKS, Finding.LOWER)
+    assert (found.verdict, goal.rate.finding) == (Verdict.FEWER_LINKS, Direction.LOWER)
     assert (goal.rate.with_shortcuts, goal.rate.held_out) == pytest.approx((0.5, 1), abs=0.05)
     assert (goal.taps.with_shortcuts, goal.taps.held_out) == pytest.approx((3, 3))
 

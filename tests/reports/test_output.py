@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.reports.output import check_output, write_report
+from minpath.reports.rendering import check_output, write_report
 
 
 def test_a_report_replaces_a_public_one_and_is_for_its_owner_alone(tmp_path):

@@ -5,16 +5,17 @@ from collections import Counter
 
 import pytest
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.gate import Gate
-from minpath.models.pages import Site
 from minpath.models.refresh.chain import Chances, RefreshChain
-from minpath.models.traffic import Tally, Traffic
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Cohort, Patience, Step, Visit
+from minpath.models.trails.traffic import Tally, Traffic
+from minpath.models.urls.pages import Site
 from minpath.reports.figures import figures
 from minpath.reports.inputs import Inputs
 from minpath.reports.rendering import as_html, as_json
 from minpath.reports.settings import ReportSettings
+from minpath.training.survey import Survey
 from tests.support.report import LONG_WAY, MORNING, visit
 
 # Loops that return to /tennis in several ways, from the page and from its refresh state.
@@ -31,7 +32,9 @@ HOSTILE = "</script></option></svg><img src=//example.com/x onerror=alert(1)>\"'
 def report_of(visits, tally=None, gate=None, site="example.com", goals=()):
     traffic = Traffic(Site((site,)), visits, tally=tally or Tally(lines=len(visits)), phone_share=1)
     return figures(
-        Inputs(traffic, gate, visits), ReportSettings(kind="markov", goals=goals), lambda _: None
+        Inputs(Survey(traffic, gate), visits),
+        ReportSettings(kind="markov", goals=goals),
+        lambda _: None,
     )
 
 

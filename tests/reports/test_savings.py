@@ -1,18 +1,20 @@
 import pytest
 
-from minpath.models import fit
-from minpath.models.policy import Policy
 from minpath.models.scoring.scores import Estimate
-from minpath.models.site_model import SiteModel
-from minpath.models.trails.split import as_trails
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.pages import Site
+from minpath.reports.backtest import Backtest
 from minpath.reports.savings import Saving, choose, savings_by_count
+from minpath.training.settings import TrainingSettings
+from minpath.training.survey import Survey
+from tests.support.report import visit
 
 
 def test_three_equal_goals_need_three_shortcuts():
-    trails = as_trails([("/", f"/{goal}", f"/{goal}/end") for goal in "abc"] * 50)
-    savings = savings_by_count(
-        SiteModel.behind(None, fit(trails, "markov")), trails, [], Policy(0.02)
-    )
+    stories = [f"/ /{goal} /{goal}/end" for goal in "abc"] * 50
+    traffic = Traffic(Site(), [visit(story, person) for person, story in enumerate(stories)])
+    backtest = Backtest.of(Survey(traffic, None), TrainingSettings(kind="markov"), 1000)
+    savings = savings_by_count(backtest)
     assert [one.saved.value for one in savings.by_count] == pytest.approx(
         [1 / 3, 2 / 3, 1, 1, 1, 1]
     )

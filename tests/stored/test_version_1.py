@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from redis import Redis
 
-from minpath.models.model_file import load_model
+from minpath.models.offers.model_file import load_model
 from minpath.models.trails.rule import Journey
-from minpath.proxy.visitors.entries import events_in
 from minpath.proxy.visitors.redis_store import RedisStore
-from minpath.training.retraining.state import DataFolder
+from minpath.proxy.visitors.store import events_in
+from minpath.training.retraining.folder import DataFolder
 from tests.support.logs import traffic_in
 from tests.support.predictors import offers_of
 

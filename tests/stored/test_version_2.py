@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from minpath.models.model_file import load_model
+from minpath.models.offers.model_file import load_model
 from tests.support.logs import traffic_in
 from tests.support.predictors import offers_of
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import ThreadingUnixStreamServer
 from typing import NamedTuple
 
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.training.crawl.crawler import crawl
 from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.settings import CrawlSettings

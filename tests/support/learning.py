@@ -6,10 +6,9 @@ from datetime import date
 from itertools import product
 from random import Random
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.trails.events import Event
+from minpath.models.site.catalog import Catalog, Entry
 from minpath.models.trails.journal import Record
-from minpath.models.trails.rule import Journey
+from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
 from tests.support.crawling import page
 from tests.support.predictors import offers_of

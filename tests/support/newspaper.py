@@ -14,11 +14,11 @@ from itertools import pairwise
 from multidict import CIMultiDict
 
 from minpath.models import fit
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.gate import Gate
-from minpath.models.model_file import save_model
-from minpath.models.pages import Site
-from minpath.models.site_model import SiteModel
+from minpath.models.offers.model_file import save_model
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.gate import Gate
+from minpath.models.urls.pages import Site
 from tests.support.browsers import PHONE
 from tests.support.peers import ask, response
 

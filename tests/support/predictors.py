@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.gate import Gate
-from minpath.models.objections import NOINDEX
-from minpath.models.offers import select
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Check, Policy
+from minpath.models.offers.selection import select
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.gate import Gate
+from minpath.models.site.objections import NOINDEX, WITHDRAWN
 
 SPORT = ("/", "/sport", "/tennis", "/scores")
 
@@ -56,9 +56,13 @@ def gate_of(*paths, barred=(), languages=None):
 
 
 def offers_of(model, trail, count, min_savings=0.0, withdrawn=()):
-    return select(model, trail, count, Policy(min_savings, (), frozenset(withdrawn))).offers
+    return select(model, trail, count, Policy(min_savings, checks=withdrawing(withdrawn))).offers
 
 
 def offered(model, *trail, count=10, **options):
     """Pages to savings, best first."""
     return dict(model.shortcuts(trail, count, **options))
+
+
+def withdrawing(pages):
+    return {page: Check(page, page, "", withdrawn=WITHDRAWN) for page in pages}

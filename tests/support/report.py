@@ -4,8 +4,7 @@ import json
 import random
 from datetime import UTC, datetime
 
-from minpath.models.trails.events import Event
-from minpath.models.trails.rule import Journey
+from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
 from tests.support.browsers import PHONE_AGENT
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from minpath.proxy.splicing.script import script
-from minpath.proxy.splicing.sheet import sheet_named
+from minpath.proxy.editing.block import sheet_named
+from minpath.proxy.editing.script import script
 from tests.support.peers import eventually
 from tests.support.programs import missing
 

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from minpath.proxy.splicing.block import Blocks, Link, PageInfo
-from minpath.proxy.splicing.scanner import Scanner
-from minpath.proxy.splicing.script import Tag
-from minpath.proxy.splicing.settings import BlockSettings, Placement
-from minpath.proxy.splicing.splicer import Splicer
+from minpath.proxy.editing.block import Blocks, Link, PageInfo
+from minpath.proxy.editing.editor import Editor
+from minpath.proxy.editing.script import Tag
+from minpath.proxy.editing.settings import BlockSettings, Placement
 
 LINKS = (
     Link("/library/collections.abc.html", "Abstract Base Classes for Containers"),
@@ -16,10 +15,14 @@ LINKS = (
 PAGE = PageInfo("https://example.com", policies=(), xhtml=False)
 
 
+def fed(editor, chunk, last=False):
+    return b"".join(editor.feed(chunk, last))
+
+
 def splice(chunks, render, placement=Placement.BOTTOM, xhtml=False, tag=None):
     """The bytes that go out, and the verdict."""
-    splicer = Splicer(Scanner(placement, xhtml=xhtml), render, tag)
-    return b"".join([*map(splicer.feed, chunks), splicer.close()]), splicer.verdict
+    editor = Editor(render, tag, placement, xhtml)
+    return b"".join([*(fed(editor, one) for one in chunks), fed(editor, b"", True)]), editor.verdict
 
 
 def with_block(html, links=LINKS, page=PAGE, scripted=False, **settings):

@@ -1,10 +1,9 @@
 from collections import Counter
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.trails.events import Event
-from minpath.models.trails.rule import Journey
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
-from minpath.training.crawl.verdicts import people_by_page
+from minpath.training.crawl.interest import people_by_page
 from minpath.training.credit.trails import credited_trails
 
 # Two ways lead from / to /goal: by /short, and by /long and /longer.

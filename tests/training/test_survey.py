@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from minpath.models import objections
-from minpath.models.model_file import load_model
-from minpath.models.networks import network_of
+from minpath.models.offers.model_file import load_model
+from minpath.models.site import objections
+from minpath.training.http.clients import network_of
+from minpath.training.logs.read import read_logs
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import run_once
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import RetrainSettings, TrainingSettings
 from minpath.training.survey import survey
 from tests.support.crawling import page, serving
@@ -52,7 +53,7 @@ def test_made_up_visitors_from_one_address_do_not_steer_the_model(tmp_path, line
         )
         before = learn_from(visitors(range(REAL), "/aaaa", lambda n: f"198.{n // 256}.{n % 256}.1"))
         after = learn_from(visitors(range(REAL, REAL + MADE_UP), "/cccc", lambda n: "203.0.113.9"))
-        found = survey([log], settings, print)
+        found = survey(read_logs([log], settings), settings, print)
 
     assert offered_by(before, ["/"])[0] == "/aaaa"
     assert offered_by(after, ["/"]) == offered_by(before, ["/"])
@@ -79,7 +80,9 @@ def test_views_that_one_client_claims_do_not_make_the_crawl_try_an_action(
                 f"{as_journal(hit, address)}\n" for hit in walk(pages, number, 60 * order)
             )
     with serving({"/": page("Home", "/a", *rare, body=links), "*": page("Other")}) as origin:
-        catalog = survey([log], TrainingSettings(origin=origin.url), print).gate.catalog
+        catalog = survey(
+            read_logs([log], TrainingSettings()), TrainingSettings(origin=origin.url), print
+        ).gate.catalog
     assert not set(actions) & set(origin.fetched)
     assert catalog.entries[actions[0]].barred == objections.UNTRIED
     assert rare[0] in origin.fetched  # its link tells it from its kin

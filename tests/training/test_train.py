@@ -4,8 +4,9 @@ import zipfile
 
 import pytest
 
-from minpath.models import objections
-from minpath.models.model_file import save_model
+from minpath.models.offers.model_file import save_model
+from minpath.models.site import objections
+from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import survey
 from minpath.training.train import build
@@ -20,7 +21,9 @@ def train(tmp_path):
     def run(site, trails, **options):
         with serving(site) as origin:
             settings = TrainingSettings(origin=origin.url, **options)
-            found = survey([write_log(tmp_path / "access.log", trails)], settings, print)
+            found = survey(
+                read_logs([write_log(tmp_path / "access.log", trails)], settings), settings, print
+            )
         return build(found, settings, print), origin.fetched
 
     return run
@@ -95,5 +98,7 @@ def test_without_an_origin_nothing_is_crawled(tmp_path):
     with serving(corridor()) as public:
         log = tmp_path / "trails.txt"
         log.write_text("/ /a /b\n" * 3)
-        found = survey([log], TrainingSettings(site=public.url), print)
+        found = survey(
+            read_logs([log], TrainingSettings()), TrainingSettings(site=public.url), print
+        )
     assert (found.gate, public.fetched, len(found.traffic.trails)) == (None, [], 3)

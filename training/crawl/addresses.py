@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from minpath.models.pages import MAX_PAGE_LENGTH, Site, host_of, is_loopback
+from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, host_of, is_loopback
 
 _MENU_LINKS = 4096  # most links of a page were on the page before, so they are worth a cache
 _KEPT_AS_IS = "/?:@!$&'()*+,;=%[]"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl
 
-from minpath.models import objections
-from minpath.models.actions import speaks_of_logging_in
+from minpath.models.site import objections
+from minpath.models.urls.actions import mentions_log_in
 from minpath.training.crawl.findings import Content, Findings
 
 _INDEX = re.compile(r"(?<=/)(?:index\.(?:html?|php)|default\.aspx?)$", re.IGNORECASE)
@@ -67,7 +67,7 @@ def asks_to_log_in(page: str, findings: Findings) -> bool:
     redirect = findings[page].redirect
     name = end_path.rstrip("/").rpartition("/")[2]
     article = bool(redirect and redirect.permanent and name.count("-") > 1)
-    return way_back or (speaks_of_logging_in(end) and not article)
+    return way_back or (mentions_log_in(end) and not article)
 
 
 def _moves(findings: Findings, home: str) -> Iterator[tuple[str, str]]:

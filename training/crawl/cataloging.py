@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from minpath.models import objections
-from minpath.models.catalog import ORIGIN, Catalog, Entry
+from minpath.models.site import objections
+from minpath.models.site.catalog import ORIGIN, Catalog, Entry
 from minpath.training.crawl.aliases import aliases_of, asks_to_log_in
-from minpath.training.crawl.findings import Findings
+from minpath.training.crawl.findings import Findings, unproven
 from minpath.training.crawl.labels import Names, labels_of
-from minpath.training.crawl.proof import unproven
 
 _MENU_SHARE = 0.8  # of the pages read, that link to a page of the menu
 

@@ -13,14 +13,14 @@ import aiohttp
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from minpath.models import objections
-from minpath.models.csp import policies_of, styling
-from minpath.models.devices import CRAWLER_USER_AGENT
-from minpath.models.documents import kind_of_reply
-from minpath.models.pages import Site, host_of, is_loopback, split_url
+from minpath.models.site import objections
+from minpath.models.urls.pages import Site, host_of, is_loopback, split_url
 from minpath.training.crawl.addresses import Address, Addresses, absolute
 from minpath.training.crawl.settings import CrawlSettings
-from minpath.training.framing import MendedResponse
+from minpath.training.http.clients import CRAWLER_USER_AGENT
+from minpath.training.http.csp import policies_of, styling
+from minpath.training.http.documents import kind_of_reply
+from minpath.training.http.heads import MendedResponse
 
 MAX_PAGE_BYTES = 5 << 20
 MOST_REDIRECTS = 5  # RFC 9309, 2.3.1.2

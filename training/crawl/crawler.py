@@ -6,23 +6,30 @@ A site that cannot be read is an error, never a small catalog.
 import time
 from collections import deque
 
-from minpath.models import objections
-from minpath.models.actions import is_action
-from minpath.models.catalog import ORIGIN, Catalog
-from minpath.models.devices import CRAWLER_NAME
 from minpath.models.errors import MinPathError
-from minpath.models.masking import stands_for_many
-from minpath.models.pages import Site, matcher
 from minpath.models.progress import Progress
+from minpath.models.site import objections
+from minpath.models.site.catalog import ORIGIN, Catalog
+from minpath.models.urls.actions import is_action
+from minpath.models.urls.masking import stands_for_many
+from minpath.models.urls.pages import Site, matcher
 from minpath.training.crawl.addresses import Address, absolute
 from minpath.training.crawl.cataloging import catalog_of
 from minpath.training.crawl.client import Client
 from minpath.training.crawl.explorer import Explorer
 from minpath.training.crawl.findings import Findings
 from minpath.training.crawl.interest import Interest
-from minpath.training.crawl.robots import Robots, get_file, get_robots, leaves_host
+from minpath.training.crawl.robots import (
+    MAX_SITEMAP_BYTES,
+    MAX_SITEMAPS,
+    Robots,
+    get_file,
+    get_robots,
+    leaves_host,
+    read_sitemap,
+)
 from minpath.training.crawl.settings import CrawlSettings
-from minpath.training.crawl.sitemaps import MAX_SITEMAP_BYTES, MAX_SITEMAPS, read_sitemap
+from minpath.training.http.clients import CRAWLER_NAME
 
 _FAILURES_IN_A_ROW = 5
 _PROGRESS_EVERY_S = 3

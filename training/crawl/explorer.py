@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import count
 
-from minpath.models import objections
-from minpath.models.documents import kind_of_url
-from minpath.models.pages import split_url
+from minpath.models.site import objections
+from minpath.models.urls.pages import split_url
 from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.aliases import is_move
 from minpath.training.crawl.client import Fetched
 from minpath.training.crawl.document import Document
-from minpath.training.crawl.findings import Content, Finding, Findings, Redirect
+from minpath.training.crawl.findings import Content, Finding, Findings, Redirect, may_act, shape_of
 from minpath.training.crawl.interest import Interest
-from minpath.training.crawl.proof import may_act, shape_of
 from minpath.training.crawl.replies import objection_to, verdict_on
+from minpath.training.http.documents import kind_of_url
 
 MAX_URLS = 200_000  # past this, only URLs that are worth a request are noted
 _MOST_LINK_TEXTS = 8
@@ -79,10 +78,10 @@ class Explorer:
         while self._queue:
             page = heapq.heappop(self._queue)[2]
             finding = self.findings[page]
-            on_hearsay = self._interest.doubts(page) and not (
+            unverified = self._interest.doubts(page) and not (
                 finding.listed or page in self._vouched
             )
-            if not (on_hearsay and may_act(page, self._kin[shape_of(page)])):
+            if not (unverified and may_act(page, self._kin[shape_of(page)])):
                 return finding
             finding.barred = objections.UNTRIED
         # A page of the last crawl that has lost its links may have been renamed.

@@ -4,8 +4,8 @@ import asyncio
 from time import monotonic
 from typing import NamedTuple
 
-from minpath.models import objections
-from minpath.models.actions import is_action
+from minpath.models.site import objections
+from minpath.models.urls.actions import is_action
 from minpath.training.crawl.addresses import Address
 from minpath.training.crawl.aliases import is_move
 from minpath.training.crawl.client import MOST_REDIRECTS, Client, Fetched

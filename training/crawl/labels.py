@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from minpath.training.crawl.document import Document
-from minpath.training.crawl.proof import PAGING
+from minpath.training.crawl.findings import PAGING
 
 LABEL_WIDTH = 26  # in Latin letters: two lines in a third of a small phone's width
 _NARROWEST = 10  # a label with less room keeps only what sets it apart

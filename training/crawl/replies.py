@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from minpath.models import objections
-from minpath.models.actions import speaks_of_logging_in, starts_with_log_in
+from minpath.models.site import objections
+from minpath.models.urls.actions import mentions_log_in, starts_with_log_in
 from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.client import Fetched
 from minpath.training.crawl.document import Document, PasswordForm
@@ -19,7 +19,7 @@ _NOT_FOUND = re.compile(
 )
 
 
-class Verdict(NamedTuple):
+class ReplyVerdict(NamedTuple):
     objection: str  # empty if strangers may be sent to the page
     document: Document | None = None
     leads_to: Address | None = None  # where on the site it redirects
@@ -27,14 +27,16 @@ class Verdict(NamedTuple):
     timed: bool = False  # it reloads itself
 
 
-def verdict_on(page: str, reply: Fetched, addresses: Addresses, home: Document | None) -> Verdict:
+def verdict_on(
+    page: str, reply: Fetched, addresses: Addresses, home: Document | None
+) -> ReplyVerdict:
     """`home` is the home page, if it has been read: its log-in box is part of the site's frame."""
     if reply.location:
         return _redirect(addresses.of(reply.location), permanent=reply.status in (301, 308))
     if reply.status != 200:
-        return Verdict(reply.outcome)
+        return ReplyVerdict(reply.outcome)
     if not reply.html:
-        return Verdict(objections.NOT_HTML)
+        return ReplyVerdict(objections.NOT_HTML)
     document = Document(reply.body, reply.headers, reply.url)
     timed = False
     if refresh := document.refresh:
@@ -42,7 +44,7 @@ def verdict_on(page: str, reply: Fetched, addresses: Addresses, home: Document |
         timed = address is not None and address.page == page
         if not timed and refresh.seconds <= _LONGEST_REDIRECT_S:
             return _redirect(address, permanent=refresh.seconds == 0)
-    return Verdict(objection_to(document, home), document, timed=timed)
+    return ReplyVerdict(objection_to(document, home), document, timed=timed)
 
 
 def objection_to(document: Document, home: Document | None) -> str:
@@ -55,16 +57,16 @@ def objection_to(document: Document, home: Document | None) -> str:
     return objections.NOINDEX if document.noindex else ""
 
 
-def _redirect(address: Address | None, permanent: bool) -> Verdict:
+def _redirect(address: Address | None, permanent: bool) -> ReplyVerdict:
     objection = objections.REDIRECTS if address else objections.LEAVES_SITE
-    return Verdict(objection, leads_to=address, permanent=permanent)
+    return ReplyVerdict(objection, leads_to=address, permanent=permanent)
 
 
 def _asks_password(document: Document, home: Document | None) -> bool:
     """Many sites have a log-in box on every page, which asks nothing of a reader."""
     if not document.password_forms:  # it may mail a link, or ask for the password next
         return document.asks_user_name and starts_with_log_in(document.title)
-    if speaks_of_logging_in(document.title):
+    if mentions_log_in(document.title):
         return True
     own = Counter(form for form in document.password_forms if not form.aside)
     return bool(own - _boxes(home))

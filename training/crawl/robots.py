@@ -1,16 +1,23 @@
-"""robots.txt, which the crawl and every request between crawls obey (RFC 9309).
+"""The files in which a site speaks to crawlers: robots.txt (RFC 9309) and sitemaps (sitemaps.org).
 
-While it fails, or lies on a host that the operator did not name, its rules are unknown and no page
-may be fetched (2.3.1.4).
+While robots.txt fails, or lies on a host that the operator did not name, its rules are unknown and
+no page may be fetched (2.3.1.4).
 """
 
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from lxml import etree
 from protego import Protego
 
-from minpath.models.actions import is_action
-from minpath.models.devices import CRAWLER_NAME
+from minpath.models.urls.actions import is_action
 from minpath.training.crawl.client import MOST_REDIRECTS, Client, Fetched
+from minpath.training.http.clients import CRAWLER_NAME
 
 _MAX_BYTES = 500 << 10  # 2.5
 
@@ -48,3 +55,30 @@ async def get_file(client: Client, target: str, limit: int) -> Fetched:
             break
         reply = await client.get(address.target, file_bytes=limit)
     return reply
+
+
+MAX_SITEMAPS = 100
+MAX_SITEMAP_BYTES = 50 << 20  # the protocol's own limit, before compression
+
+# Sitemaps that are written by hand often leave the & of a query unescaped.
+_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[[^<]*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)")
+
+
+class Listed(NamedTuple):
+    url: str
+    is_sitemap: bool  # an index lists further sitemaps
+
+
+def read_sitemap(body: bytes) -> Iterator[Listed]:
+    """As much as can be read. Many sites answer /sitemap.xml with an ordinary page."""
+    with suppress(zlib.error, etree.XMLSyntaxError):
+        if body.startswith(b"\x1f\x8b"):
+            body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
+        body = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body.lstrip())
+        kinds = ("{*}url", "{*}sitemap")
+        for _, item in etree.iterparse(
+            BytesIO(body), tag=kinds, recover=True, resolve_entities=False
+        ):
+            if url := item.findtext("{*}loc"):
+                yield Listed(url, str(item.tag).endswith("sitemap"))
+            item.clear()

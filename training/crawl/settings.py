@@ -2,9 +2,9 @@
 
 from pydantic import Field, field_validator
 
-from minpath.models.pages import split_url
 from minpath.models.settings import Strings
-from minpath.training.origin import OriginSettings
+from minpath.models.urls.pages import split_url
+from minpath.training.http.settings import OriginSettings
 
 
 class CrawlSettings(OriginSettings):

@@ -92,7 +92,7 @@ def _undoes(following: Step, tap: Step, children: int) -> bool:
 
 
 def _taps_meant(use: _Use, walkers_per_tap: float, earlier_per_tap: float) -> int:
-    """How many taps to believe, by the best witnesses that there are enough of.
+    """How many taps to believe, by the first group of walkers that is large enough.
 
     The rates say how many walkers each tap implies if it was meant: among the visitors of the same
     time, and among those who came before the shortcut.

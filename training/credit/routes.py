@@ -7,7 +7,7 @@ from math import log
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from minpath.models.catalog import Catalog
+from minpath.models.site.catalog import Catalog
 from minpath.models.trails.steps import Step, Visit
 
 LONGEST_WALK = 12  # links

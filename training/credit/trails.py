@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from minpath.models.catalog import Catalog
+from minpath.models.site.catalog import Catalog
 from minpath.models.trails.steps import Cohort, Step, Trail, Visit
 from minpath.training.credit.accidental_taps import accidental_taps
 from minpath.training.credit.routes import Hop, Route, likeliest_routes

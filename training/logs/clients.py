@@ -4,11 +4,10 @@ import re
 
 import polars as pl
 
-from minpath.models.devices import Device, device_of, is_bot
 from minpath.models.errors import MinPathError
-from minpath.models.networks import network_of
-from minpath.models.pages import ELSEWHERE, Site
-from minpath.models.traffic import Tally
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE, Site
+from minpath.training.http.clients import Device, device_of, is_bot, network_of
 from minpath.training.logs.table import FROM_SERVER, TEXT, each, leave_out, per_value
 
 PRIVATE = (

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from minpath.models.traffic import Tally
+from minpath.models.trails.traffic import Tally
 from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, leave_out
 
 # What two formats would say alike of one request.

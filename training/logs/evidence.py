@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from minpath.models.pages import ELSEWHERE
+from minpath.models.urls.pages import ELSEWHERE
 from minpath.training.logs.table import GAP, IS_SHOWN, MAY_BE_PAGE, among, per_value
 
 CLICK_S = 3  # a person takes this long between two pages, and a page's own requests do not
@@ -22,7 +22,7 @@ def referers(rows: pl.DataFrame) -> pl.Series:
     return leads["source"].filter(~is_icon(leads["page"]))
 
 
-def known_pages(rows: pl.DataFrame) -> pl.Series:
+def proven_pages(rows: pl.DataFrame) -> pl.Series:
     """By a logged type, the crawl, the journal or analytics; by name; or as Referers."""
     shown = rows.select("page", "kind").filter(rows.select(IS_SHOWN & MAY_BE_PAGE).to_series())
     by_name = per_value(shown["page"], lambda pages: pages.str.contains(_PAGE_BY_NAME))

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Collection, Mapping
 
-from minpath.models.purposes import PURPOSE_HEADERS, SCRIPT_HEADERS
+from minpath.training.http.purposes import PURPOSE_HEADERS, SCRIPT_HEADERS
 
 Names = Mapping[str, tuple[str, ...]]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from minpath.models.errors import MinPathError
-from minpath.models.traffic import Tally
+from minpath.models.trails.traffic import Tally
 from minpath.training.logs.files import NotALogError, UnreadableLogError, log_files
 from minpath.training.logs.parse import parse
 from minpath.training.logs.sample import Sample
@@ -23,7 +23,7 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
     refusals: list[NotALogError] = []
     strays: list[str] = []
     for source in log_files(paths):
-        if not source.named and _OURS.fullmatch(source.path.name):
+        if not source.named and _is_ours(source.path):
             continue
         try:
             file = parse(source, settings, sample)
@@ -56,6 +56,11 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
     tally.notes += _unread(unreadable) + _skipped(strays)
     tally.notes += _sampled(sample.share, settings.max_views)
     return list(files.values())
+
+
+def _is_ours(path: Path) -> bool:
+    in_review = path.parent.name == "review" and (path.parent.parent / "journal").is_dir()
+    return in_review or _OURS.fullmatch(path.name) is not None
 
 
 def _unread(errors: list[UnreadableLogError]) -> list[str]:

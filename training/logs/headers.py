@@ -3,8 +3,8 @@
 import polars as pl
 from multidict import CIMultiDict
 
-from minpath.models.documents import FileKind, kind_of_reply
-from minpath.models.purposes import SCRIPT_HEADERS, Purpose, purpose_of
+from minpath.training.http.documents import FileKind, kind_of_reply
+from minpath.training.http.purposes import SCRIPT_HEADERS, Purpose, purpose_of
 
 # The header that each of these fields stands for.
 _REQUEST = {

@@ -28,7 +28,7 @@ _WHOLE = pl.all_horizontal(
 )
 
 
-class Journal:
+class JournalFormat:
     name = "journal"
 
     def parse(self, block: Block) -> pl.DataFrame:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from minpath.models.catalog import Catalog
-from minpath.models.masking import MAY_BE_MASKED
-from minpath.models.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site
+from minpath.models.site.catalog import Catalog
+from minpath.models.urls.masking import MAY_BE_MASKED
+from minpath.models.urls.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site
 from minpath.training.logs.table import TEXT, each, per_value
 
 

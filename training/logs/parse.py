@@ -14,7 +14,7 @@ from minpath.training.logs.fields import mapped, nginx_pattern
 from minpath.training.logs.files import Block, LogFile, NotALogError
 from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
 from minpath.training.logs.framing import as_json, as_text, unescaped, unwrapped
-from minpath.training.logs.journal import Journal, visitors_in
+from minpath.training.logs.journal import JournalFormat, visitors_in
 from minpath.training.logs.json_lines import flattened
 from minpath.training.logs.refusals import (
     fit_to_show,
@@ -150,7 +150,7 @@ class _Reading:
             given = Pattern("log_format", nginx_pattern(log_format))
             yield from (_Way(given, as_text, framed) for framed in frames)
         for framed, lines in frames.items():
-            yield _Way(Journal(), as_json, framed)
+            yield _Way(JournalFormat(), as_json, framed)
             yield _Way(Json(mapped(self._settings.log_fields)), as_json, framed)
             yield _Way(Common(unescaped(lines)), as_text, framed)
             yield _Way(ALB, as_text, framed)
@@ -165,7 +165,7 @@ class _Reading:
 
     def _read_requests(self, blocks: Iterator[Block], way: _Way, threads: int) -> None:
         layout, blocks = way.layout, map(way.prepared, blocks)
-        if isinstance(layout, Journal):
+        if isinstance(layout, JournalFormat):
             blocks = filter(None, map(self._in_sample, blocks))
         with_agents = False
         for block, rows in _parsed_ahead(blocks, layout, threads):

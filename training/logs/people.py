@@ -6,9 +6,9 @@ visitor, then time.
 
 import polars as pl
 
-from minpath.models.pages import ELSEWHERE
-from minpath.models.traffic import Tally
 from minpath.models.trails.steps import steady_beat
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE
 from minpath.training.logs.evidence import CLICK_S, is_icon
 from minpath.training.logs.table import (
     FROM_JOURNAL,

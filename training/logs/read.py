@@ -10,11 +10,11 @@ from pathlib import Path
 
 import polars as pl
 
-from minpath.models.catalog import Catalog
 from minpath.models.errors import NoTrailError
-from minpath.models.pages import Site
-from minpath.models.traffic import Tally, Traffic
+from minpath.models.site.catalog import Catalog
 from minpath.models.trails.steps import Visit
+from minpath.models.trails.traffic import Tally, Traffic
+from minpath.models.urls.pages import Site
 from minpath.training.logs import clients, copies, evidence, people, routers, sites, views, visits
 from minpath.training.logs.folders import parse_all
 from minpath.training.logs.settings import LogSettings
@@ -56,7 +56,7 @@ class Log:
         fetched = people.files_fetched(rows)
         rows = sites.own_requests(rows, site, tally)
         rows = routers.followed(rows, idle_s, tally)
-        known = evidence.known_pages(rows)
+        known = evidence.proven_pages(rows)
         rows = views.documents(rows, site, settings.ignore + settings.exclude, tally)
         rows = copies.without_journal_copies(rows, tally)
         if not settings.shared_address:

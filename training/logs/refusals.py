@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from minpath.models.pages import matcher, split_url
+from minpath.models.urls.pages import matcher, split_url
 from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
 from minpath.training.logs.settings import LogSettings
 

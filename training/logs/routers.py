@@ -6,9 +6,9 @@ is taken for a tap. A page that was fetched ahead shows only when a later Refere
 
 import polars as pl
 
-from minpath.models.pages import ELSEWHERE
-from minpath.models.traffic import Tally
-from minpath.training.logs.evidence import known_pages
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE
+from minpath.training.logs.evidence import proven_pages
 from minpath.training.logs.table import GAP, IS_GET, KIND, among
 
 # What routers ask for, and the page that is meant.
@@ -48,7 +48,7 @@ def followed(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataFrame:
     fetches = rows.select("page", "kind").filter(kind.is_in(_FETCHES))
     if fetches.is_empty():
         return rows
-    is_known = among(pl.col("page"), known_pages(rows))
+    is_known = among(pl.col("page"), proven_pages(rows))
     # Scripts also fetch parts of pages. Only a router asks for URLs that are pages themselves.
     routed = (
         fetches.filter(kind.is_in(_ROUTED))

@@ -2,7 +2,8 @@
 
 from pydantic import Field, field_validator
 
-from minpath.models.settings import SiteSettings, Strings
+from minpath.models.settings import Strings
+from minpath.training.http.settings import SiteSettings
 from minpath.training.logs.fields import FIELDS, nginx_pattern
 
 

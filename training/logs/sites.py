@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from minpath.models.catalog import Catalog
 from minpath.models.errors import MinPathError
-from minpath.models.pages import ELSEWHERE, Site, host_of, is_loopback
-from minpath.models.traffic import Tally
+from minpath.models.site.catalog import Catalog
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE, Site, host_of, is_loopback
 from minpath.training.logs.settings import LogSettings
 from minpath.training.logs.table import (
     FROM_JOURNAL,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from minpath.models.traffic import Tally, Traffic
+from minpath.models.trails.traffic import Tally, Traffic
 
 
 def summary(traffic: Traffic) -> list[str]:

@@ -10,8 +10,8 @@ from typing import Any, cast
 
 import polars as pl
 
-from minpath.models.traffic import Tally
-from minpath.models.trails.events import SHOWN
+from minpath.models.trails.rule import SHOWN
+from minpath.models.trails.traffic import Tally
 
 TEXT = pl.Categorical()
 

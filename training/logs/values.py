@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from minpath.models.trails.events import ABANDONED
+from minpath.models.trails.rule import ABANDONED
 from minpath.training.logs import headers
 from minpath.training.logs.clocks import seconds
 from minpath.training.logs.fields import NAMES, Names

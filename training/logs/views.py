@@ -5,11 +5,11 @@ The best evidence decides: the logged headers, then the crawl, the extension, an
 
 import polars as pl
 
-from minpath.models.catalog import Catalog
-from minpath.models.documents import EXTENSION, KIND_OF_EXTENSION
-from minpath.models.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site, matcher
-from minpath.models.traffic import Tally
-from minpath.models.trails.events import NO_PAGE
+from minpath.models.site.catalog import Catalog
+from minpath.models.trails.rule import NO_PAGE
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site, matcher
+from minpath.training.http.documents import EXTENSION, KIND_OF_EXTENSION
 from minpath.training.logs import evidence, naming, routers
 from minpath.training.logs.table import (
     FROM_ANALYTICS,

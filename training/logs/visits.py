@@ -11,12 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from minpath.models.catalog import Catalog
-from minpath.models.pages import Site, matcher, split_url
-from minpath.models.traffic import Tally
-from minpath.models.trails.events import Event, failed
-from minpath.models.trails.rule import Journey
+from minpath.models.site.catalog import Catalog
+from minpath.models.trails.rule import Event, Journey, failed
 from minpath.models.trails.steps import Cohort, Step, Visit
+from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import Site, matcher, split_url
 from minpath.training.logs.people import POLLING
 from minpath.training.logs.table import FROM_JOURNAL, GAP, IS_GET, IS_SHOWN, distinct, leave_out
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Policy
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.progress import Progress
 from minpath.models.scoring.replay import as_served, score
 from minpath.models.scoring.scores import Estimate, Score
-from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import improvable
 from minpath.models.trails.steps import Trail, Visit
 from minpath.training.settings import RetrainSettings

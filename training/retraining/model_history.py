@@ -13,15 +13,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from minpath.models.catalog import NO_DOOR
 from minpath.models.errors import MinPathError
 from minpath.models.files import write_whole
-from minpath.models.model_file import load_if_readable, save_model
-from minpath.models.site_model import SiteModel
-from minpath.training.crawl.verdicts import check_not_lost
-from minpath.training.retraining.locks import locked
-from minpath.training.retraining.recrawling import recrawled
-from minpath.training.retraining.state import DataFolder
+from minpath.models.offers.model_file import load_if_readable, save_model
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site.catalog import NO_DOOR
+from minpath.models.site.gate import Gate
+from minpath.models.site.objections import is_too_few_people
+from minpath.training.crawl.interest import check_not_lost
+from minpath.training.retraining.folder import DataFolder, locked
 
 EARLIER_KEPT = 5
 _TIME = "%Y%m%dT%H%M%S.%fZ"
@@ -122,3 +122,28 @@ def _earlier(folder: DataFolder) -> list[Path]:
     now = f"earlier-{datetime.now(UTC):{_TIME}}"
     paths = folder.path.glob("earlier-*.npz")
     return sorted(paths, key=lambda path: (path.stem <= now, path.stem), reverse=True)
+
+
+def recrawled(old: SiteModel, gate: Gate) -> SiteModel:
+    """The old model with the new crawl's pages, labels and bars.
+
+    Enough people once viewed the pages that it offers, even if today's logs are thin.
+    """
+    catalog = copy(gate.catalog)
+    offered = {
+        catalog.canonical(page) for page, entry in old.catalog.entries.items() if not entry.barred
+    }
+    catalog.entries = {
+        page: entry._replace(barred="")
+        if page in offered and is_too_few_people(entry.barred)
+        else entry
+        for page, entry in catalog.entries.items()
+    }
+    # A renamed page keeps its shortcuts, unless it was merged into one that has its own.
+    pages, taken = list(old.model.pages), set(old.model.pages)
+    for number, page in enumerate(pages):
+        if (name := catalog.canonical(page)) not in taken:
+            pages[number] = name
+            taken.add(name)
+    model = replace(old.model, pages=pages)
+    return replace(old, model=model, catalog=catalog, offer_linked=gate.offer_linked)

@@ -8,25 +8,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from minpath.models.errors import MinPathError, NoTrailError
-from minpath.models.model_file import load_if_readable
+from minpath.models.offers.model_file import load_if_readable
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.progress import Progress
-from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import improvable
-from minpath.training.crawl.verdicts import check_not_lost
-from minpath.training.credit.trails import apart_from_pins, credited_trails
-from minpath.training.emptiness import pages_with_shortcuts, why_no_shortcuts
-from minpath.training.logs.read import read_logs
+from minpath.training.crawl.interest import check_not_lost
+from minpath.training.credit.trails import apart_from_pins
+from minpath.training.diagnosis import pages_with_shortcuts, unfound_part, why_no_shortcuts
+from minpath.training.logs.read import Log, read_logs
 from minpath.training.retraining import model_history
 from minpath.training.retraining.adoption import FEWEST_NEW_TRAILS, try_against
-from minpath.training.retraining.locks import locked
-from minpath.training.retraining.log_paths import bytes_in, logs_named
-from minpath.training.retraining.recrawling import recrawled
+from minpath.training.retraining.folder import (
+    HELD,
+    DataFolder,
+    bytes_in,
+    locked,
+    logs_named,
+    waiting,
+)
+from minpath.training.retraining.model_history import recrawled
 from minpath.training.retraining.schedule import LastRun
-from minpath.training.retraining.state import HELD, DataFolder, waiting
 from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey, survey
 from minpath.training.train import build
-from minpath.training.unfound import unfound_part
 
 INTERRUPTED = "The last training was interrupted, and will be tried again."
 TOO_FEW_TO_TEST = "Kept the model: too few trails have come since to test a new one on."
@@ -75,17 +79,18 @@ class _Run:
 
     def learn(self, early: bool) -> str:
         old = self.old
-        paths, starts, remarks = self._gather()
+        log, starts, remarks = self._gather()
         self.record = replace(self.record, trails=len(starts))
         if old is not None and early:
             seen_until = self._seen_by(old)
             if sum(start > seen_until for start in starts) < FEWEST_NEW_TRAILS:
                 return TOO_FEW_TO_TEST
         self.record = replace(self.record, full_run=self.record.time)
-        if len(starts) < (1 if old else self.settings.trails_needed):
+        if log is None or len(starts) < (1 if old else self.settings.trails_needed):
             self.notes += remarks  # which may say why the logs gave so few
             return waiting(len(starts), self.settings)
-        found = survey(paths, self.settings, self.progress, old.catalog if old else None)
+        found = survey(log, self.settings, self.progress, old.catalog if old else None)
+        del log
         views = found.traffic.views_by_page()
         if found.gate and (part := unfound_part(views, found.gate.catalog, self.settings.policy)):
             self.notes.append(part)
@@ -97,8 +102,8 @@ class _Run:
             self.record = replace(self.record, young_since=time.time())
         return f"{self._adopt(found)}."
 
-    def _gather(self) -> tuple[list[Path], list[float], list[str]]:
-        """The logs that can be read, and what `_read` finds in them."""
+    def _gather(self) -> tuple[Log | None, list[float], list[str]]:
+        """`_read`, of the journal and whichever logs can be read."""
         journal = [self.folder.journal] if bytes_in(self.folder.journal) else []
         logs: list[Path] = []
         for name in self.settings.logs:
@@ -108,17 +113,18 @@ class _Run:
                 self.notes.append(f"The log {name} is missing or empty.")
         if logs:
             try:
-                return journal + logs, *self._read(journal + logs)
+                return self._read(journal + logs)
             except MinPathError as error:
                 self.notes.append(f"The access logs were left out. {error}")
         try:
-            return journal, *(self._read(journal) if journal else ([], []))
+            return self._read(journal) if journal else (None, [], [])
         except NoTrailError:  # a young journal holds nothing but first views, and that is no fault
-            return journal, [], []
+            return None, [], []
 
-    def _read(self, paths: list[Path]) -> tuple[list[float], list[str]]:
-        """The start of each trail that could be shortened, and the readers' remarks."""
-        traffic = read_logs(paths, self.settings).traffic()
+    def _read(self, paths: list[Path]) -> tuple[Log, list[float], list[str]]:
+        """With the start of each trail that could be shortened, and the readers' remarks."""
+        log = read_logs(paths, self.settings)
+        traffic = log.traffic()
         # A tap stands for two links or more.
         starts = [
             trail.start
@@ -127,7 +133,7 @@ class _Run:
             for trail in visit.trails()
             if improvable(trail) or any(step.taken for step in visit.steps)
         ]
-        return starts, traffic.tally.notes
+        return log, starts, traffic.tally.notes
 
     def _seen_by(self, model: SiteModel) -> float:
         # A model from a clock that ran ahead must not make every later trail an old one.
@@ -142,10 +148,9 @@ class _Run:
             raise MinPathError(f"{error} minpath retrain --force accepts such a crawl.") from None
         # Whoever wins, a page that the crawl now bars must no longer be offered.
         kept = recrawled(old, found.gate)
-        trails = credited_trails(found.traffic.visits, found.gate.catalog)
         # Trails from a clock that ran ahead would be the test for as long as it was ahead. A day
         # allows for time zones.
-        trails = [trail for trail in trails if trail.start <= self.record.time + 86400]
+        trails = [trail for trail in found.trails if trail.start <= self.record.time + 86400]
         contest = try_against(kept, self._seen_by(old), found, trails, self.settings, self.progress)
         if contest is None:
             model_history.serve(self.folder, kept, old)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.folders import MAX_DEPTH, ROOT, stems_of
 from minpath.models.predictors.arrays import Floats, Ints, leading, pairs, ratio, spread
 from minpath.models.predictors.boosted.counts import Habits
 from minpath.models.predictors.boosted.evidence import Evidence
 from minpath.models.predictors.boosted.situations import NONE, Rows
 from minpath.models.predictors.corpus import ONWARD_PRIOR, Corpus
+from minpath.models.urls.pages import MAX_DEPTH, ROOT, stems_of
 
 CANDIDATES = 24  # of a row
 # What the next broader evidence is worth to a level, in views.

@@ -24,7 +24,7 @@ SUREST = 0.995
 # Of the candidates that nobody went to, a sample is enough: the likelier, the more of them.
 KEPT_PER_EXPECTED_HIT, KEPT_AT_LEAST = 20, 0.05
 BINS = 63
-# One long ramble gives hundreds of hits, so a leaf needs many before it is believed.
+# One long aimless trail gives hundreds of hits, so a leaf needs many before it is believed.
 TREES = {
     "max_iter": 100,
     "learning_rate": 0.08,

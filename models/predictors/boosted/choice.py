@@ -20,13 +20,13 @@ BROADER_WEIGHT = 0.3  # of a route of the page, in the row of a context
 UNLIKELY = 0.002  # a chance that is not worth its place in the table
 UNSEEN_ROUTES = 1.0  # imagined for each candidate, which reach no other
 # A jump is worth what it saves up to so many links, and less beyond: those come from a few long
-# rambles, and later pages may still offer a part of them.
+# trails, and later pages may still offer a part of them.
 FULL_WORTH, FURTHER_WORTH = 3.0, 0.1
 # More for a jump to the end of a trail: its label names what the visitor came for.
 GOAL_WORTH = 0.5
 
 
-class Electorate:
+class RouteWeights:
     """The routes that vote in each row."""
 
     def __init__(self, corpus: Corpus, routes: Routes, situations: Situations) -> None:
@@ -75,8 +75,10 @@ class Electorate:
             ),
         ]
         chosen = choose(ballots, np.ones(len(rows.page)), MAX_COUNT)
-        chances = np.stack([chosen.served, chosen.taken, chosen.heir_served], axis=-1)
-        return Table.in_order(chosen.target, chosen.saved, chosen.heir, chosen.heir_saved, chances)
+        chances = np.stack([chosen.served, chosen.taken, chosen.fallback_served], axis=-1)
+        return Table.in_order(
+            chosen.target, chosen.saved, chosen.fallback, chosen.fallback_saved, chances
+        )
 
     def _voters(self, rows: Rows) -> tuple[Ints, Ints, Floats]:
         """Each voter's row, the view at which its route starts, and its weight."""

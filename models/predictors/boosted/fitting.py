@@ -8,7 +8,7 @@ import numpy as np
 from minpath.models.predictors.arrays import Ints
 from minpath.models.predictors.boosted.candidates import candidates, folders_of
 from minpath.models.predictors.boosted.chances import SEED, Examples, learn_chances
-from minpath.models.predictors.boosted.choice import Electorate
+from minpath.models.predictors.boosted.choice import RouteWeights
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.boosted.evidence import Archive
 from minpath.models.predictors.boosted.situations import Situations
@@ -41,7 +41,7 @@ def fit_boosted(corpus: Corpus, settings: FitSettings) -> Model:
 
     evidence = archive.before(len(corpus.paths.page))
     del archive, examples
-    electorate, tables = Electorate(corpus, routes, situations), []
+    electorate, tables = RouteWeights(corpus, routes, situations), []
     for first in range(0, len(situations.rows.page), ROWS_AT_ONCE):
         block = situations.rows.at(slice(first, first + ROWS_AT_ONCE))
         found = candidates(corpus, evidence, block, folders)

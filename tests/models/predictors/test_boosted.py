@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 
 from minpath.models import fit
-from minpath.models.offers import select, shown_before
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Policy
+from minpath.models.offers.selection import select, shown_before
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.boosted.counts import JumpHistory, Members
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import Routes
 from minpath.models.scoring.replay import as_served, replay
-from minpath.models.site_model import SiteModel
 from minpath.models.trails.split import as_trails
 from minpath.models.trails.steps import Trail
 from minpath.training.settings import TrainingSettings
-from tests.support.predictors import SPORT, gate_of
+from tests.support.predictors import SPORT, gate_of, withdrawing
 
 POLICY = TrainingSettings().policy
 
@@ -48,7 +48,7 @@ def three_goals():
     ],
 )
 def test_goals_beyond_a_fork_keep_their_chances_when_it_is_barred(routes, barred, expected):
-    model, policy = trained(routes.split() * 35), POLICY._replace(withdrawn=frozenset(barred))
+    model, policy = trained(routes.split() * 35), POLICY._replace(checks=withdrawing(barred))
     assert next(iter(chances(model, "A"))) in barred
     assert chances(model, "A", 4, policy) == pytest.approx(expected, abs=0.03)
 
@@ -89,7 +89,7 @@ def test_two_pages_of_one_route_share_their_visitors():
 
 
 def test_a_barred_shortcut_leaves_its_chance_to_the_page_before_it(three_goals):
-    without = chances(three_goals, "A", policy=POLICY._replace(withdrawn=frozenset("D")))
+    without = chances(three_goals, "A", policy=POLICY._replace(checks=withdrawing("D")))
     assert without == pytest.approx({"C": 0.4, "Y": 0.2, "Q": 0.1}, abs=0.03)
 
 
@@ -152,8 +152,7 @@ def test_serving_chances_loads_no_learning_library(three_goals, tmp_path):
     np.savez(tmp_path / "model.npz", **three_goals.model.to_arrays())
     code = """if True:
         import sys, numpy
-        from minpath.models.offers import SiteModel, select
-        from minpath.models.policy import Policy
+        from minpath.models.offers.selection import Policy, SiteModel, select
         from minpath.models.predictors.model import Model
         model = SiteModel.behind(None, Model.from_arrays(numpy.load("model.npz")))
         print(select(model, "A", 3, Policy()).chance, {"scipy", "sklearn"} & set(sys.modules))

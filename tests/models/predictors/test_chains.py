@@ -1,7 +1,7 @@
 import pytest
 
 from minpath.models import fit
-from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.chains import StepCounts
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.settings import FitSettings
 from minpath.models.trails.split import as_trails
@@ -10,7 +10,7 @@ from tests.support.predictors import gate_of, offered
 
 def links_from(page, trails, sequential, gate=None, stem_usage=0):
     corpus = Corpus.of(as_trails(map(list, trails)), gate)
-    counts = Counts(corpus, sequential, stem_usage)
+    counts = StepCounts(corpus, sequential, stem_usage)
     row = counts.chain(counts.bags.pooled()).toarray()[corpus.pages.index(page)]
     return {name: chance for name, chance in zip(corpus.pages, row, strict=True) if chance}
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from minpath.models import fit
-from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.chains import StepCounts
 from minpath.models.predictors.clusters import trail_clusters
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.em import cluster, rounds
@@ -32,7 +32,7 @@ def planted(count=600, strays=0.15):
 
 
 def bags_of(trails, sequential):
-    return Counts(Corpus.of(as_trails(trails)), sequential, stem_usage=0).bags
+    return StepCounts(Corpus.of(as_trails(trails)), sequential, stem_usage=0).bags
 
 
 @both_models

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from minpath.models import fit
-from minpath.models.predictors.chains import Counts
+from minpath.models.predictors.chains import StepCounts
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.em import cluster
 from minpath.models.predictors.savings import expected_savings
@@ -103,7 +103,7 @@ def next_links(kind, counts, mixture):
 def test_precomputed_savings_equal_table_1_on_random_sites(kind, seed):
     trails, loads = random_site(seed)
     model = fit(trails, kind, settings=EXACT, loads=loads)
-    counts = Counts(Corpus.of(as_trails(trails)), kind.startswith("markov"), stem_usage=0)
+    counts = StepCounts(Corpus.of(as_trails(trails)), kind.startswith("markov"), stem_usage=0)
     follow = next_links(kind, counts, model.mixture)
     for trail in trails[:4]:
         plain = table_1(trail, lambda pages, seen=len(trail): follow(pages, seen), 6, 0, loads)  # noqa: B008

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from minpath.models.folders import MAX_DEPTH, stems_of
 from minpath.models.predictors.stems import Stems, symbols_of
+from minpath.models.urls.pages import MAX_DEPTH, stems_of
 
 
 @pytest.mark.parametrize(

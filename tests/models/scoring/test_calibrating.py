@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from minpath.models.predictors.calibration import Calibration
-from minpath.models.scoring.calibrating import calibration_for
-from minpath.models.scoring.scores import Blocks
+from minpath.models.scoring.scores import ShownBlocks, calibration_for
 
 
 def blocks_of(*groups):
@@ -13,7 +12,7 @@ def blocks_of(*groups):
         for chance, pages, used, unused in groups
         for tapped in [1] * used + [0] * unused
     ]
-    return Blocks(len(lines), *np.array(lines, dtype=float).reshape(-1, 3).T)
+    return ShownBlocks(len(lines), *np.array(lines, dtype=float).reshape(-1, 3).T)
 
 
 def test_with_no_blocks_the_tables_chances_stand():

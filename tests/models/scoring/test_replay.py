@@ -1,7 +1,7 @@
 from minpath.models import fit
-from minpath.models.policy import Policy
+from minpath.models.offers.policy import Policy
+from minpath.models.offers.site_model import SiteModel
 from minpath.models.scoring.replay import Moment, as_in_paper, as_served, replay, score
-from minpath.models.site_model import SiteModel
 from minpath.models.trails.steps import Trail
 from tests.support.predictors import SPORT, gate_of
 

@@ -3,10 +3,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.pages import ELSEWHERE
-from minpath.models.trails.events import Event
-from minpath.models.trails.rule import MAX_STEPS, Journey
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.trails.rule import MAX_STEPS, Event, Journey
+from minpath.models.urls.pages import ELSEWHERE
 
 
 def walk(*events, site_map=None):

@@ -2,8 +2,7 @@ from itertools import accumulate
 
 import pytest
 
-from minpath.models.trails.events import Event
-from minpath.models.trails.rule import Journey
+from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Patience, steady_beat
 
 

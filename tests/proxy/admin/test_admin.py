@@ -3,9 +3,9 @@ from urllib.parse import quote
 
 import pytest
 
-from minpath.models.model_file import load_model, save_model
+from minpath.models.offers.model_file import load_model, save_model
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.schedule import LastRun
-from minpath.training.retraining.state import DataFolder
 from tests.support.admin import problems
 from tests.support.browsers import DESKTOP
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply

@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from html import unescape
 
-from minpath.models.model_file import load_model, save_model
+from minpath.models.offers.model_file import load_model, save_model
 from minpath.proxy.config import Config
 from tests.support import newspaper
-from tests.support.admin import answer, listed
+from tests.support.admin import answer, listed, problems
 from tests.support.browsers import PHONE_SCREEN
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
 from tests.support.peers import ask, eventually
@@ -78,7 +78,7 @@ async def test_titles_and_urls_stay_text_and_the_lines_to_paste_are_valid(
         model.catalog.entries[page] = entry._replace(label=HOSTILE)
     save_model(replace(model), path)
     served = await serve(model=path, pins={"/": [f"/{HOSTILE}"]}, preview_listen="127.0.0.1:0")
-    await eventually(served.proxy.service.pins.problems)
+    await eventually(lambda: problems(served))
     await listed(served)
     typed = "%22%3E%3Cimg%20src=x%3E"
     for target in ("/?page=/", f"/?page=/&why={typed}", f"/shortcuts?q={typed}", "/shortcuts"):

@@ -7,10 +7,10 @@ import signal
 
 import pytest
 
-from minpath.models.devices import CRAWLER_USER_AGENT
 from minpath.proxy.admin.advice import slips_in_settings
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.rules import Rules
+from minpath.training.http.clients import CRAWLER_USER_AGENT
 from tests.support.admin import answer, problems
 from tests.support.browsers import DESKTOP, PHONE, PHONE_AGENT
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
@@ -137,3 +137,17 @@ def test_pins_that_forget_the_folder_of_the_site_are_named():
     settings = Settings(site="example.com/wiki/", pins=dict.fromkeys(patterns, "/wiki/Xmas"))
     (slip,) = slips_in_settings(Rules(settings, None))
     assert slip.endswith("start with /wiki/: /$, /bins/")
+
+
+async def test_reading_the_data_folder_says_nothing_of_our_own_files(served):
+    await ask(served.admin_port, "/shortcuts")
+    assert list(served.data_dir.glob("review/*"))
+    empty = await asyncio.to_thread(minpath, "trails", served.data_dir)
+    assert empty.stderr.endswith("is empty: give a log that has requests in it.\n")
+    phone = served.phone()
+    for page in ("/", "/sport"):
+        await phone.open(page)
+    await served.journal(2)
+    run = await asyncio.to_thread(minpath, "trails", served.data_dir)
+    assert run.stdout == "/ /sport\n"
+    assert "Skipped" not in run.stderr

@@ -1,10 +1,12 @@
 """/why gives the true cause, and `suggest` gives the same."""
 
 import asyncio
+import time
 
 import pytest
 
-from minpath.models.model_file import save_model
+from minpath.models.offers.model_file import save_model
+from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import survey
 from minpath.training.train import build
@@ -33,7 +35,9 @@ def trained(tmp_path_factory):
     trails += [["/fine?id=1"], ["/fine?id=2"]] * 3
     with serving(pages) as site:
         settings = TrainingSettings(origin=site.url)
-        found = survey([write_log(folder / "access.log", trails)], settings, print)
+        found = survey(
+            read_logs([write_log(folder / "access.log", trails)], settings), settings, print
+        )
         save_model(build(found, settings, print), folder / "model.npz")
         yield {"origin": site.url, "model": folder / "model.npz"}
 
@@ -84,8 +88,8 @@ async def test_why_and_suggest_name_the_same_cause(trained, serve, asked, settin
 
 async def test_a_goal_that_is_withdrawn(trained, serve):
     served = await serve(**trained)
-    served.proxy.service.withdrawals.suspect("/gone/goal", strongly=True)
-    served.proxy.service.withdrawals._due.clear()  # as the page is there, a check would restore it
+    served.proxy.service.checker.table.alarm("/gone/goal", False, True, time.monotonic())
+    served.proxy.service.checker.table.next_due(time.monotonic())  # a check would restore it
     why = await answer(served, "/why", page="/gone")
     assert "/gone/goal (strangers no longer get it as the crawl did" in why["explanation"]
 

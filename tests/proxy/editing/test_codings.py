@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minpath.proxy.editing.codings import PIECE_BYTES, Decoder, zstd
+from minpath.proxy.editing.codings import PIECE_BYTES, Decoder
 from tests.support.browsers import PHONE
 from tests.support.newspaper import (
     BLOCK,
@@ -21,6 +21,7 @@ from tests.support.newspaper import (
     shortcuts_in,
 )
 from tests.support.peers import ask, asking, chunk, head
+from tests.support.zstd import zstd
 
 CODINGS = {
     "gzip": (gzip.compress, gzip.decompress),

@@ -5,7 +5,7 @@ import gzip
 
 import pytest
 
-from minpath.proxy.editing.forms import asks_secret
+from minpath.proxy.editing.replies import asks_secret
 from tests.support.newspaper import BLOCK, HTML, html, page_reply, shortcuts_in
 from tests.support.peers import chunk, eventually, head
 
@@ -41,10 +41,22 @@ def zipped(page):
         (b"<input name=card_number>", True),
         (b"<input name=card-number>", True),
         (b"<header>" + LOG_IN + b"</header>", False),
+        # A browser closes all that is open inside these, so the form is the page's own.
+        (b"<header><div></header>" + LOG_IN, True),
+        (b"<nav><table><tr><td>Menu</td></tr></table><div><p><b></NAV >" + LOG_IN, True),
+        (b"<section><aside><div></section>" + LOG_IN, True),
+        (b"<ul role=navigation><li><div></ul>" + LOG_IN, True),
+        (b"<header><nav><div></nav>" + LOG_IN + b"</header>", False),
+        (b"<b><header></b></header>" + LOG_IN, True),
+        (b"<table><form><tr><td><input type=password></td></tr></form></table>", True),
+        (b"</body></html>" + LOG_IN, True),
+        (b"<font>" * 3000 + LOG_IN, True),
+        (b"<template>" + LOG_IN + b"</template>", False),
         (b"<!--" + LOG_IN + b"-->", False),
         (b'<input name="q"><p>Choose a good password, and hide your card_number.', False),
         (b"", False),
     ],
+    ids=lambda value: str(value)[:50],
 )
 def test_the_crawls_rule_decides(form, asks):
     assert asks_secret(page_with(form)) is asks

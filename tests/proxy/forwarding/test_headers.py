@@ -7,7 +7,7 @@ from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.forwarding.headers import for_visitor
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.forwarding.wire import head_bytes
-from minpath.training.origin import OriginSettings
+from minpath.training.http.settings import OriginSettings
 from tests.support.browsers import DESKTOP
 from tests.support.peers import ScriptedOrigin, ask, head, response
 

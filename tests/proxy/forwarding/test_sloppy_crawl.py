@@ -2,7 +2,7 @@
 
 import pytest
 
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.training.crawl.client import Client
 from minpath.training.crawl.settings import CrawlSettings
 from tests.proxy.forwarding.test_sloppy_origins import HINT, OK, SLOPPY, TWICE, saying

@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.http import HttpResponseParser, StreamWriter
+from aiohttp.http import StreamWriter
 
 from minpath.proxy.forwarding import wire
 
@@ -19,10 +19,10 @@ PUBLIC_MODULES = {"aiohttp", "aiohttp.abc", "aiohttp.typedefs", "aiohttp.web"}
 
 ATTRIBUTES = {
     "RequestHandler": "_lingering_time _loop _messages _request_count _upgraded _waiter transport",
-    "ResponseHandler": "_buffer _drain_tail _loop _on_read_timeout _parser _payload _read_timeout "
-    "_reading_paused _tail abort connected exception is_connected "
+    "ResponseHandler": "_buffer _loop _on_read_timeout _payload _read_timeout "
+    "_reading_paused abort connected exception is_connected "
     "force_close read read_timeout set_exception should_close start_timeout transport",
-    "StreamResponse": "_eof_sent _headers _keep_alive _payload_writer _reason _status",
+    "StreamResponse": "_eof_sent _headers _keep_alive _payload_writer _reason _set_status _status",
     "StreamWriter": "_headers_buf _write enable_chunking",
     "BaseConnector": "_factory",
 }
@@ -67,16 +67,6 @@ def test_the_methods_take_what_they_took(owner, method):
     assert (
         list(inspect.signature(getattr(owner, method)).parameters)[: len(expected)] == expected
     ), changed
-
-
-async def test_the_parser_gives_what_it_gave():
-    loop = asyncio.get_running_loop()
-    parser = HttpResponseParser(ResponseHandler(loop), loop, 99)
-    match parser.feed_data(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"):
-        case [[(head, body)], False, b""]:
-            assert (head.code, body.total_bytes) == (200, 2), CHANGED % "its parser's replies"
-        case _:
-            pytest.fail(CHANGED % "HttpResponseParser.feed_data")
 
 
 def test_every_private_part_in_use_is_listed_here():

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from minpath.models.catalog import Catalog, Entry
-from minpath.models.offers import select
+from minpath.models.offers.selection import select
+from minpath.models.site.catalog import Catalog, Entry
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.credit.trails import credited_trails
 from minpath.training.logs.read import read_logs

@@ -5,7 +5,7 @@ from aiohttp.test_utils import make_mocked_request
 from multidict import CIMultiDict
 
 from minpath.models.errors import MinPathError
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.proxy.config import Config
 from minpath.proxy.forwarding.callers import Proxies
 from minpath.proxy.reasons import Reason

@@ -1,9 +1,9 @@
 import pytest
 
-from minpath.models.site_model import SiteModel
+from minpath.models.offers.site_model import SiteModel
+from minpath.proxy.editing.block import Blocks
+from minpath.proxy.editing.scanner import Scanner
 from minpath.proxy.shortcuts.rules import Rules
-from minpath.proxy.splicing.block import Blocks
-from minpath.proxy.splicing.scanner import Scanner
 from tests.support.browsers import DESKTOP, PHONE
 from tests.support.newspaper import BLOCK, FRONT_PAGE_SHORTCUTS, html, page_reply, shortcuts_in
 from tests.support.peers import ask
@@ -133,7 +133,7 @@ async def test_tracking_parameters_do_not_make_another_page(origin, served):
 @pytest.mark.parametrize(
     "part",
     [
-        (Rules, "admit"),
+        (Rules, "refuses_client"),
         (Rules, "journey"),
         (SiteModel, "name_of"),
         (Scanner, "feed"),
@@ -148,7 +148,7 @@ async def test_a_fault_on_the_shortcut_side_leaves_the_page(served, monkeypatch,
 
 
 async def test_a_fault_in_noticing_a_refusal_leaves_the_reply(origin, served, monkeypatch):
-    monkeypatch.setattr(Rules, "is_refusal", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(Rules, "canonical", lambda *arguments: 1 / 0)
     origin.routes["/sport"] = page_reply(b"members only", "403 No")
     assert (await ask(served.port, "/sport", DESKTOP)).body == b"members only"
 

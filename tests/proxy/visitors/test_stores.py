@@ -4,10 +4,9 @@ import asyncio
 
 import pytest
 
-from minpath.models.trails.events import Event
-from minpath.proxy.visitors.entries import Label, entry_of, events_in
+from minpath.models.trails.rule import Event
 from minpath.proxy.visitors.redis_store import RedisStore
-from minpath.proxy.visitors.store import MAX_ENTRIES, MemoryStore
+from minpath.proxy.visitors.store import MAX_ENTRIES, Label, MemoryStore, entry_of, events_in
 
 
 @pytest.fixture(params=["memory", "redis"])

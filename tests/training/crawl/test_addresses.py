@@ -1,6 +1,6 @@
 import pytest
 
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.training.crawl.addresses import Addresses, absolute
 
 ADDRESSES = Addresses(Site(("shop.example",)), ["127.0.0.1:8000"])

@@ -1,4 +1,4 @@
-from minpath.models import objections
+from minpath.models.site import objections
 from tests.support.crawling import crawled, offerable, page, redirect
 
 FORM = '<input type="password">'

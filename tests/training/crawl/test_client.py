@@ -6,9 +6,9 @@ import ssl
 import pytest
 import trustme
 
-from minpath.models.devices import Device, device_of, is_bot
 from minpath.models.errors import MinPathError
 from minpath.training.crawl import client
+from minpath.training.http.clients import Device, device_of, is_bot
 from tests.support.crawling import (
     Answer,
     catalog_from,

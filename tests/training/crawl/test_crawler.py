@@ -4,8 +4,8 @@ import gzip
 
 import pytest
 
-from minpath.models import objections
 from minpath.models.errors import MinPathError
+from minpath.models.site import objections
 from minpath.training.crawl.client import MAX_PAGE_BYTES
 from tests.support.crawling import (
     Answer,
@@ -269,3 +269,14 @@ async def test_it_notes_whether_every_page_allows_inline_styles(headers, allowed
     with serving(site) as origin:
         catalog = await catalog_from(origin, site=origin.url)
     assert catalog.inline_door == (origin.url if allowed else "")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [b"<image:image><image:loc>/x.png</image:loc></image:image>", b"<a>\x0b</a>", b"<a>\xe9</a>"],
+)
+async def test_a_fault_in_a_sitemaps_first_entry_costs_no_url(fault):
+    pages = [f"/p{number}x" for number in range(100)]
+    listed = urlset(*pages).encode().replace(b"</url>", fault + b"</url>", 1)
+    catalog, _ = await crawled({"/sitemap.xml": Answer(listed), "*": page("Any")})
+    assert all(catalog.entries[name].listed for name in pages)

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from multidict import CIMultiDict
 
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.training.crawl.addresses import Addresses
 from minpath.training.crawl.document import Document
 

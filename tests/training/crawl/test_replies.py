@@ -2,7 +2,7 @@
 
 import pytest
 
-from minpath.models import objections
+from minpath.models.site import objections
 from tests.support.crawling import crawled, file, offerable, page
 
 LOCK = '<form method=post><input type=hidden name=csrf><input type="password" name=password></form>'

@@ -1,12 +1,12 @@
 import pytest
 
-from minpath.models import objections
 from minpath.models.errors import MinPathError
-from minpath.models.gate import Gate
-from minpath.models.pages import Site
-from minpath.models.traffic import Traffic
+from minpath.models.site import objections
+from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Step, Visit
-from minpath.training.crawl.verdicts import check_not_lost, judged
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.pages import Site
+from minpath.training.crawl.interest import check_not_lost, judged
 from tests.support.crawling import Answer, crawled, file, offerable, page, redirect
 
 PAGES = ["/a", "/b", "/c", "/d", "/e"]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.models.networks import network_of
+from minpath.training.http.clients import network_of
 from tests.support.browsers import DESKTOP_AGENT, PHONE_AGENT
 from tests.support.logs import Hit, crowd, trails, walk
 

@@ -12,8 +12,8 @@ import pytest
 
 from minpath.models.errors import MinPathError
 from minpath.training.logs import files
-from minpath.training.logs.files import zstd
 from tests.support.logs import Hit, crowd, text, traffic_in, trails, walk
+from tests.support.zstd import zstd
 
 CLEAN = text(walk("/ /a /b") + walk("/c /d", who=2, start=50)).encode()
 TRAILS = ["/ /a /b", "/c /d"]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minpath.models.pages import Site
+from minpath.models.urls.pages import Site
 from minpath.training.logs import naming
 
 PARTS = (

@@ -6,7 +6,7 @@ import pytest
 
 from minpath.models.trails.steps import Cohort
 from minpath.training.logs import files, sample
-from minpath.training.logs.journal import Journal
+from minpath.training.logs.journal import JournalFormat
 from minpath.training.logs.summary import summary
 from minpath.training.logs.table import Parsed
 from tests.support.logs import Hit, text, traffic_in, trails, walk
@@ -87,6 +87,6 @@ def test_the_text_of_rows_that_were_left_out_is_not_held():
     file, taken = Parsed("journal"), sample.Sample(max_views=100)
     lines = pl.Series(map(journal_line, searches(2000)))
     for start in range(0, len(lines), 100):
-        taken.add(file, Journal().parse(files.Block(lines.slice(start, 100))))
+        taken.add(file, JournalFormat().parse(files.Block(lines.slice(start, 100))))
     held = file.parts[0]["target"].dtype.categories.to_series()
     assert 0 < held.str.starts_with("/search").sum() < 10

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from minpath.models.catalog import Catalog, Entry
 from minpath.models.errors import MinPathError
+from minpath.models.site.catalog import Catalog, Entry
 from tests.support.logs import Hit, crowd, trails, walk
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from minpath.models.catalog import Catalog, Entry
+from minpath.models.site.catalog import Catalog, Entry
 from tests.support.logs import Hit, crowd, trails, walk
 
 

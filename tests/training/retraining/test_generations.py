@@ -4,11 +4,11 @@ from statistics import fmean
 
 import pytest
 
-from minpath.models.gate import Gate
-from minpath.models.pages import Site
-from minpath.models.traffic import Traffic
+from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Cohort
-from minpath.training.crawl.verdicts import judged
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.pages import Site
+from minpath.training.crawl.interest import judged
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
 from minpath.training.train import build

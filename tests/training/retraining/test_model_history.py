@@ -7,11 +7,11 @@ import pytest
 
 from minpath.models import fit
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_if_readable, load_model
-from minpath.models.pages import Site
-from minpath.models.site_model import SiteModel
+from minpath.models.offers.model_file import load_if_readable, load_model
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.urls.pages import Site
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.model_history import release_hold, roll_back, serve
-from minpath.training.retraining.state import DataFolder
 from tests.support.learning import CATALOG
 
 MODEL = SiteModel(fit([["/", "/a", "/aa"]], "markov"), CATALOG, Site(), trained_at=0, trails=1)

@@ -1,17 +1,17 @@
 import subprocess
-import sys
 import threading
 
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.models.model_file import load_if_readable, load_model
+from minpath.models.offers.model_file import load_if_readable, load_model
 from minpath.training.retraining import model_history
+from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import INTERRUPTED, run_once
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import RetrainSettings
 from tests.support.crawling import Answer, file, page, redirect, serving, write_log
 from tests.support.learning import Crowd, append_to_journal, offered_by, site
+from tests.support.programs import MINPATH
 
 
 class Learner:
@@ -243,10 +243,8 @@ def test_a_run_that_is_killed_leaves_the_model_and_frees_the_lock(trained):
         return Answer(status=404)
 
     trained.origin.pages["/robots.txt"] = robots
-    command = [sys.executable, "-m", "minpath.training.retraining"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
-        process.stdin.write(trained.settings.model_dump_json())
-        process.stdin.close()
+    places = ["--origin", trained.origin.url, "--data-dir", trained.folder.path]
+    with subprocess.Popen([*MINPATH, "retrain", *places]) as process:
         assert crawling.wait(60)
         assert trained.status.running
         process.kill()

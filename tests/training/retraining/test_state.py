@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from minpath.models.errors import MinPathError
-from minpath.training.retraining.locks import locked
+from minpath.training.libraries import TRAINING_LIBRARIES
+from minpath.training.retraining.folder import DataFolder, locked
 from minpath.training.retraining.schedule import LastRun, next_run
-from minpath.training.retraining.state import DataFolder
 from minpath.training.settings import RetrainSettings
 
 SETTINGS = RetrainSettings()
@@ -126,7 +126,7 @@ def test_the_folder_is_private_or_refused_in_one_line(folder):
         DataFolder(folder.hold / "inside-a-file").create()
 
 
-def test_a_worker_can_import_this_without_training_libraries():
-    code = "import sys, minpath.training.retraining.state; print(*sys.modules)"
+def test_a_worker_loads_no_training_library():
+    code = "import sys, minpath.proxy.server.run; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "polars", "lxml"} & set(loaded)
+    assert not set(TRAINING_LIBRARIES) & set(loaded)

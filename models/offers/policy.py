@@ -1,0 +1,170 @@
+"""What decides the offers besides the model: the operator's choices, and the page checks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+from weakref import WeakKeyDictionary
+
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site import objections
+from minpath.models.site.catalog import Catalog
+from minpath.models.urls.actions import is_action, is_personal
+from minpath.models.urls.masking import stands_for_many
+from minpath.models.urls.pages import Site, matcher
+
+NO_CATALOG = Catalog.of_pages(())
+
+
+class Check(NamedTuple):
+    """What a stranger got on asking for a page."""
+
+    page: str  # where they ended up, after any move
+    href: str
+    label: str
+    objection: str = ""  # why strangers cannot be sent there
+    withdrawn: str = ""  # why the crawl's verdict on it no longer counts, if it does not
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """As the settings spell them."""
+
+    site: Site = field(default_factory=Site)
+    pins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    never_offer: tuple[str, ...] = ()
+    no_block: tuple[str, ...] = ()
+    _known: WeakKeyDictionary[Catalog, "Chosen"] = field(
+        default_factory=WeakKeyDictionary, init=False, repr=False
+    )
+
+    def under(self, model: SiteModel | None) -> "Chosen":
+        catalog = model.catalog if model else NO_CATALOG
+        chosen = self._known.get(catalog)
+        if chosen is None:
+            ignored = self.site.ignore_params + (model.site.ignore_params if model else ())
+            site = replace(self.site, ignore_params=ignored)
+            chosen = self._known[catalog] = Chosen(self, site, catalog)
+        return chosen
+
+
+class Chosen:
+    """The choices in a catalog's names for pages, so that any of a page's URLs will do."""
+
+    def __init__(self, choices: Choices, site: Site, catalog: Catalog) -> None:
+        def page(target: str) -> str:
+            return catalog.canonical(site.page(target))
+
+        self.labels = {page(target): label for target, label in choices.labels.items()}
+        self.never_offer = _matching(choices.never_offer, page)
+        self.no_block = _matching(choices.no_block, page)
+        self._pins = [(_matching((on,), page), pinned) for on, pinned in choices.pins.items()]
+        # Each pin as the crawl last saw it, and the pages that the pins' patterns spell out.
+        self.pins = {
+            target: as_crawled(target, page(target), catalog)
+            for targets in choices.pins.values()
+            for target in targets
+        }
+        self.pinned = {pin.page: pin for pin in self.pins.values()}
+        self.pinned_on = [page(on) for on in _spelled_out(choices.pins)]
+
+    def pins_on(self, page: str) -> list[str]:
+        """Targets, in the order of the settings."""
+        return [target for matches, targets in self._pins if matches(page) for target in targets]
+
+
+def _spelled_out(patterns: Iterable[str]) -> list[str]:
+    return [pattern.removesuffix("$") for pattern in patterns if "*" not in pattern]
+
+
+def _matching(patterns: tuple[str, ...], page: Callable[[str], str]) -> Callable[[str], bool]:
+    matches, named = matcher(patterns), frozenset(map(page, _spelled_out(patterns)))
+    return lambda page: page in named or matches(page)
+
+
+def as_crawled(target: str, page: str, catalog: Catalog) -> Check:
+    entry = catalog.entries.get(page)
+    if entry is None:
+        unsafe = objections.SECRET if stands_for_many(page) else objections.ACTION * is_action(page)
+        href = quote(target.partition("#")[0], "/?:@!$&'()*+,;=%[]")
+        return Check(page, href, unquote(page), unsafe)
+    objection = entry.barred if objections.bars_a_pin(entry.barred) else ""
+    return Check(page, entry.href, entry.label or unquote(page), objection)
+
+
+# The model cannot vouch for such a page, but a request as a stranger can.
+_DOUBTS = (objections.NO_MODEL, objections.NO_NEIGHBOUR, objections.UNKNOWN_LANGUAGE)
+
+
+class Policy(NamedTuple):
+    """All that decides the offers and is not in the model file."""
+
+    min_savings: float = 0.0
+    excluded: tuple[str, ...] = ()  # patterns
+    min_chance: float = 0.0  # of a block being used
+    choices: Choices = Choices()
+    # The latest check of each page. Away from the proxy there are none, and the crawl decides.
+    checks: Mapping[str, Check] | None = None
+    front_door: str = ""  # the public URL, if a server there may guard pages
+
+    def excludes(self, page: str) -> bool:
+        return bool(self.excluded) and matcher(self.excluded)(page)
+
+    def why_withdrawn(self, page: str) -> str:
+        check = self.checks.get(page) if self.checks else None
+        return check.withdrawn if check else ""
+
+
+def why_not_offered(model: SiteModel | None, page: str, policy: Policy) -> str:
+    """The settings' objection to a page as a shortcut anywhere, if they have one."""
+    if policy.excludes(page):
+        return objections.EXCLUDED
+    if not policy.choices.site.holds(page):  # the model may be older than that setting
+        return objections.OUTSIDE
+    vetoed = policy.choices.never_offer and policy.choices.under(model).never_offer(page)
+    return objections.NEVER_OFFER if vetoed else ""
+
+
+def why_no_block(model: SiteModel | None, page: str, policy: Policy) -> str:
+    """Empty if the page may carry the model's shortcuts."""
+    return why_closed(model, page, policy) or (
+        model.gate.why_no_block(page) if model else objections.NO_MODEL
+    )
+
+
+def why_closed(model: SiteModel | None, page: str, policy: Policy) -> str:
+    """The policy's own objection to any block on a page, if it has one."""
+    if policy.choices.no_block and policy.choices.under(model).no_block(page):
+        return objections.NO_BLOCK
+    if policy.excludes(page):
+        return objections.EXCLUDED
+    # A withdrawn page may have turned into a log-in form.
+    return policy.why_withdrawn(page)
+
+
+def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
+    """Empty if the page may carry pins. UNCONFIRMED until a stranger has asked for its path."""
+    objection = why_no_block(model, page, policy)
+    if objection and objection not in _DOUBTS:
+        return objection
+    if is_personal(page):
+        return objections.PERSONAL
+    if objection and is_action(page):
+        return objections.ACTION
+    if not objection or policy.checks is None:
+        return ""
+    check = policy.checks.get(page.partition("?")[0])
+    if check is None:
+        return objections.UNCONFIRMED
+    return check.objection if objections.closes(check.objection) else ""
+
+
+def pin_for(model: SiteModel | None, target: str, policy: Policy) -> Check:
+    """A target of the `pins` setting, with any objection that holds on every page."""
+    pin = policy.choices.under(model).pins[target]
+    objection = why_not_offered(model, pin.page, policy)
+    if policy.checks is not None:
+        pin = policy.checks.get(pin.page) or pin._replace(objection=objections.UNCONFIRMED)
+        objection = objection or why_not_offered(model, pin.page, policy)  # it may have moved
+    return pin._replace(objection=objection) if objection else pin

@@ -1,0 +1,120 @@
+"""What an anonymous crawl knows of the site: its pages, their labels and their links."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import NamedTuple
+
+from minpath.models.site.objections import closes
+
+ORIGIN = "origin"  # the door of a crawl that went round whatever stands in front of the origin
+NO_DOOR = "none"  # of a catalog that is too old to vouch for any page, as after a rollback
+
+
+class Entry(NamedTuple):
+    href: str  # the target as the site spells it, starting with /
+    label: str = ""
+    language: str = ""  # the primary subtag, such as "en"; empty when the page does not say
+    barred: str = ""  # why it may not be offered, in plain words; empty when it may
+    timed: bool = False  # it reloads itself on a timer
+    html: bool = True  # False when it answered with something else, such as an image
+    in_menu: bool = False  # nearly every page links to it
+    listed: bool = False  # a sitemap or start_urls names it
+    viewed: bool = False  # by somebody in the logs
+    own_label: str = ""  # from the page alone, if a crawl of the origin took `label` from a link
+
+    def label_behind(self, front_door: str) -> str:
+        """A front door may guard the page whose link gave the label."""
+        return (front_door and self.own_label) or self.label
+
+
+class Catalog:
+    """Every URL that the crawl discovered. `links` has a key for each page that it read."""
+
+    def __init__(
+        self,
+        entries: Mapping[str, Entry],
+        links: Mapping[str, Iterable[str]],
+        aliases: Mapping[str, str],
+        door: str = "",
+        unlinked: Iterable[str] = (),
+        inline_door: str = "",
+    ) -> None:
+        # The public URL that the crawl went through, ORIGIN or NO_DOOR. Empty with no crawl.
+        self.door = door
+        # Digests of pages that several people viewed although no public link leads there.
+        self.unlinked = frozenset(unlinked)
+        # Where it went, if the Content-Security-Policy of every page there allowed a <style>.
+        self.inline_door = inline_door
+        self.entries = entries
+        self.aliases = aliases
+        self._aliased = frozenset(aliases.values())
+        # Menus repeat on every page, so links are kept as sorted numbers: 4 bytes each.
+        self._pages = list(entries)
+        self._numbers = {page: number for number, page in enumerate(self._pages)}
+        self._links = {
+            page: array("I", sorted({self._numbers[other] for other in others}))
+            for page, others in links.items()
+        }
+
+    @classmethod
+    def of_pages(cls, pages: Iterable[str]) -> "Catalog":
+        """Stands in where there was no crawl: nothing is barred, and no link is known."""
+        return cls({page: Entry(page) for page in pages}, {}, {})
+
+    @property
+    def is_crawled(self) -> bool:
+        return bool(self._links)
+
+    def canonical(self, page: str) -> str:
+        return self.aliases.get(page, page)
+
+    def was_read(self, page: str) -> bool:
+        return page in self._links
+
+    def links_from(self, page: str) -> list[str] | None:
+        """None when the crawl did not read the page."""
+        numbers = self._links.get(page)
+        return None if numbers is None else [self._pages[number] for number in numbers]
+
+    def reachable_from(self, start: str) -> set[str]:
+        found, ahead = {start}, [start]
+        while ahead:
+            new = set(self.links_from(ahead.pop()) or ()) - found
+            found |= new
+            ahead += new
+        return found
+
+    def pages_in_use(self) -> list[str]:
+        """Those that the crawl read, and that people viewed or may be offered."""
+        read = ((page, self.entries[page]) for page in self._links)
+        return [page for page, entry in read if entry.viewed or not entry.barred]
+
+    def links_to(self, page: str, other: str) -> bool | None:
+        """None when either page is unknown."""
+        numbers, wanted = self._links.get(page), self._numbers.get(other)
+        if numbers is None or wanted is None:
+            return None
+        at = bisect_left(numbers, wanted)
+        return at < len(numbers) and numbers[at] == wanted
+
+    def reloads_itself(self, page: str) -> bool:
+        return page in self.entries and self.entries[page].timed
+
+    def has_aliases(self, page: str) -> bool:
+        return page in self._aliased
+
+    def barring(self, reasons: Mapping[str, str]) -> "Catalog":
+        """A copy in which these pages are barred too. An earlier reason stands, unless only
+        the new one keeps blocks off the page."""
+        catalog = copy(self)
+        catalog.entries = {
+            page: entry._replace(barred=_stricter(entry.barred, reasons.get(page, "")))
+            for page, entry in self.entries.items()
+        }
+        return catalog
+
+
+def _stricter(earlier: str, later: str) -> str:
+    return later if closes(later) and not closes(earlier) else earlier or later

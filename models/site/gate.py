@@ -1,0 +1,158 @@
+"""What may be offered, and where a block may go. Training and serving ask the same gate.
+
+A page may carry a block if it is known to be public, or is new and beside pages that are.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from minpath.models.site import objections
+from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.objections import (
+    ALREADY_LINKED,
+    OTHER_LANGUAGE,
+    UNDISCOVERED,
+    on_this_page,
+)
+from minpath.models.site.veil import digest_in, digest_of
+from minpath.models.urls.actions import is_action, is_personal
+from minpath.models.urls.pages import stems_of
+
+_REMEMBERED = 8192  # visitors can ask for any number of URLs
+_TAG = r"([a-z]{2})(?:[-_][a-z]{2,4})?(?=[/?&]|$)"
+_IN_PATH = re.compile(f"/{_TAG}")
+_IN_QUERY = re.compile(rf"[?&](?:\w*lang(?:uage|code)?|locale|lng|hl)={_TAG}")
+
+
+class Standing(NamedTuple):
+    no_block: str  # why it carries none; empty if it may
+    language: str
+
+
+class Standings:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._known: dict[str, Standing] = {}
+        self._new: dict[str, Standing] = {}
+        # The languages of the public pages at each path, in each folder and below each stem.
+        self._at: dict[str, set[str]] = defaultdict(set)
+        self._in: dict[str, set[str]] = defaultdict(set)
+        self._below: dict[str, set[str]] = defaultdict(set)
+        for page, entry in catalog.entries.items():
+            if _is_public(entry):
+                path, spoken = _path(page), {entry.language} - {""}
+                self._at[path] |= spoken
+                if path:  # /de/ is in German, which says nothing of the pages beside it
+                    self._in[_folder(path)] |= spoken - set(_IN_PATH.findall(_last(path).lower()))
+                for stem in stems_of(page) if spoken else ():
+                    self._below[stem] |= spoken
+
+    def of(self, page: str) -> Standing:
+        memory = self._known if page in self._catalog.entries else self._new
+        standing = memory.get(page)
+        if standing is None:
+            if len(self._new) >= _REMEMBERED:
+                self._new.clear()
+            standing = memory[page] = self._judge(page)
+        return standing
+
+    def _judge(self, page: str) -> Standing:
+        entry = self._catalog.entries.get(page)
+        if not self._catalog.is_crawled:
+            return Standing("", entry.language if entry else "")
+        if digest := digest_in(page):  # only a fit sees such a name; serving judges the URL
+            return Standing(objections.UNDISCOVERED * (digest in self._catalog.unlinked), "")
+        if entry and objections.closes(entry.barred):
+            return Standing(entry.barred, entry.language)
+        personal = objections.PERSONAL if is_personal(page) else ""
+        if entry and entry.barred not in objections.UNREAD:
+            return Standing(personal, entry.language)
+        languages = self._languages_near(page)
+        doubt = "" if entry and entry.listed else self._why_not_beside(page)
+        if len(languages) > 1:
+            return Standing(personal or doubt or objections.UNKNOWN_LANGUAGE, "")
+        return Standing(personal or doubt, next(iter(languages), ""))
+
+    def _why_not_beside(self, page: str) -> str:
+        path, entries = _path(page), self._catalog.entries
+        if is_action(page):
+            return objections.ACTION
+        if not self._catalog.unlinked.isdisjoint(map(digest_of, (page, page.partition("?")[0]))):
+            return objections.UNDISCOVERED
+        for stem in stems_of(page)[:-1]:
+            for above in (entries.get(stem), entries.get(f"{stem}/")):
+                if above and above.barred in objections.PRIVATE:
+                    return objections.UNDER_PRIVATE
+        return "" if path in self._at or _folder(path) in self._in else objections.NO_NEIGHBOUR
+
+    def _languages_near(self, page: str) -> set[str]:
+        """The one that its URL names, or else those of the nearest pages that give one."""
+        path = _path(page)
+        asked = set(_IN_QUERY.findall(page.lower()))
+        named = self._below.get("", set()).intersection(_IN_PATH.findall(path.lower()))
+        folder = _folder(path)
+        near = (asked, named, self._at.get(path), self._in.get(folder), self._at.get(folder))
+        return next(filter(None, (*near, *map(self._below.get, stems_of(page)))), set())
+
+
+def _is_public(entry: Entry) -> bool:
+    if entry.barred in objections.UNREAD:
+        return entry.listed
+    return not objections.closes(entry.barred)
+
+
+def _path(page: str) -> str:
+    return page.partition("?")[0].rstrip("/")
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _last(path: str) -> str:
+    return path.removeprefix(_folder(path))
+
+
+@dataclass(frozen=True)
+class Gate:
+    catalog: Catalog
+    offer_linked: bool = False
+
+    def why_barred(self, page: str) -> str:
+        """Empty if the page may be offered at all."""
+        entry = self.catalog.entries.get(page)
+        return UNDISCOVERED if entry is None else entry.barred
+
+    def why_no_block(self, page: str) -> str:
+        """Empty if the page may carry a block."""
+        return self._standings.of(page).no_block
+
+    def language_of(self, page: str) -> str:
+        """A page that the crawl did not read has its neighbours' language. Empty if unknown."""
+        return self._standings.of(page).language
+
+    def why_withheld(self, page: str, shortcut: str) -> str:
+        """Empty if `shortcut` may be offered on `page`."""
+        no_block, language = self._standings.of(page)
+        if reason := self.why_barred(shortcut):
+            return reason
+        if no_block:
+            return on_this_page(no_block)
+        there = self.catalog.entries[shortcut]
+        if language and there.language and language != there.language:
+            return OTHER_LANGUAGE
+        if self.offer_linked:
+            return ""
+        linked = self.catalog.links_to(page, shortcut)
+        # A page that the crawl has not read still has the site's menu.
+        return ALREADY_LINKED if (there.in_menu if linked is None else linked) else ""
+
+    def allows(self, page: str, shortcut: str) -> bool:
+        return not self.why_withheld(page, shortcut)
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings(self.catalog)

@@ -1,0 +1,1 @@
+"""Asking the site for pages as a stranger, between crawls."""

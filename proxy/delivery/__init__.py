@@ -1,1 +1,0 @@
-"""How the decision for a view reaches the visitor."""

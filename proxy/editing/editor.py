@@ -1,0 +1,168 @@
+"""The one editor, for whole and streamed bodies alike. The origin's bytes all go out, in order."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from minpath.proxy.editing.codings import IDENTITY, BrokenCoding, Decoder, encoder
+from minpath.proxy.editing.replies import asks_secret
+from minpath.proxy.editing.scanner import Scanner, Spot, has_block
+from minpath.proxy.editing.settings import Placement
+from minpath.proxy.forwarding.relay import Body, WholeBody
+from minpath.proxy.reasons import Reason
+
+WHOLE_BYTES = 2**20  # a larger page, decoded or not, is streamed
+# A page that has no place for the block for one of these reasons still takes the script.
+_OF_THE_BLOCK_ALONE = frozenset(
+    {Reason.NO_MARKER, Reason.CUT_SHORT, Reason.SCAN_LIMIT, Reason.NOT_PUBLIC, Reason.ERROR}
+)
+
+Render = Callable[[Spot], bytes]
+
+log = logging.getLogger(__name__)
+
+
+class Editor:
+    """Decodes a body, puts the script's tag and the block into it, and encodes it. No I/O.
+
+    It holds back only the bytes that the tag or the block may yet have to precede. A page that is
+    `unread` by the crawl gets its block only if all of it is seen to ask for no secret.
+    """
+
+    def __init__(
+        self,
+        block: Render | None,
+        tag: Render | None,
+        placement: Placement,
+        xhtml: bool = False,
+        received: str = IDENTITY,
+        sent: str = IDENTITY,
+        unread: bool = False,
+    ) -> None:
+        self.verdict: Spot | Reason | None = None  # the block's place, or why it has none
+        self.ended = False
+        self._block, self._tag, self._tagged = block, tag, False
+        self._placement = placement if block else Placement.TOP
+        self._scanner = Scanner(self._placement, xhtml=xhtml)
+        self._decoder, self._encode = Decoder(received), encoder(sent)
+        self._kept = bytearray() if block and unread else None
+        self._held = bytearray()
+        self._released = 0
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why the page has no place for the block, if that is known by now."""
+        return self.verdict if isinstance(self.verdict, Reason) else None
+
+    @property
+    def declines(self) -> bool:
+        """Whether the page is better left as it is, if none of it has gone out yet."""
+        reason = self.reason
+        return reason is not None and not (self._tagged and reason in _OF_THE_BLOCK_ALONE)
+
+    def feed(self, chunk: bytes, last: bool) -> Iterator[bytes]:
+        """All that can go out now, in one piece or more of bounded cost. Raises BrokenCoding."""
+        html = b""
+        for piece in self._decoder.feed(chunk):
+            if len(html) > WHOLE_BYTES:
+                yield self._encode(self._splice(html), False)
+                html = b""
+            html += piece
+        if last:
+            self._decoder.close()
+        self.ended = last
+        html = self._splice(html)
+        yield self._encode(html, last) if html or last else b""
+
+    def _splice(self, html: bytes) -> bytes:
+        if self.verdict is not None:
+            return html
+        ready: list[bytes | bytearray] = []
+        try:
+            verdict = self._scan(html)
+            if self._tag and (head := self._scanner.head):
+                # A misplaced <meta> or <base> after the head applies to the script too.
+                tag = self._tag(verdict if isinstance(verdict, Spot) else head)
+                self._tag, self._tagged = None, bool(tag)
+                ready += self._take(head.offset), tag
+            if self._block and isinstance(verdict, Spot):
+                if self._may_ask_secret():
+                    verdict = Reason.NOT_PUBLIC
+                elif block := self._block(verdict):
+                    ready += self._take(verdict.offset), block
+                else:
+                    verdict = Reason.ERROR
+            self.verdict = verdict
+        except Exception:  # part of the page may have gone out, and the rest must follow
+            log.exception("Editing a page failed.")
+            self.verdict = Reason.ERROR
+        end = self._released + len(self._held) if self.verdict else self._scanner.settled
+        return b"".join((*ready, self._take(end)))
+
+    def _scan(self, html: bytes) -> Spot | Reason | None:
+        is_start = not (self._released or self._held)
+        self._held += html
+        if self._kept is not None and len(self._kept) <= WHOLE_BYTES:
+            self._kept += html
+        # Only on its way to the bottom does the scanner pass the whole page.
+        if is_start and self._placement is not Placement.BOTTOM and has_block(html):
+            return Reason.HAS_BLOCK
+        verdict = self._scanner.feed(html)
+        return self._scanner.close() if self.ended else verdict
+
+    def _may_ask_secret(self) -> bool:
+        kept = self._kept
+        if kept is None:
+            return False
+        return not self.ended or len(kept) > WHOLE_BYTES or asks_secret(bytes(kept))
+
+    def _take(self, offset: int) -> bytearray:
+        """The held bytes before an offset in the origin's page."""
+        taken = self._held[: offset - self._released]
+        del self._held[: len(taken)]
+        self._released = offset
+        return taken
+
+
+class Edited(NamedTuple):
+    """How an edit stands after the opening of a body, and so before any header is sent."""
+
+    body: Body | None  # None if the page is better left as it is
+    reason: Reason | None  # why it has no place for the block, if that is known
+    length: int | None = None  # None if the body is streamed
+
+
+def start_editing(editor: Editor, source: Body, opening: bytes) -> Edited:
+    pieces = editor.feed(opening, source.ended())
+    try:
+        first = next(pieces)
+    except BrokenCoding:
+        return Edited(None, Reason.CODING)
+    if editor.declines:
+        return Edited(None, editor.reason)
+    if editor.ended:
+        return Edited(WholeBody(first), editor.reason, len(first))
+    return Edited(_Stream(source, editor, first, pieces), editor.reason)
+
+
+class _Stream:
+    """A body as it comes out of an editor. Raises BrokenCoding."""
+
+    def __init__(self, source: Body, editor: Editor, first: bytes, pieces: Iterator[bytes]) -> None:
+        self._source, self._editor, self._pieces = source, editor, pieces
+        self._first: bytes | None = first
+
+    def ended(self) -> bool:
+        return self._editor.ended
+
+    async def read(self) -> bytes:
+        if (piece := self._first) is not None:
+            self._first = None
+            await self._source.read()  # the opening, which the editor has had
+            return piece
+        await asyncio.sleep(0)  # a few kilobytes may inflate for seconds, and others must go on
+        if (piece := next(self._pieces, None)) is None:
+            self._pieces = self._editor.feed(await self._source.read(), self._source.ended())
+            piece = next(self._pieces)
+        return piece

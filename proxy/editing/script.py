@@ -1,0 +1,105 @@
+"""The browser script as it is served, the tag that loads it, and its rules for prefetching."""
+
+import json
+import re
+from functools import cache, lru_cache
+from hashlib import blake2b
+from html import escape
+from importlib.resources import files
+from typing import NamedTuple
+
+from multidict import CIMultiDict, MultiMapping
+from rjsmin import jsmin
+
+from minpath import templates
+from minpath.proxy.editing.block import PageInfo, url_for
+from minpath.proxy.editing.scanner import Spot
+from minpath.training.http.csp import scripting
+
+# Fetched ahead of time, a page with at least this chance is wasted about as often as it is used.
+ABOUT_EVEN = 0.45
+
+PREFETCH_NAME = "prefetch.json"
+PREFETCH_TYPE = "application/speculationrules+json"
+# A header names these Speculation Rules, because rules inside a page need leave from its policy.
+# They match only links that the script has marked, since only it can report a prefetched page.
+PREFETCH_RULES = json.dumps(
+    {
+        "prefetch": [
+            {"where": {"selector_matches": f"[data-minpath-prefetch={when}]"}, "eagerness": how}
+            for when, how in (("ahead", "immediate"), ("press", "conservative"))
+        ]
+    }
+).encode()
+
+
+def saves_data(request_headers: MultiMapping[str]) -> bool:
+    return request_headers.get("Save-Data", "").lower().startswith("on")
+
+
+# The sources are modules, so that tools can check them. They are served as one plain script: joined
+# in this order inside one function, less their imports. So no two may declare the same name.
+SOURCES = ("views", "colours", "room", "labels", "manners", "row", "block", "main")
+
+_LINKAGE = re.compile(r"^(?:import [^;]*;|export )", re.MULTILINE)
+_CACHED_TAGS = 256
+
+
+class Script(NamedTuple):
+    body: bytes
+    version: str  # hexadecimal; changes whenever the body does
+
+    @property
+    def name(self) -> str:
+        return f"minpath.{self.version}.js"
+
+
+@cache
+def script() -> Script:
+    folder = files(templates) / "script"
+    modules = [(folder / f"{name}.js").read_text("utf-8") for name in SOURCES]
+    source = _LINKAGE.sub("", "\n".join(modules))
+    body = jsmin(f'(() => {{"use strict";\n{source}\n}})();').encode()
+    return Script(body, blake2b(body, digest_size=4).hexdigest())
+
+
+class Tag(NamedTuple):
+    """What one page's script element says."""
+
+    folder: str  # the path under which the script and its endpoint live
+    seen: bool = False  # the proxy has recorded the view that this reply is for
+    preview: bool = False  # so it runs in a frame too
+    prefetch: bool = False
+
+    @property
+    def digest(self) -> str:
+        return f"{script().version}{self.seen:d}"
+
+    def mark(self, headers: CIMultiDict[str]) -> None:
+        """For the reply that holds the tag. The origin's own rules stay beside ours."""
+        if self.prefetch:
+            headers.add("Speculation-Rules", _rules_header(self.folder))
+
+    def may_run(self, page: PageInfo) -> bool:
+        """As far as the page's headers tell."""
+        return bool(_element(self, page.origin, page.policies, False))
+
+    def render(self, page: PageInfo, spot: Spot) -> bytes:
+        """Empty if the page's policy would refuse the script or its requests."""
+        return _element(self, page.origin, page.policies + spot.policies, spot.rebased)
+
+
+@lru_cache(_CACHED_TAGS)
+def _rules_header(folder: str) -> str:
+    return f'"{url_for(folder + PREFETCH_NAME, "", False)}"'
+
+
+@lru_cache(_CACHED_TAGS)
+def _element(tag: Tag, origin: str, policies: tuple[str, ...], rebased: bool) -> bytes:
+    src, nonce = url_for(tag.folder + script().name, origin, rebased), scripting(policies, origin)
+    if not src or nonce is None:
+        return b""
+    attributes = f'async="" src="{escape(src)}"'  # with a value, as XHTML wants
+    attributes += f' nonce="{nonce}"' if nonce else ""
+    attributes += ' data-seen=""' * tag.seen + ' data-preview=""' * tag.preview
+    return f"<script {attributes}></script>".encode()

@@ -1,1 +1,0 @@
-"""Putting the block into a page. Bytes in, bytes out, no I/O."""

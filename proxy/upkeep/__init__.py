@@ -1,0 +1,1 @@
+"""The one background job beside the workers. Start at `job.py`."""

@@ -1,0 +1,221 @@
+"""The upkeep: one process of low priority, which a worker starts and sends its orders.
+
+Each round it counts the journal's new lines, extends the index, publishes both, and starts a
+training or a report if one is due. Those two run in a child process, since they read the whole
+journal into memory that is better given back.
+"""
+
+import json
+import logging
+import multiprocessing
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from minpath.models.errors import MinPathError, NoTrailError
+from minpath.models.files import write_whole
+from minpath.models.offers.model_file import load_if_readable
+from minpath.models.offers.policy import NO_CATALOG
+from minpath.models.progress import silent
+from minpath.models.site.catalog import Catalog
+from minpath.proxy.settings import Mode
+from minpath.proxy.tasks import log_to_stderr
+from minpath.proxy.upkeep.counts import JournalCounts, views_in
+from minpath.proxy.upkeep.index import Index
+from minpath.proxy.upkeep.published import (
+    Orders,
+    Published,
+    ReportSummary,
+    Summary,
+    report_source,
+    why_no_report,
+)
+from minpath.training.diagnosis import unfound_part
+from minpath.training.retraining.folder import DataFolder, is_locked
+from minpath.training.retraining.model_history import latest_earlier
+from minpath.training.retraining.run import run_once
+
+REPORT_EVERY_S = 6 * 3600
+_FIRST_REPORT_S = 60  # after the start, which has better uses for the processor
+_ROUND_S = 0.25
+_PUBLISH_EVERY_S = 1
+_REST = 20  # times as long as publishing took, before the next time
+_PAGES_A_ROUND = 1000
+_YOUNG_JOURNAL = (
+    "The journal holds no visit that counts yet. A phone counts once it has opened a second page, "
+    "and so sent its cookie back."
+)
+
+log = logging.getLogger("minpath.upkeep")
+
+
+class Upkeep:
+    def __init__(self, published: Published, orders: Orders) -> None:
+        self._out, self._data = published, DataFolder(orders.settings.data_folder)
+        self._counts = JournalCounts(self._data.journal, published.path)
+        self._orders, self._model = orders, load_if_readable(orders.model) if orders.model else None
+        self._index = self._new_index()
+        self._children: dict[str, BaseProcess] = {}
+        self._has_news, self._publish_at = True, 0.0
+        self._report_at = time.monotonic() + _FIRST_REPORT_S
+
+    def follow(self, orders: Orders) -> None:
+        old, self._orders = self._orders, orders
+        if orders.model and orders.model_version != old.model_version:
+            self._model = load_if_readable(orders.model) or self._model
+        if orders.stamp != old.stamp:
+            self._index, self._has_news, self._publish_at = self._new_index(), True, 0.0
+
+    def round(self) -> bool:
+        """Gives whether more work is waiting."""
+        settings, catalog = (
+            self._orders.settings,
+            self._model.catalog if self._model else NO_CATALOG,
+        )
+        busy = self._counts.read_on(settings.idle_minutes * 60, catalog)
+        if not self._index.complete:
+            busy = True
+            if self._index.grow(_PAGES_A_ROUND).complete:
+                self._keep_targets()
+        self._has_news |= busy
+        if self._has_news and time.monotonic() >= self._publish_at:
+            self._publish(catalog)
+        self._train_if_due()
+        self._report_if_due()
+        return busy and not (self._index.complete and self._counts.caught_up)
+
+    def _publish(self, catalog: Catalog) -> None:
+        started, counts, index = time.process_time(), self._counts, self._index
+        lines = index.lines(counts.totals())
+        summary = Summary(
+            time=time.time(),
+            stamp=self._orders.stamp if index.complete else "",
+            days=counts.by_day(),
+            latest=list(counts.latest),
+            listed=len(lines),
+            unfound=unfound_part(views_in(counts.totals(2)), catalog, self._orders.settings.policy),
+        )
+        write_whole(self._out.list_file, "".join(lines).encode(), private=True)
+        write_whole(self._out.summary_file, summary.model_dump_json().encode(), private=True)
+        rest_s = max(_PUBLISH_EVERY_S, _REST * (time.process_time() - started))
+        self._has_news, self._publish_at = False, time.monotonic() + rest_s
+
+    def _new_index(self) -> Index:
+        """The shortcuts that are new are those that the previous model did not offer."""
+        settings, model = self._orders.settings, self._model
+        rules = settings.shortcuts, settings.policy
+        try:
+            trained_at, targets, earlier = json.loads(self._out.targets_file.read_bytes())
+            earlier = earlier if model and model.trained_at == trained_at else targets
+        except (OSError, ValueError, TypeError):
+            path = None if settings.model else latest_earlier(self._data)
+            old = load_if_readable(path) if path else None
+            earlier = Index(old, *rules).grow().targets() if old else None
+        return Index(model, *rules, earlier)
+
+    def _keep_targets(self) -> None:
+        if self._model:
+            kept = self._model.trained_at, self._index.targets(), self._index.earlier
+            write_whole(self._out.targets_file, json.dumps(kept).encode(), private=True)
+
+    def _train_if_due(self) -> None:
+        settings = self._orders.settings
+        learns = settings.model is None and settings.mode is not Mode.OFF
+        if learns and not self._is_running("training") and self._data.due(settings, time.time()):
+            self._start("training", self._train)
+
+    def _train(self) -> None:
+        try:
+            log.info("%s", run_once(self._orders.settings, silent, scheduled=True))
+        except MinPathError as error:
+            print(f"minpath: {error}", file=sys.stderr)
+
+    def _report_if_due(self) -> None:
+        """When somebody has opened it, or else now and then while there is no training."""
+        out, wanted = self._out, self._out.report_wanted.exists()
+        if why_no_report(self._orders.settings, self._data.journal):
+            for path in (out.report_file, out.report_summary_file):
+                path.unlink(missing_ok=True)  # they name URLs that the journal no longer holds
+        elif not self._is_running("report") and (wanted or time.monotonic() >= self._report_at):
+            out.report_wanted.unlink(missing_ok=True)
+            self._report_at = time.monotonic() + _FIRST_REPORT_S
+            last, source = (
+                out.report_summary(),
+                report_source(self._data.journal, self._orders.stamp),
+            )
+            is_old = not 0 <= time.time() - last.time < REPORT_EVERY_S
+            if last.source != source and (
+                wanted or (is_old and not is_locked(self._data.run_lock))
+            ):
+                self._start("report", partial(self._report, source))
+
+    def _report(self, source: str) -> None:
+        from minpath.reports.rendering import make_report  # the light install cannot import this
+
+        out, settings = self._out, self._orders.settings
+        summary = ReportSummary(time=time.time(), source=source)
+        try:
+            catalog = self._model.catalog if self._model else None
+            html, found = make_report([self._data.journal], settings, settings.shortcuts, catalog)
+        except MinPathError as error:
+            summary.refusal = _YOUNG_JOURNAL if isinstance(error, NoTrailError) else str(error)
+            out.report_file.unlink(missing_ok=True)
+        else:
+            write_whole(out.report_file, html.encode(), private=True)
+            summary.conclusions = {name: (one.headline, one.detail) for name, one in found.items()}
+        write_whole(out.report_summary_file, summary.model_dump_json().encode(), private=True)
+
+    def _start(self, name: str, work: Callable[[], None]) -> None:
+        """A daemon is ended when this process ends. Both kinds are safe to stop anywhere."""
+
+        def run() -> None:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            work()
+
+        child = multiprocessing.get_context("fork").Process(target=run, daemon=True)
+        child.start()
+        self._children[name] = child
+
+    def _is_running(self, name: str) -> bool:
+        child = self._children.get(name)
+        if (
+            child and child.exitcode and name == "report"
+        ):  # it crashed, or was killed for its memory
+            refusal = f"Making the report ended with status {self._children.pop(name).exitcode}."
+            failed = ReportSummary(time=time.time(), refusal=refusal).model_dump_json()
+            write_whole(self._out.report_summary_file, failed.encode(), private=True)
+        return child is not None and child.is_alive()
+
+
+def main() -> None:
+    """Orders come as lines of JSON on standard input, which ends when the worker does."""
+    log_to_stderr()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the proxy, which then ends us
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""
+    try:
+        for left in (*published.path.glob("ledger.*"), *published.path.glob(".*.tmp")):
+            left.unlink()  # by 0.2.0, or by a process that was killed
+        while True:
+            if select.select([0], [], [], 0 if busy else _ROUND_S)[0]:
+                if not (data := os.read(0, 1 << 16)):
+                    return
+                *lines, unread = (unread + data).split(b"\n")
+                for orders in map(Orders.model_validate_json, lines[-1:]):
+                    upkeep = upkeep or Upkeep(published, orders)
+                    upkeep.follow(orders)
+            busy = upkeep is not None and upkeep.round()
+    except OSError as error:
+        print(error)  # for the status page
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,216 @@
+"""What is served under the script's path: a few files, and answers to the script's reports."""
+
+import asyncio
+import gzip
+import json
+import logging
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Literal, NamedTuple
+
+from aiohttp import web
+from lxml import html
+from multidict import CIMultiDict, MultiMapping
+from pydantic import BaseModel, Field, ValidationError
+
+from minpath.models.urls.pages import host_of, split_url
+from minpath.proxy.editing.block import PageInfo, sheet_named
+from minpath.proxy.editing.codings import coding_for
+from minpath.proxy.editing.scanner import Spot, scaling
+from minpath.proxy.editing.script import (
+    PREFETCH_NAME,
+    PREFETCH_RULES,
+    PREFETCH_TYPE,
+    saves_data,
+    script,
+)
+from minpath.proxy.editing.settings import Delivery
+from minpath.proxy.forwarding.callers import Caller
+from minpath.proxy.reasons import Reason
+from minpath.proxy.shortcuts.choosing import Decision
+from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.views.service import ShortcutService
+from minpath.proxy.views.view import View
+from minpath.training.http.purposes import Purpose
+
+MAX_BYTES = 8192
+WAIT_S = 10
+
+
+class ScriptReport(BaseModel, strict=True):
+    event: Literal["view", "reload", "back", "hide"]
+    page: Annotated[str, Field(pattern=r"^/[!-~]*$")]  # browsers escape all else
+    referer: Annotated[str, Field(pattern=r"^[!-~]*$")] = ""
+    status: Literal[200] | Annotated[int, Field(ge=400, le=599)] = 200
+    viewport: str = ""  # the content of the page's <meta>
+    asks_secret: bool = False  # the page has a field for a password or a card number
+
+
+class Refused(Exception):
+    def __init__(self, status: int, why: str) -> None:
+        super().__init__(why)
+        self.status = status
+
+
+async def read_report(request: web.BaseRequest, host: str) -> ScriptReport:
+    """Raises Refused. Another site's page cannot send JSON without a preflight, which fails."""
+    if request.method != "POST":
+        raise Refused(405, "Send a POST.")
+    if not _is_from_own_page(request, host):
+        raise Refused(403, "Only the site's own pages may report.")
+    if request.content_type != "application/json" or "Content-Encoding" in request.headers:
+        raise Refused(415, "Send application/json, uncompressed.")
+    try:
+        return ScriptReport.model_validate_json(await _small_body(request))
+    except ValidationError:
+        raise Refused(400, 'Send an object such as {"event": "view", "page": "/"}.') from None
+
+
+def _is_from_own_page(request: web.BaseRequest, host: str) -> bool:
+    """Sec-Fetch-Site comes only over https and on loopback, but Origin with every POST."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    origin = split_url(request.headers.get("Origin", ""))
+    return origin is not None and host_of(origin[0]) == host_of(host)
+
+
+async def _small_body(request: web.BaseRequest) -> bytes:
+    body = b""
+    try:
+        async with asyncio.timeout(WAIT_S):
+            while max(len(body), request.content_length or 0) <= MAX_BYTES:
+                if not (chunk := await request.content.read(MAX_BYTES)):
+                    return body
+                body += chunk
+    except TimeoutError:
+        raise Refused(408, f"Send the report within {WAIT_S} seconds.") from None
+    except web.RequestPayloadError:
+        raise Refused(400, "The body is malformed.") from None
+    raise Refused(413, f"Send at most {MAX_BYTES} bytes.")
+
+
+_SCRIPT_NAME = re.compile(r"minpath(\.[0-9a-f]+)?\.js")
+_MIXED_CASE = re.compile(r"\b[a-z]+[A-Z]\w*")
+_NO_BLOCK = b'{"block":null}'
+_CACHED_ANSWERS = 1024
+_CACHED_FILES = 16
+
+log = logging.getLogger(__name__)
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: CIMultiDict[str]
+    body: bytes
+
+
+def is_for_endpoint(rules: Rules, caller: Caller) -> bool:
+    return (
+        caller.target.startswith(rules.script_folder)
+        and rules.settings.delivery is not Delivery.PLAIN
+    )
+
+
+async def endpoint_answer(
+    service: ShortcutService, request: web.BaseRequest, caller: Caller
+) -> Answer:
+    name = caller.target.removeprefix(service.rules.script_folder).partition("?")[0]
+    try:
+        if _SCRIPT_NAME.fullmatch(name):
+            return _file(request, "text/javascript", script().body, name == script().name)
+        if sheet := sheet_named(name):
+            return _file(request, "text/css", sheet.text.encode(), name == sheet.name)
+        if name == PREFETCH_NAME:
+            _only_read(request)
+            return _answer(200, PREFETCH_TYPE, PREFETCH_RULES, "public, max-age=86400")
+        if name != "view":
+            raise Refused(404, "minpath serves nothing here.")
+        report = await read_report(request, caller.host)
+    except Refused as refusal:
+        refused = _answer(refusal.status, "text/plain", f"{refusal}\n".encode())
+        if refusal.status == 405:
+            refused.headers["Allow"] = "POST" if name == "view" else "GET, HEAD"
+        return refused
+    view, found = View(service, request, caller), _answer(200, "application/json", _NO_BLOCK)
+    try:
+        view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
+        view.add_cookie(found.headers)
+        if view.tracking and report.status == 200 and report.event != "hide":
+            return found._replace(body=await _block(view, report, caller, request.headers))
+    except Exception:
+        log.exception("Answering the script failed.")
+        view.decision = Decision(Reason.ERROR)
+    finally:
+        view.finish(report.status)
+    return found
+
+
+def _answer(status: int, kind: str, body: bytes, caching: str = "no-store") -> Answer:
+    headers = {"Content-Type": kind, "Cache-Control": caching, "X-Content-Type-Options": "nosniff"}
+    return Answer(status, CIMultiDict(headers), body)
+
+
+def _only_read(request: web.BaseRequest) -> None:
+    if request.method not in ("GET", "HEAD"):
+        raise Refused(405, "Send a GET.")
+
+
+def _file(request: web.BaseRequest, kind: str, body: bytes, current: bool) -> Answer:
+    """Any other version gets the current one, since cached pages outlive an upgrade."""
+    _only_read(request)
+    lifetime = "max-age=31536000, immutable" if current else "max-age=3600"
+    zipped = coding_for(request.headers.get("Accept-Encoding", ""), "gzip", True) == "gzip"
+    sent = _zipped(body) if zipped else body
+    found = _answer(200, f"{kind}; charset=utf-8", sent, f"public, {lifetime}")
+    found.headers["Vary"] = "Accept-Encoding"
+    if zipped:
+        found.headers["Content-Encoding"] = "gzip"
+    return found
+
+
+@lru_cache(_CACHED_FILES)
+def _zipped(body: bytes) -> bytes:
+    return gzip.compress(body, mtime=0)
+
+
+def _purpose_of(report: ScriptReport, rules: Rules, host: str) -> Purpose:
+    if report.event == "hide":
+        return Purpose.HIDE
+    page, referer = rules.site.page(report.page), rules.site.referer(report.referer, host)
+    # A form that leads back to its own page, or a link to another of its URLs, is no refresh.
+    stayed = report.event == "view" and rules.canonical(page) == rules.canonical(referer)
+    return Purpose.BACK if stayed or report.event == "back" else Purpose.VIEW
+
+
+async def _block(
+    view: View, report: ScriptReport, caller: Caller, asked: MultiMapping[str]
+) -> bytes:
+    decision = await view.decide()
+    if decision.links and report.asks_secret and view.rules.is_unread(view.page):
+        decision = view.decision = Decision(Reason.NOT_PUBLIC)
+    if decision.reason:
+        return _NO_BLOCK
+    origin = f"{caller.scheme}://{caller.host}"
+    page = PageInfo(origin, (), False, decision.language, saves_data=saves_data(asked))
+    spot = Spot(0, (), False, *scaling(report.viewport.lower().encode()))
+    block = view.rules.blocks.render(decision.links, page, spot, scripted=True)
+    return _described(block, view.rules.settings.placement)
+
+
+@lru_cache(_CACHED_ANSWERS)
+def _described(block: bytes, placement: str) -> bytes:
+    """The block as a tree, because a page with Trusted Types forbids the script to parse HTML."""
+    text = block.decode()
+    # The parser puts names in lower case, and SVG's are case-sensitive, as viewBox is.
+    spellings = {name.lower(): name for name in _MIXED_CASE.findall(text)}
+    tree = _tree(html.fragment_fromstring(text), spellings) if text else None
+    return json.dumps({"block": tree, "placement": placement}, separators=(",", ":")).encode()
+
+
+def _tree(node: html.HtmlElement, spellings: Mapping[str, str]) -> object:
+    children: list[object] = [node.text]
+    for child in node:
+        children += _tree(child, spellings) if isinstance(child.tag, str) else None, child.tail
+    attributes = {spellings.get(name, name): value for name, value in node.items()}
+    return [spellings.get(str(node.tag), node.tag), attributes, [*filter(None, children)]]

@@ -1,0 +1,82 @@
+"""What the views of one process share, from its start to its end."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from cachetools import TTLCache
+
+from minpath.models.offers.policy import Policy
+from minpath.proxy.checks.checker import Checker
+from minpath.proxy.editing.cache import EditCache
+from minpath.proxy.editing.script import script
+from minpath.proxy.records.journal import Journal, keeping_journal
+from minpath.proxy.records.metrics import Metrics
+from minpath.proxy.settings import Settings
+from minpath.proxy.shortcuts.live_rules import POLL_EVERY_S, LiveRules
+from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.tasks import in_background
+from minpath.proxy.views.rations import Rations
+from minpath.proxy.visitors.cookie import Consents
+from minpath.proxy.visitors.redis_store import RedisStore
+from minpath.proxy.visitors.store import MemoryStore, Store
+
+_MOST_BLOCKLESS = 10_000
+_BLOCKLESS_S = 3600
+
+
+class ShortcutService:
+    def __init__(
+        self,
+        live: LiveRules,
+        store: Store,
+        journal: Journal | None,
+        checker: Checker,
+        compresses: bool,
+    ) -> None:
+        self.compresses = compresses  # in the middleware, that is for the application to say
+        self.live, self.store, self.journal, self.checker = live, store, journal, checker
+        self.consents = Consents()
+        self.metrics = Metrics()
+        self.edits = EditCache()
+        self.rations = Rations()
+        # The hashes of pages that can take no block, such as downloads. They keep their 304s.
+        self.blockless: TTLCache[int, bool] = TTLCache(_MOST_BLOCKLESS, _BLOCKLESS_S)
+        script()  # built now, so that no page waits for it
+
+    @property
+    def rules(self) -> Rules:
+        return self.live.rules
+
+    @property
+    def policy(self) -> Policy:
+        """With all that the page checks have found out since training."""
+        return self.checker.table.policy
+
+
+def open_store(settings: Settings) -> Store:
+    ttl_s = max(settings.idle_minutes * 60, settings.cookie_days * 86400)
+    if settings.redis is None:
+        return MemoryStore(ttl_s)
+    return RedisStore(settings.redis, settings.redis_prefix, ttl_s)
+
+
+@asynccontextmanager
+async def running_service(
+    live: LiveRules, journal_folder: Path | None, has_origin: bool = False
+) -> AsyncIterator[ShortcutService]:
+    """The middleware has no origin, so it can check pages only through the front door."""
+    settings = live.rules.settings
+    async with AsyncExitStack() as stack:
+        keeping = keeping_journal(journal_folder, settings.journal_days)
+        journal = await stack.enter_async_context(keeping)
+        store = open_store(settings)
+        stack.push_async_callback(store.close)  # before the journal, as views may still wait for it
+        checker = Checker(live, store, can_ask=has_origin or bool(settings.front_door))
+        stack.push_async_callback(checker.close)
+        await stack.enter_async_context(in_background(checker.run_once, 0))
+        await stack.enter_async_context(
+            in_background(lambda: asyncio.to_thread(live.poll), POLL_EVERY_S)
+        )
+        yield ShortcutService(live, store, journal, checker, compresses=has_origin)

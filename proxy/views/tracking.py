@@ -1,0 +1,90 @@
+"""One request in its visitor's stored list: looking the list up, and adding the request to it."""
+
+import asyncio
+from collections.abc import Callable
+
+from minpath.models.trails.rule import SHOWN, Event, Journey, failed
+from minpath.models.trails.steps import Step
+from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.visitors.store import Label, Lookup, Store, entry_of, events_in
+
+
+class Tracking:
+    """A known visitor's request is stored at once as a plain view, and amended by its outcome.
+
+    A new visitor has nothing to look up, and is stored only once their cookie has gone out.
+    `journey` is for the page, which waits for the store only briefly. `conclude` comes after the
+    page, and judges the request by the whole list however late that is.
+    """
+
+    def __init__(self, rules: Rules, store: Store, event: Event, identity: str | None) -> None:
+        self.event = event
+        self._rules, self._store, self._key = rules, store, f"visitor:{identity}"
+        self._prompt: Lookup | None = None  # the visitor's entries, or none if the store is late
+        self._late: Lookup | None = None  # the same, however long it takes
+        self._entries: list[str] = []  # that the journey was made from
+        self._journey: Journey | None = None
+        self._stood_on: Step | None = None  # before this request
+        self._stored = ""  # this request's entry, as the store has it
+
+    def look_up(self, prefetch: bool) -> None:
+        """Start the page's one call to the store. It runs while the origin works."""
+        if self.event.post:
+            self._store.write(self._key, entry_of(self.event, Label.POST))
+        elif not self.event.hide:
+            self._stored = "" if prefetch else entry_of(self.event, self._label)
+            self._late = asyncio.get_running_loop().create_future()
+            self._prompt = self._store.read(self._key, self._stored, self._late)
+
+    async def journey(self) -> Journey:
+        """The visitor's recent steps, this one included."""
+        return self._journey_after(await self._prompt if self._prompt else [])
+
+    def conclude(
+        self, status: int, offered: tuple[str, ...], then: Callable[[Label | None, bool], None]
+    ) -> None:
+        """Store the outcome. `then` is told what the request was, and if it took a shortcut.
+
+        The label is None for a Back that the list already holds.
+        """
+        if self._late is not None and not self._late.done():
+            self._amend(status, offered, self._label)  # the next page must learn what was offered
+            self._late.add_done_callback(lambda _: self.conclude(status, offered, then))
+        elif self.event.post or self.event.hide:
+            then(self._label, False)
+        else:
+            step = self._journey_after(self._late.result() if self._late else []).here
+            label, taken = self._judge(step, status)
+            self._amend(status, offered, label)
+            known = step is not None and step is self._stood_on and {*offered} <= {*step.offered}
+            then(None if label is Label.BACK and known else label, taken)
+
+    @property
+    def _label(self) -> Label:
+        event = self.event
+        if event.post or event.hide:
+            return Label.POST if event.post else Label.HIDE
+        return Label.BACK if event.back else Label.VIEW
+
+    def _journey_after(self, entries: list[str]) -> Journey:
+        if self._journey is None or entries != self._entries:
+            self._entries, self._journey = entries, self._rules.journey(events_in(entries))
+            self._stood_on = self._journey.here
+            self._journey.add(self.event)
+        return self._journey
+
+    def _amend(self, status: int, offered: tuple[str, ...], label: Label) -> None:
+        entry = entry_of(self.event._replace(status=status, offered=offered), label)
+        if entry != self._stored:
+            self._store.write(self._key, entry, replacing=self._stored)
+            self._stored = entry
+
+    def _judge(self, step: Step | None, status: int) -> tuple[Label, bool]:
+        now = self.event.time
+        if step is None or not (status in SHOWN or failed(status)):
+            return Label.OTHER, False
+        if self.event.back and step.time != now:
+            return Label.BACK, False
+        if step.repeats and step.repeats[-1] == now and step.refreshes:
+            return Label.REFRESH, False
+        return Label.VIEW if status in SHOWN else Label.STALL, step.taken and step.time == now

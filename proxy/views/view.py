@@ -1,0 +1,360 @@
+"""One request, from who sent it to the record of how it ended.
+
+    view = View(service, request, caller)
+    await view.begin(headers)                     # who it is; starts the look-up
+    ...                                           # the origin or the application answers
+    body = await view.edit(status, headers, body)
+    view.finish(status)                           # the store, the journal and the metrics
+
+Most requests are no phone's page, and pass through all three untouched. A fault here is logged,
+and never keeps the page from its visitor.
+"""
+
+import logging
+import re
+import time
+from functools import partial
+
+from aiohttp import web
+from multidict import CIMultiDict, MultiMapping
+
+from minpath.models.trails import journal
+from minpath.models.trails.rule import NO_PAGE, SHOWN
+from minpath.models.trails.steps import Cohort
+from minpath.proxy.editing import caching
+from minpath.proxy.editing.block import Link, PageInfo, placement_for
+from minpath.proxy.editing.codings import coding_for, coding_of, describe_body
+from minpath.proxy.editing.editor import Editor, start_editing
+from minpath.proxy.editing.replies import hands_off, page_info
+from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.script import Tag, saves_data
+from minpath.proxy.editing.settings import Delivery
+from minpath.proxy.forwarding.callers import Caller
+from minpath.proxy.forwarding.relay import Body, Source
+from minpath.proxy.reasons import IN_THE_PAGE, Reason
+from minpath.proxy.settings import Mode
+from minpath.proxy.shortcuts.choosing import Decision
+from minpath.proxy.views.service import ShortcutService
+from minpath.proxy.views.tracking import Tracking
+from minpath.proxy.visitors import cookie
+from minpath.proxy.visitors.store import Label
+from minpath.training.http.clients import CRAWLER_USER_AGENT, network_of
+from minpath.training.http.documents import kind_of_url
+from minpath.training.http.purposes import Purpose, has_modern_engine, purpose_of
+
+_HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_COHORTS = {None: Cohort.SHORTCUTS, Reason.HOLDOUT: Cohort.HOLDOUT}  # by why a block is withheld
+
+log = logging.getLogger(__name__)
+
+
+class View:
+    page = ""  # empty for a request whose reply is only relayed
+    purpose = Purpose.OTHER
+    tracking: Tracking | None = None  # None unless it is a phone's
+    decision: Decision | None = None
+    _referer = ""
+    _pseudonym: str | None = None  # None unless the visitor is recorded
+    _network: int | None = None
+    _withheld: Reason | None = None  # why this visitor gets no block on any page
+    _cookie: str | None = None  # the Set-Cookie header that is due
+    _has_cookie = False  # it came with the request, or has gone out with the reply
+    _tag: Tag | None = None  # None if the page gets no script
+    _feature_phone = _unseen_policy = False
+    _held: caching.Validator | None = None  # the browser's copy, if its block is still right
+    _editor: Editor | None = None
+
+    def __init__(self, service: ShortcutService, request: web.BaseRequest, caller: Caller) -> None:
+        self.rules = service.rules  # a reload does not change them for a request under way
+        self._service, self._caller = service, caller
+        self._method, self._asked = request.method, request.headers
+
+    async def begin(self, headers: CIMultiDict[str]) -> None:
+        """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
+        try:
+            rules, caller = self.rules, self._caller
+            if rules.settings.delivery is Delivery.SCRIPT and self._method != "POST":
+                self._begin_shared()
+                return
+            purpose = purpose_of(self._method, self._asked, frames_too=caller.preview)
+            if purpose is Purpose.OTHER or not caller.target.startswith("/"):
+                return
+            self.arrive(purpose, caller.target, self._asked.get("Referer", ""))
+            if self.tracking and purpose is not Purpose.POST:
+                self._choose_script()
+                if "If-None-Match" in headers or "If-Modified-Since" in headers:
+                    await self._revalidate(headers)
+        except Exception:
+            self.page, self.tracking = "", None
+            log.exception("Tracking a request failed.")
+
+    def arrive(self, purpose: Purpose, target: str, referer_url: str) -> None:
+        """Start to track a phone on `target`, unless the rules refuse. The endpoint begins here."""
+        service, rules, caller, asked = self._service, self.rules, self._caller, self._asked
+        reason = None if caller.preview else rules.refuses_client(asked, caller)
+        if reason := reason or rules.refuses_page(page := rules.site.page(target)):
+            is_ours = asked.get("User-Agent") == CRAWLER_USER_AGENT
+            if purpose in (Purpose.VIEW, Purpose.PREFETCH) and not is_ours:
+                service.metrics.skipped(reason)
+            return
+        referer = rules.site.referer(referer_url, caller.host)
+        if referer.startswith("/") and rules.refuses_page(referer):
+            referer = ""
+        self.purpose, self.page, self._referer = purpose, page, referer
+        self._network = network_of(caller.address)
+        identity = self._identify()
+        self._pseudonym = cookie.pseudonym(identity) if identity else None
+        self._withheld = rules.withholds_block(caller.host, self._pseudonym)
+        event = rules.event(time.time(), page, referer, purpose)
+        self.tracking = Tracking(rules, service.store, event, identity)
+        if self._has_cookie:
+            self.tracking.look_up(prefetch=purpose is Purpose.PREFETCH)
+
+    async def decide(self) -> Decision:
+        """Waits for the visitor's trail only if they may get a block."""
+        if self.decision is None:
+            if self.tracking is None or (self._withheld and not self._caller.preview):
+                self.decision = Decision(self._withheld)
+                return self.decision
+            try:
+                journey = await self.tracking.journey()
+                self.decision = self.rules.decide(journey, self._service.policy)
+            except Exception:
+                log.exception("Choosing shortcuts failed.")
+                self.decision = Decision(Reason.ERROR)
+        return self.decision
+
+    async def edit(self, status: int, headers: CIMultiDict[str], body: Source) -> Body:
+        """The body to send. The reply's `headers` are changed to suit it."""
+        self.notice(status, headers)
+        if not self.page or self.purpose is Purpose.POST:
+            return body
+        if status == 304 and self._held:
+            headers.popall("Content-Length", None)
+            self.add_cookie(headers)
+            caching.make_private(headers, self._held.etag())
+            return body
+        if reason := hands_off(self.page, status, headers):
+            self.decision = Decision(reason)
+            return body
+        edited = await self._edited(status, headers, body)
+        if self.tracking:
+            self._mark_personal(status, headers, is_page=edited is not None)
+        elif edited or (status == 304 and self._is_weak_match(headers)):
+            caching.make_equivalent(headers)
+        return edited or body
+
+    def notice(self, status: int, headers: CIMultiDict[str]) -> None:
+        """Look at any reply, even one whose body cannot be edited."""
+        if self._method != "GET":
+            return
+        try:
+            anonymous = not cookie.has_credentials(self._asked)
+            self._service.checker.notice(
+                self._caller, anonymous, status, headers.get("Location", "")
+            )
+            if status == 200 and not self.page and self._is_routers_page(headers):
+                caching.vary_by(headers, "Accept")
+        except Exception:
+            log.exception("Looking at a reply failed.")
+
+    def add_cookie(self, headers: CIMultiDict[str]) -> None:
+        if self._cookie:
+            headers.add("Set-Cookie", self._cookie)
+            self._has_cookie = True
+
+    def finish(self, status: int) -> None:
+        """Nothing here waits. If the visitor's list is still on its way, the record follows it."""
+        if self.tracking is None:
+            return
+        try:
+            if self._editor and self._editor.reason:  # found only as the page streamed
+                self.decision = Decision(self._editor.reason)
+            decision = self.decision = self.decision or Decision(Reason.STATUS)
+            if status == 200 and decision.reason in IN_THE_PAGE:
+                self._service.blockless[hash(self.page)] = True
+            if status in SHOWN and decision.reason is Reason.NOT_HTML:
+                status = NO_PAGE
+            if status in SHOWN:
+                self._service.checker.viewed(self.page, decision.pages)
+            record = partial(self._record, status, decision)
+            if self._pseudonym and self._has_cookie and self.purpose is not Purpose.PREFETCH:
+                self.tracking.conclude(status, decision.pages, record)
+            else:
+                record(None, False)
+        except Exception:
+            log.exception("Recording a view failed.")
+
+    # Before the origin is asked
+
+    def _begin_shared(self) -> None:
+        """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
+        rules, caller = self.rules, self._caller
+        off = rules.settings.mode is Mode.OFF or rules.refuses_host(caller.host, caller.local)
+        if self._method == "GET" and (caller.preview or not off):
+            page = rules.site.page(caller.target)
+            if not rules.refuses_page(page):
+                self.page = page
+                self._tag = Tag(rules.script_folder, False, caller.preview, rules.settings.prefetch)
+
+    def _identify(self) -> str | None:
+        """The identity under which the request is recorded, if it is. Notes any cookie due."""
+        service, rules, asked = self._service, self.rules, self._asked
+        secure, consents = self._caller.scheme == "https", rules.may_track(asked)
+        if self.purpose is Purpose.VIEW and not self._caller.preview:
+            service.consents.note(rules.settings.consent_cookie, asked, consents)
+        if not consents:
+            if cookie.values_of(asked, cookie.NAME):
+                self._cookie = cookie.set_cookie("", secure, 0, rules.site.path)
+            return None
+        size = sum(len(url) for url in (self.page, self._referer) if not rules.entry(url))
+        if not service.rations.allows(self._network, size, time.monotonic()):
+            return None
+        if identity := cookie.identity_in(asked):
+            self._has_cookie = True
+            return identity
+        if self.purpose in (Purpose.POST, Purpose.HIDE):
+            return None
+        identity, lifetime_s = cookie.new_identity(), rules.settings.cookie_days * 86400 or None
+        self._cookie = cookie.set_cookie(identity, secure, lifetime_s, rules.site.path)
+        # Coming from one of our pages without a cookie most likely means that cookies are off.
+        refuses = self._referer.startswith("/") and self.purpose is not Purpose.PREFETCH
+        return None if refuses else identity
+
+    def _choose_script(self) -> None:
+        rules, caller, settings = self.rules, self._caller, self.rules.settings
+        self._feature_phone = not has_modern_engine(self._asked.get("User-Agent", ""))
+        met_policy = self._service.checker.met_strict_policy
+        self._unseen_policy = rules.front_may_refuse_style(caller, met_policy)
+        if settings.delivery is Delivery.INLINE and not self._feature_phone:
+            seen, prefetch = self.purpose is Purpose.VIEW, not saves_data(self._asked)
+            self._tag = Tag(
+                rules.script_folder, seen, caller.preview, prefetch and settings.prefetch
+            )
+
+    async def _revalidate(self, headers: CIMultiDict[str]) -> None:
+        ours = caching.our_validator(headers.get("If-None-Match", ""))
+        # A copy that we did not mark would keep the script, the block or the next view from us.
+        if ours or not (kind_of_url(self.page) or hash(self.page) in self._service.blockless):
+            for name in caching.CONDITIONS:
+                headers.popall(name, None)
+        if ours and ours.block == self._digest(await self.decide()):
+            headers[ours.condition], self._held = ours.value, ours
+
+    # When its reply has come
+
+    async def _edited(self, status: int, headers: CIMultiDict[str], body: Source) -> Body | None:
+        """None if the reply is no page that we can edit."""
+        rules, received = self.rules, coding_of(headers.getall("Content-Encoding", []))
+        if status != 200 or received is None:
+            self.decision = Decision(Reason.STATUS if status != 200 else Reason.CODING)
+            return None
+        decision, origin = await self.decide(), f"{self._caller.scheme}://{self._caller.host}"
+        info = page_info(
+            origin,
+            headers,
+            rules.settings,
+            decision.language,
+            self._feature_phone,
+            self._unseen_policy,
+        )
+        tag = self._tag if self._tag and self._tag.may_run(info) else None
+        if not (decision.links or tag):
+            return body if self.tracking else None
+        sent = received
+        if self.tracking:
+            compress = self._service.compresses and caching.is_anonymous(self._asked, headers)
+            sent = coding_for(self._asked.get("Accept-Encoding", ""), received, compress)
+        opening, unread, cache = (
+            await body.opening(),
+            rules.is_unread(self.page),
+            self._service.edits,
+        )
+        key = decision.digest, info, tag, received, sent, unread
+        edited = cache.get(self.page, opening, key) if body.ended() else None
+        if edited is None:
+            self._editor = self._new_editor(decision.links, info, tag, (received, sent), unread)
+            edited = start_editing(self._editor, body, opening)
+            cache.put(self.page, opening, key, edited)
+        if edited.reason:
+            self.decision = Decision(edited.reason)
+        if edited.body:
+            describe_body(headers, sent, edited.length)
+            if tag:
+                tag.mark(headers)
+        return edited.body
+
+    def _new_editor(
+        self,
+        links: tuple[Link, ...],
+        info: PageInfo,
+        tag: Tag | None,
+        codings: tuple[str, str],
+        unread: bool,
+    ) -> Editor:
+        blocks, script = self.rules.blocks, partial(tag.render, info) if tag else None
+
+        def block(spot: Spot) -> bytes:
+            return blocks.render(links, info, spot, scripted=bool(script and script(spot)))
+
+        placement = placement_for(self.rules.settings.placement, info)
+        return Editor(block if links else None, script, placement, info.xhtml, *codings, unread)
+
+    def _mark_personal(self, status: int, headers: CIMultiDict[str], is_page: bool) -> None:
+        """Every page is private, block or no block, so that all cohorts' browsers cache alike."""
+        self.add_cookie(headers)
+        if status == 304 and self._cookie:
+            caching.make_private(headers, headers.get("ETag"))  # which names the browser's copy
+        elif is_page or self._cookie:
+            digest = self._digest(self.decision or Decision())
+            caching.make_private(headers, caching.wrapped_etag(headers, digest))
+
+    def _digest(self, decision: Decision) -> str:
+        """Of all that we add to the page."""
+        return f"{decision.digest}{self._unseen_policy:d}{self._tag.digest if self._tag else ''}"
+
+    def _is_weak_match(self, headers: MultiMapping[str]) -> bool:
+        """Whether a cache revalidates a page that we edited. It takes a 304's headers for it."""
+        return f"W/{headers.get('ETag')}" in self._asked.get("If-None-Match", "")
+
+    def _is_routers_page(self, headers: MultiMapping[str]) -> bool:
+        """A page that a phone's router fetched has no script, so it must not serve a navigation."""
+        rules, caller = self.rules, self._caller
+        return (
+            headers.get("Content-Type", "").startswith("text/html")
+            and rules.settings.delivery is Delivery.INLINE
+            and (caller.preview or not rules.refuses_client(self._asked, caller))
+            and caching.invites_reuse(headers)
+            and not rules.refuses_page(rules.site.page(caller.target))
+        )
+
+    # After it has gone out
+
+    def _record(self, status: int, decision: Decision, label: Label | None, taken: bool) -> None:
+        """`label` is None for a request that has no line in the journal."""
+        service, host, purpose = self._service, self._caller.host, self.purpose
+        if self._caller.preview:
+            return
+        if label and service.journal and self.tracking and self._pseudonym:
+            record: journal.Record = {
+                "v": journal.VERSION,
+                "time": round(self.tracking.event.time, 6),
+                "event": str(label),
+                "visitor": self._pseudonym,
+                "returned": self._cookie is None,
+                "cohort": _COHORTS.get(self._withheld, Cohort.OBSERVED),
+                "host": host if _HOST.fullmatch(host) else "",
+                "page": self.page,
+                "referer": self._referer,
+                "status": status,
+                "offered": decision.pages,
+                "taken": taken,
+                "credentials": "Authorization" in self._asked,
+                "network": self._network,
+            }
+            if decision.pinned:
+                record["pinned"] = decision.pinned
+            service.journal.add(record)
+        if purpose is Purpose.BACK and label not in (None, Label.BACK):
+            purpose = Purpose.VIEW  # the page was new to this visit
+        service.metrics.count(purpose, status, label, taken, decision.reason)

@@ -1,0 +1,65 @@
+from collections import Counter
+from random import Random
+
+import pytest
+
+from minpath.models.trails.influence import bounded
+from minpath.models.trails.steps import Step, Visit
+
+STRANGER = 4000
+
+
+def visits(networks, pages="/ /a /b"):
+    def visit(network):
+        steps = []
+        for page in pages.split():
+            steps.append(Step(page, 0, steps[-1] if steps else None))
+        return Visit(steps, network=network)
+
+    return [visit(network) for network in networks]
+
+
+def shuffled(items):
+    return Random(1).sample(items, len(items))
+
+
+def kept(traffic):
+    return Counter(visit.network for visit in bounded(traffic))
+
+
+@pytest.mark.parametrize("others", [range(1000), [None] * 1000], ids=["known", "unknown"])
+def test_the_latest_visits_cannot_all_be_one_networks(others):
+    real, made_up = visits(others), visits([STRANGER] * 15)
+    assert bounded(real + made_up) == real + made_up[-2:]
+
+
+def test_a_busy_network_is_thinned_to_its_share_and_not_shut_out():
+    traffic = shuffled(visits([*range(1000), *[STRANGER] * 3000]))
+    counts = kept(traffic)
+    assert 20 <= counts.pop(STRANGER) <= 22
+    assert counts.total() == 1000
+
+
+def test_two_networks_do_not_vouch_for_each_other():
+    counts = kept(shuffled(visits([*range(1000), *[STRANGER, STRANGER + 1] * 3000])))
+    assert max(counts.values()) <= 22
+
+
+def test_a_share_of_the_site_cannot_be_spent_on_one_quiet_page():
+    quiet = visits([*range(50), *[STRANGER] * 60], "/quiet /a /b")
+    assert kept(shuffled(visits(range(3000)) + quiet))[STRANGER] <= 7
+
+
+@pytest.mark.parametrize(
+    "networks",
+    [[1] * 500, [1] * 500 + [2, 3, 4], [1] * 200 + [2] * 200, [None] * 500],
+    ids=["a local trial", "an office", "a front that moved", "a trails file"],
+)
+def test_nothing_is_left_out_without_a_crowd_to_compare_with(networks):
+    traffic = visits(networks)
+    assert bounded(traffic) == traffic
+
+
+def test_visitors_who_all_share_carriers_addresses_count_nearly_in_full():
+    carriers = Random(1).choices(range(20), weights=range(10, 30), k=2000)
+    assert kept(visits(carriers)).total() > 1950

@@ -1,0 +1,1 @@
+"""What the crawl, the log readers and the proxy all need to know about HTTP."""
