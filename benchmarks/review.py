@@ -71,7 +71,7 @@ def main() -> None:
         with timed(f"Index {size.pages:,} pages"):
             index = Index(model, 3, policy).grow()
         with timed(f"Count {size.lines:,} lines"):
-            while counts.read_on(600, model.catalog):
+            while counts.count_new_lines(600, model.catalog):
                 pass
         with timed("Publish the list"):
             published.list_file.write_text("".join(index.lines(counts.totals())))

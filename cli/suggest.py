@@ -109,7 +109,7 @@ def _whole_list(model: SiteModel, earlier: SiteModel | None, settings: Settings)
     rules, totals, since = (settings.shortcuts, settings.policy), Counter[Key](), None
     if settings.data_dir or settings.origin:
         counts = JournalCounts(DataFolder(settings.data_folder).journal)
-        while counts.read_on(settings.idle_minutes * 60, model.catalog):
+        while counts.count_new_lines(settings.idle_minutes * 60, model.catalog):
             pass
         totals, since = counts.totals(), next((day.day for day in counts.by_day()), None)
     offered = Index(earlier, *rules).grow().targets() if earlier else None

@@ -118,7 +118,11 @@ class Checker:
     async def _check(self, page: str, table: CheckTable) -> bool:
         """Gives whether the next check may follow at once."""
         rules, before, awaited = table.rules, table.checks.get(page), page in table.awaited
-        check, answered = await self._ask(page, rules)
+        try:
+            check, answered = await self._ask(page, rules)
+        except Exception:
+            table.retry(page, time.monotonic())
+            raise
         answered = answered and self.table.rules is rules  # new rules may name another door
         table.record(page, check, answered, time.monotonic())
         if answered and check.withdrawn and not (before and before.withdrawn):
@@ -141,15 +145,15 @@ class Checker:
             check = check._replace(withdrawn=objections.WITHDRAWN)
         if found.objection or found.document is None:
             return check, found.has_verdict
-        now = rules.canonical(found.page)
-        if now == page and entry and entry.label:
+        final_page = rules.canonical(found.page)
+        if final_page == page and entry and entry.label:
             return check._replace(label=entry.label_behind(rules.policy.front_door)), True
-        href = Address(now, (split_url(found.reply.url) or ("", check.href))[1]).href
+        href = Address(final_page, (split_url(found.reply.url) or ("", check.href))[1]).href
         home = Address(rules.site.path, rules.site.path)
         # The site's name is taken off a pin's title, and the home page tells what that is.
         front = (await self.inspect(home)).document if page in rules.chosen.pinned else None
         return check._replace(
-            page=now, href=href, label=label_alone(now, found.document, front)
+            page=final_page, href=href, label=label_alone(final_page, found.document, front)
         ), True
 
     def _share(self, page: str) -> None:

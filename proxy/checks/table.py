@@ -84,7 +84,7 @@ class CheckTable:
             return
         if path in self.checks:
             self.offered([] if self._is_held(path) else [path], now)
-        elif path not in self._due and not self._is_busy():
+        elif path not in self._due and not self._too_many_wait():
             self._unknown.append(path)
             self._schedule(path, now)
             if len(self._unknown) > _MOST_UNKNOWN:
@@ -118,7 +118,7 @@ class CheckTable:
             if pinned and before is None:
                 self._set(page, check._replace(withdrawn=""))
             if pinned or page in self.awaited or not _passed(before):
-                self._schedule(page, now + RETRY_S)
+                self.retry(page, now)
             return
         self.awaited.discard(page)
         self._set(page, check)
@@ -130,6 +130,9 @@ class CheckTable:
             self._schedule(page, now + RECHECK_S)
         if self._reached is not None and page in self._reached and not check.withdrawn:
             self._reach(self._links_from(page), now)
+
+    def retry(self, page: str, now: float) -> None:
+        self._schedule(page, now + RETRY_S)
 
     def _set(self, page: str, check: Check) -> None:
         if self.checks.get(page) != check:
@@ -152,9 +155,12 @@ class CheckTable:
     def _is_held(self, page: str) -> bool:
         return self.policy.why_withdrawn(page) == objections.UNCONFIRMED
 
-    def _is_busy(self) -> bool:
-        waits = len(self._unknown) >= _MOST_WAITING and self._unknown[-_MOST_WAITING]
-        return waits in self._due and waits not in self.checks
+    def _too_many_wait(self) -> bool:
+        """Whether the last _MOST_WAITING unknown pages all still wait for their first check."""
+        if len(self._unknown) < _MOST_WAITING:
+            return False
+        oldest = self._unknown[-_MOST_WAITING]
+        return oldest in self._due and oldest not in self.checks
 
     def _take_pins(self) -> None:
         self._renew_policy()

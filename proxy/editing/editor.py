@@ -14,7 +14,7 @@ from minpath.proxy.reasons import Reason
 
 WHOLE_BYTES = 2**20  # a larger page, decoded or not, is streamed
 # A page that has no place for the block for one of these reasons still takes the script.
-_OF_THE_BLOCK_ALONE = frozenset(
+_STILL_TAKES_SCRIPT = frozenset(
     {Reason.NO_MARKER, Reason.CUT_SHORT, Reason.SCAN_LIMIT, Reason.NOT_PUBLIC, Reason.ERROR}
 )
 
@@ -59,7 +59,7 @@ class Editor:
     def declines(self) -> bool:
         """Whether the page is better left as it is, if none of it has gone out yet."""
         reason = self.reason
-        return reason is not None and not (self._tagged and reason in _OF_THE_BLOCK_ALONE)
+        return reason is not None and not (self._tagged and reason in _STILL_TAKES_SCRIPT)
 
     def feed(self, chunk: bytes, last: bool) -> Iterator[bytes]:
         """All that can go out now, in one piece or more of bounded cost. Raises BrokenCoding."""

@@ -65,7 +65,7 @@ class JournalCounts:
         self._journal, self._kept = journal, kept
         self._recent: dict[str, tuple[list[Event], list[Key]]] = {}  # the longest idle first
 
-    def read_on(self, idle_s: float, catalog: Catalog) -> bool:
+    def count_new_lines(self, idle_s: float, catalog: Catalog) -> bool:
         """Count a batch of new lines. Gives False if there was no news."""
         files = journal_files(self._journal)
         if self._forget_all_but(files):

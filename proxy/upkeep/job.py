@@ -29,6 +29,7 @@ from minpath.proxy.tasks import log_to_stderr
 from minpath.proxy.upkeep.counts import JournalCounts, views_in
 from minpath.proxy.upkeep.index import Index
 from minpath.proxy.upkeep.published import (
+    RETRY_S,
     Orders,
     Published,
     ReportSummary,
@@ -64,6 +65,7 @@ class Upkeep:
         self._children: dict[str, BaseProcess] = {}
         self._has_news, self._publish_at = True, 0.0
         self._report_at = time.monotonic() + _FIRST_REPORT_S
+        self._retry_at: dict[str, float] = {}
 
     def follow(self, orders: Orders) -> None:
         old, self._orders = self._orders, orders
@@ -73,12 +75,27 @@ class Upkeep:
             self._index, self._has_news, self._publish_at = self._new_index(), True, 0.0
 
     def round(self) -> bool:
-        """Gives whether more work is waiting."""
+        """Gives whether more work is waiting. A chore that fails does not stop the others."""
+        busy = False
+        for chore in (self._keep_list, self._train_if_due, self._report_if_due):
+            if time.monotonic() < self._retry_at.get(chore.__name__, 0):
+                continue
+            try:
+                busy |= bool(chore())
+            except Exception as error:
+                self._retry_at[chore.__name__] = time.monotonic() + RETRY_S
+                print(
+                    " ".join(str(error).split()) or repr(error), flush=True
+                )  # for the status page
+        return busy
+
+    def _keep_list(self) -> bool:
+        self._out.path.mkdir(mode=0o700, exist_ok=True)  # an operator may delete it
         settings, catalog = (
             self._orders.settings,
             self._model.catalog if self._model else NO_CATALOG,
         )
-        busy = self._counts.read_on(settings.idle_minutes * 60, catalog)
+        busy = self._counts.count_new_lines(settings.idle_minutes * 60, catalog)
         if not self._index.complete:
             busy = True
             if self._index.grow(_PAGES_A_ROUND).complete:
@@ -86,8 +103,6 @@ class Upkeep:
         self._has_news |= busy
         if self._has_news and time.monotonic() >= self._publish_at:
             self._publish(catalog)
-        self._train_if_due()
-        self._report_if_due()
         return busy and not (self._index.complete and self._counts.caught_up)
 
     def _publish(self, catalog: Catalog) -> None:
@@ -194,27 +209,26 @@ class Upkeep:
 
 
 def main() -> None:
-    """Orders come as lines of JSON on standard input, which ends when the worker does."""
+    """Orders come as lines of JSON on standard input, which ends when the worker does.
+
+    Each line of standard output is a problem.
+    """
     log_to_stderr()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the proxy, which then ends us
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""
-    try:
-        for left in (*published.path.glob("ledger.*"), *published.path.glob(".*.tmp")):
-            left.unlink()  # by 0.2.0, or by a process that was killed
-        while True:
-            if select.select([0], [], [], 0 if busy else _ROUND_S)[0]:
-                if not (data := os.read(0, 1 << 16)):
-                    return
-                *lines, unread = (unread + data).split(b"\n")
-                for orders in map(Orders.model_validate_json, lines[-1:]):
-                    upkeep = upkeep or Upkeep(published, orders)
-                    upkeep.follow(orders)
-            busy = upkeep is not None and upkeep.round()
-    except OSError as error:
-        print(error)  # for the status page
-        sys.exit(1)
+    for left in (*published.path.glob("ledger.*"), *published.path.glob(".*.tmp")):
+        left.unlink()  # by 0.2.0, or by a process that was killed
+    while True:
+        if select.select([0], [], [], 0 if busy else _ROUND_S)[0]:
+            if not (data := os.read(0, 1 << 16)):
+                return
+            *lines, unread = (unread + data).split(b"\n")
+            for orders in map(Orders.model_validate_json, lines[-1:]):
+                upkeep = upkeep or Upkeep(published, orders)
+                upkeep.follow(orders)
+        busy = upkeep is not None and upkeep.round()
 
 
 if __name__ == "__main__":

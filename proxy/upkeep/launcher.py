@@ -16,12 +16,11 @@ from subprocess import PIPE
 
 from minpath.proxy.shortcuts.live_rules import LiveRules
 from minpath.proxy.shortcuts.rules import Rules
-from minpath.proxy.upkeep.published import Orders, Published
+from minpath.proxy.upkeep.published import RETRY_S, Orders, Published
 from minpath.reports.settings import ReportSettings
 from minpath.training.retraining.folder import DataFolder
 
 _DELAY_S = 3  # after the start, which has better uses for the processor
-_RETRY_S = 30
 _NICENESS = 10
 
 log = logging.getLogger(__name__)
@@ -29,11 +28,16 @@ log = logging.getLogger(__name__)
 
 class Launcher:
     def __init__(self, live: LiveRules, data: DataFolder) -> None:
-        self.problem = ""
+        self._problem, self._problem_until = "", 0.0
         self._live, self._data = live, data
         self._scratch: Path | None = None
         self._orders: tuple[Rules, Orders] | None = None
         self._start_at = time.monotonic() + (_DELAY_S if live.rules.settings.model else 0)
+
+    @property
+    def problem(self) -> str:
+        """The latest, until the next try has had the time to fail too."""
+        return self._problem if time.monotonic() < self._problem_until else ""
 
     @cached_property
     def published(self) -> Published:
@@ -78,18 +82,22 @@ class Launcher:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 failure = await self._run(folder, lock.fileno())
         except BlockingIOError:
-            self.problem, self._start_at = "", time.monotonic() + 1
+            self._start_at = time.monotonic() + 1
             return
         except OSError as error:
             failure = str(error)
-        problem = f"The list, the report and training cannot be kept up: {failure}"
-        if problem != self.problem:
-            log.warning("%s", problem)
-        self.problem, self._start_at = problem, time.monotonic() + _RETRY_S
+        self._note(failure)
+        self._start_at = time.monotonic() + RETRY_S
 
     def close(self) -> None:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _note(self, failure: str) -> None:
+        problem = f"Background work failed, and will be tried again: {failure}"
+        if problem != self.problem:
+            log.warning("%s", problem)
+        self._problem, self._problem_until = problem, time.monotonic() + RETRY_S + _DELAY_S
 
     def _folder(self) -> Path:
         """It may have been deleted since."""
@@ -104,7 +112,7 @@ class Launcher:
         )
         assert process.stdin is not None
         assert process.stdout is not None
-        sent, started = None, time.monotonic()
+        sent = None
         try:
             with suppress(ProcessLookupError):
                 os.setpriority(os.PRIO_PROCESS, process.pid, min(19, os.nice(0) + _NICENESS))
@@ -112,12 +120,13 @@ class Launcher:
                 if sent is not self.orders and not process.stdin.is_closing():
                     sent = self.orders
                     process.stdin.write(f"{sent.model_dump_json()}\n".encode())
-                if time.monotonic() > started + _DELAY_S:
-                    self.problem = ""
-                await asyncio.sleep(0.2)
+                with suppress(TimeoutError):
+                    if line := await asyncio.wait_for(process.stdout.readline(), 0.2):
+                        self._note(line.decode(errors="replace").strip())
+                    else:
+                        await process.wait()
         finally:
             if process.returncode is None:
                 process.terminate()
                 await process.wait()
-        said = (await process.stdout.read()).decode(errors="replace").strip()
-        return said or f"it ended with status {process.returncode}."
+        return f"it ended with status {process.returncode}."

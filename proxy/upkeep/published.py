@@ -14,6 +14,8 @@ from minpath.proxy.upkeep.counts import Day, journal_files
 from minpath.training.libraries import can_train
 from minpath.training.retraining.folder import bytes_in
 
+RETRY_S = 30  # after the upkeep, or one of its chores, has failed
+
 
 class Orders(BaseModel):
     """A worker sends these at the start, and again whenever its settings or its model change."""

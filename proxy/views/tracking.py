@@ -20,8 +20,8 @@ class Tracking:
     def __init__(self, rules: Rules, store: Store, event: Event, identity: str | None) -> None:
         self.event = event
         self._rules, self._store, self._key = rules, store, f"visitor:{identity}"
-        self._prompt: Lookup | None = None  # the visitor's entries, or none if the store is late
-        self._late: Lookup | None = None  # the same, however long it takes
+        self._timely_lookup: Lookup | None = None  # gives no entries if the store is late
+        self._full_lookup: Lookup | None = None  # gives them however long it takes
         self._entries: list[str] = []  # that the journey was made from
         self._journey: Journey | None = None
         self._stood_on: Step | None = None  # before this request
@@ -33,12 +33,12 @@ class Tracking:
             self._store.write(self._key, entry_of(self.event, Label.POST))
         elif not self.event.hide:
             self._stored = "" if prefetch else entry_of(self.event, self._label)
-            self._late = asyncio.get_running_loop().create_future()
-            self._prompt = self._store.read(self._key, self._stored, self._late)
+            self._full_lookup = asyncio.get_running_loop().create_future()
+            self._timely_lookup = self._store.read(self._key, self._stored, self._full_lookup)
 
     async def journey(self) -> Journey:
         """The visitor's recent steps, this one included."""
-        return self._journey_after(await self._prompt if self._prompt else [])
+        return self._journey_after(await self._timely_lookup if self._timely_lookup else [])
 
     def conclude(
         self, status: int, offered: tuple[str, ...], then: Callable[[Label | None, bool], None]
@@ -47,13 +47,13 @@ class Tracking:
 
         The label is None for a Back that the list already holds.
         """
-        if self._late is not None and not self._late.done():
+        if self._full_lookup is not None and not self._full_lookup.done():
             self._amend(status, offered, self._label)  # the next page must learn what was offered
-            self._late.add_done_callback(lambda _: self.conclude(status, offered, then))
+            self._full_lookup.add_done_callback(lambda _: self.conclude(status, offered, then))
         elif self.event.post or self.event.hide:
             then(self._label, False)
         else:
-            step = self._journey_after(self._late.result() if self._late else []).here
+            step = self._journey_after(self._full_lookup.result() if self._full_lookup else []).here
             label, taken = self._judge(step, status)
             self._amend(status, offered, label)
             known = step is not None and step is self._stood_on and {*offered} <= {*step.offered}

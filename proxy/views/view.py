@@ -30,6 +30,7 @@ from minpath.proxy.editing.scanner import Spot
 from minpath.proxy.editing.script import Tag, saves_data
 from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.forwarding.callers import Caller
+from minpath.proxy.forwarding.origin import FAILURES
 from minpath.proxy.forwarding.relay import Body, Source
 from minpath.proxy.reasons import IN_THE_PAGE, Reason
 from minpath.proxy.settings import Mode
@@ -61,7 +62,7 @@ class View:
     _has_cookie = False  # it came with the request, or has gone out with the reply
     _tag: Tag | None = None  # None if the page gets no script
     _feature_phone = _unseen_policy = False
-    _held: caching.Validator | None = None  # the browser's copy, if its block is still right
+    _browser_copy: caching.Validator | None = None  # if its block is still right
     _editor: Editor | None = None
 
     def __init__(self, service: ShortcutService, request: web.BaseRequest, caller: Caller) -> None:
@@ -74,7 +75,7 @@ class View:
         try:
             rules, caller = self.rules, self._caller
             if rules.settings.delivery is Delivery.SCRIPT and self._method != "POST":
-                self._begin_shared()
+                self._begin_script_delivery()
                 return
             purpose = purpose_of(self._method, self._asked, frames_too=caller.preview)
             if purpose is Purpose.OTHER or not caller.target.startswith("/"):
@@ -129,15 +130,21 @@ class View:
         self.notice(status, headers)
         if not self.page or self.purpose is Purpose.POST:
             return body
-        if status == 304 and self._held:
+        if status == 304 and self._browser_copy:
             headers.popall("Content-Length", None)
             self.add_cookie(headers)
-            caching.make_private(headers, self._held.etag())
+            caching.make_private(headers, self._browser_copy.etag())
             return body
         if reason := hands_off(self.page, status, headers):
             self.decision = Decision(reason)
             return body
-        edited = await self._edited(status, headers, body)
+        try:
+            edited = await self._edited(status, headers, body)
+        except FAILURES:  # of the origin, while its body was read
+            raise
+        except Exception:
+            log.exception("Editing a page failed.")
+            edited, self.decision = None, Decision(Reason.ERROR)
         if self.tracking:
             self._mark_personal(status, headers, is_page=edited is not None)
         elif edited or (status == 304 and self._is_weak_match(headers)):
@@ -187,7 +194,7 @@ class View:
 
     # Before the origin is asked
 
-    def _begin_shared(self) -> None:
+    def _begin_script_delivery(self) -> None:
         """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
         rules, caller = self.rules, self._caller
         off = rules.settings.mode is Mode.OFF or rules.refuses_host(caller.host, caller.local)
@@ -218,8 +225,8 @@ class View:
         identity, lifetime_s = cookie.new_identity(), rules.settings.cookie_days * 86400 or None
         self._cookie = cookie.set_cookie(identity, secure, lifetime_s, rules.site.path)
         # Coming from one of our pages without a cookie most likely means that cookies are off.
-        refuses = self._referer.startswith("/") and self.purpose is not Purpose.PREFETCH
-        return None if refuses else identity
+        cookies_seem_off = self._referer.startswith("/") and self.purpose is not Purpose.PREFETCH
+        return None if cookies_seem_off else identity
 
     def _choose_script(self) -> None:
         rules, caller, settings = self.rules, self._caller, self.rules.settings
@@ -239,7 +246,7 @@ class View:
             for name in caching.CONDITIONS:
                 headers.popall(name, None)
         if ours and ours.block == self._digest(await self.decide()):
-            headers[ours.condition], self._held = ours.value, ours
+            headers[ours.condition], self._browser_copy = ours.value, ours
 
     # When its reply has come
 

@@ -8,7 +8,7 @@ const TIMEOUT_MS = 5000;
 const LONGEST_URL = 3000;
 const NO_BLOCK = { block: null };
 
-// As in training/crawl/document.py: a log-in box in the frame of every page does not count.
+// As in training/crawl/reader.py: a log-in box in the frame of every page does not count.
 const CARD =
   "[autocomplete*=cc-number i],[name*=cardnumber i],[name*=card_number i],[name*=card-number i]";
 const FRAME =

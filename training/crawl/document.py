@@ -66,19 +66,21 @@ class Document:
     def links(self) -> Iterator[Anchor]:
         nofollow = not self._robots.isdisjoint({"nofollow", "none"})
         urls: dict[str, str] = {}  # an index page links to the same few pages thousands of times
-        for said, content in self._page.links:
-            reference, _, fragment = (said.get("href") or said.get("src") or "").partition("#")
+        for attributes, content in self._page.links:
+            reference, _, fragment = (
+                attributes.get("href") or attributes.get("src") or ""
+            ).partition("#")
             if not reference.strip():
                 continue
             if reference not in urls:
                 urls[reference] = absolute(reference, self._base)
             text = content.words or tidy_text(
-                said.get("aria-label", "").strip() or content.alt or ""
+                attributes.get("aria-label", "").strip() or content.alt or ""
             )
             unfollowed = ""
-            if _acts(said) or names_action(text):
+            if _acts(attributes) or names_action(text):
                 unfollowed = objections.ACTION
-            elif nofollow or "nofollow" in said.get("rel", "").lower():
+            elif nofollow or "nofollow" in attributes.get("rel", "").lower():
                 unfollowed = objections.NOFOLLOW
             # The text of a link to a section does not name the page.
             yield Anchor(urls[reference], "" if fragment else text, unfollowed)

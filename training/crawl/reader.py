@@ -1,7 +1,7 @@
 """One pass over a page's HTML, which notes its links, names and fields."""
 
 import re
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping
 
 from lxml import etree
@@ -11,11 +11,33 @@ from minpath.training.http.clients import CRAWLER_NAME
 _CARD_NAME = re.compile(r"card[_-]?number")
 _FRAME_TAGS = frozenset({"header", "nav", "aside", "footer", "dialog"})
 _FRAME_ROLES = frozenset({"banner", "navigation", "complementary", "contentinfo", "dialog"})
-# libxml2 ignores these end tags while a <div> or a table is open inside them, and a browser obeys
-# them. So each gets a mark before it, which the parser does report.
-_BLOCK_END = re.compile(rb"(?i)</(header|nav|aside|footer|dialog|section|article|main|ul)(?=[\s>])")
-_END_MARK = "data-minpath-end"
-_NEAR = 64  # the open elements that are searched, so that deep nesting costs no more
+_RAW_TEXT = frozenset(
+    {"script", "style", "title", "textarea", "iframe", "xmp", "noembed", "noframes"}
+)
+_VOID = frozenset(
+    {
+        "area",
+        "base",
+        "br",
+        "col",
+        "embed",
+        "frame",
+        "hr",
+        "img",
+        "input",
+        "link",
+        "meta",
+        "source",
+        "track",
+        "wbr",
+    }
+)
+_END_IS_OPTIONAL = frozenset({"p", "li", "dd", "dt", "td", "th", "tr"})
+# libxml2 does not nest elements as a browser does: it ignores </header> while a <div> is open in
+# it, for one. So each end tag is turned into a marked <br>, and the reader does the nesting.
+_END_TAG = re.compile(rf"</(?!(?:{'|'.join(_RAW_TEXT)})\b)(?=[a-z])", re.IGNORECASE)
+_END_ATTRIBUTE = "data-minpath-end"
+_END_MARK = f"<br {_END_ATTRIBUTE}="
 _LONGEST_TEXT = 300
 
 
@@ -27,7 +49,7 @@ class ElementText:
 
     @property
     def words(self) -> str:
-        return tidy_text(self.raw)
+        return tidy_text(self.raw.replace(_END_MARK, "</"))  # in a title, an end tag is text
 
 
 class PageReader:
@@ -42,37 +64,49 @@ class PageReader:
         self.passwords: list[tuple[set[str], bool]] = []  # as in PasswordForm
         self.asks_user_name = self.asks_payment = False
         self._open: list[str] = []
+        self._inside: Counter[str] = Counter()  # the open elements, by name
         # The rest go by the depth of the open element that they are about.
         self._unseen: int | None = None  # our own block, or a template
         self._frames: list[int] = []
         self._texts: dict[str, tuple[int, ElementText]] = {}  # by tag, as a new link ends the last
         self._form: tuple[int, set[str]] | None = None
 
-    def start(self, tag: str, said: Mapping[str, str]) -> None:
-        depth = len(self._open)
-        self._open.append(tag)
-        if self._unseen is not None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if _END_ATTRIBUTE in attributes:
+            self._close(attributes[_END_ATTRIBUTE].lower())
             return
-        if tag == "template" or said.get("id") == "minpath":
+        depth = len(self._open)
+        if self._unseen is None and (tag == "template" or attributes.get("id") == "minpath"):
             self._unseen = depth
-        elif _END_MARK in said:
-            self._end_frames(said[_END_MARK].lower())
-        else:
-            if tag in _FRAME_TAGS or said.get("role") in _FRAME_ROLES:
+        if self._unseen is None:
+            has_role = attributes.get("role") in _FRAME_ROLES and tag not in _END_IS_OPTIONAL
+            if tag in _FRAME_TAGS or has_role:
                 self._frames.append(depth)
-            self._note(tag, said, depth)
+            self._note(tag, attributes, depth)
+        self._open.append(tag)
+        self._inside[tag] += 1
+        if tag in _VOID:
+            self._close(tag)
 
     def end(self, tag: str) -> None:
-        self._open.pop()
-        depth = len(self._open)
-        if self._unseen == depth:
-            self._unseen = None
-        if self._frames and self._frames[-1] == depth:
-            self._frames.pop()
-        if tag in self._texts and self._texts[tag][0] == depth:
-            del self._texts[tag]
-        if self._form and self._form[0] == depth:
-            self._form = None
+        if tag in _RAW_TEXT:
+            self._close(tag)
+
+    def _close(self, tag: str) -> None:
+        """The innermost open element of this name, and all that is open inside it."""
+        closed = ""
+        while self._inside[tag] and closed != tag:
+            closed = self._open.pop()
+            self._inside[closed] -= 1
+            depth = len(self._open)
+            if self._unseen == depth:
+                self._unseen = None
+            if self._frames and self._frames[-1] == depth:
+                self._frames.pop()
+            if closed in self._texts and self._texts[closed][0] == depth:
+                del self._texts[closed]
+            if self._form and self._form[0] == depth:
+                self._form = None
 
     def data(self, data: str) -> None:
         for _, text in self._texts.values() if self._unseen is None else ():
@@ -82,46 +116,42 @@ class PageReader:
     def close(self) -> None:
         pass
 
-    def _is_inside(self, tag: str) -> bool:
-        return tag in self._open[-_NEAR:]
-
-    def _end_frames(self, tag: str) -> None:
-        """If unsure, end them all: a password field is then taken for the page's own."""
-        near = self._open[-_NEAR:][::-1]
-        if tag in near or len(near) == _NEAR:
-            depth = len(self._open) - 1 - near.index(tag) if tag in near else 0
-            del self._frames[bisect_left(self._frames, depth) :]
-
-    def _note(self, tag: str, said: Mapping[str, str], depth: int) -> None:
-        if tag in ("a", "area", "frame") and ("src" if tag == "frame" else "href") in said:
-            self.links.append((said, text := ElementText(said.get("alt"))))
+    def _note(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
+        if tag in ("a", "area", "frame") and ("src" if tag == "frame" else "href") in attributes:
+            self.links.append((attributes, text := ElementText(attributes.get("alt"))))
             self._texts[tag] = depth, text
-        elif tag in ("title", "h1") and tag not in self.names and not self._is_inside("svg"):
+        elif tag in ("title", "h1") and tag not in self.names and not self._inside["svg"]:
             self._texts[tag] = depth, self.names.setdefault(tag, ElementText())
-        elif tag in ("img", "script", "iframe", "source") and "src" in said:
-            self.sources.add(said["src"].strip())
+        elif tag in ("img", "script", "iframe", "source") and "src" in attributes:
+            self.sources.add(attributes["src"].strip())
         elif tag == "form":
             self._form = self._form or (depth, set())
         elif tag == "input":
-            self._note_field(said)
-        elif tag == "meta" and not self._is_inside("noscript"):
-            if said.get("name", "").lower() in ("robots", CRAWLER_NAME):
-                self.robots.append(said.get("content", "").lower())
-            if said.get("http-equiv", "").lower() == "refresh" and "content" in said:
-                self.first.setdefault("refresh", said["content"].strip())
+            self._note_field(attributes)
+        elif tag == "meta" and not self._inside["noscript"]:
+            if attributes.get("name", "").lower() in ("robots", CRAWLER_NAME):
+                self.robots.append(attributes.get("content", "").lower())
+            if attributes.get("http-equiv", "").lower() == "refresh" and "content" in attributes:
+                self.first.setdefault("refresh", attributes["content"].strip())
         elif tag == "html":
-            self.first.setdefault("language", said.get("lang") or said.get("xml:lang", ""))
-        elif tag == "base" and "href" in said:
-            self.first.setdefault("base", said["href"].strip())
+            self.first.setdefault(
+                "language", attributes.get("lang") or attributes.get("xml:lang", "")
+            )
+        elif tag == "base" and "href" in attributes:
+            self.first.setdefault("base", attributes["href"].strip())
         elif (
-            tag == "link" and "href" in said and "canonical" in said.get("rel", "").lower().split()
+            tag == "link"
+            and "href" in attributes
+            and "canonical" in attributes.get("rel", "").lower().split()
         ):
-            self.first.setdefault("canonical", said["href"].strip())
-        if "alt" in said and "a" in self._texts and self._texts["a"][1].alt is None:
-            self._texts["a"][1].alt = said["alt"]
+            self.first.setdefault("canonical", attributes["href"].strip())
+        if "alt" in attributes and "a" in self._texts and self._texts["a"][1].alt is None:
+            self._texts["a"][1].alt = attributes["alt"]
 
-    def _note_field(self, said: Mapping[str, str]) -> None:
-        kind, name, fills = (said.get(key, "").lower() for key in ("type", "name", "autocomplete"))
+    def _note_field(self, attributes: Mapping[str, str]) -> None:
+        kind, name, fills = (
+            attributes.get(key, "").lower() for key in ("type", "name", "autocomplete")
+        )
         fields = self._form[1] if self._form else set()
         if kind not in ("hidden", "submit"):
             fields.add(name or kind)
@@ -133,7 +163,7 @@ class PageReader:
 
 def read_page(text: str) -> PageReader:
     page = PageReader()
-    marked = _BLOCK_END.sub(rb"<br %b=\1>\g<0>" % _END_MARK.encode(), text.encode(errors="replace"))
+    marked = _END_TAG.sub(_END_MARK, text).encode(errors="replace")
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
     etree.fromstring(marked or b" ", parser)
     return page

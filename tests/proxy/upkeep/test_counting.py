@@ -40,7 +40,7 @@ def start(tmp_path):
 
 
 def count(counts):
-    while counts.read_on(600, Catalog.of_pages(())):
+    while counts.count_new_lines(600, Catalog.of_pages(())):
         pass
     return counts.by_day()
 

@@ -24,3 +24,10 @@ def test_whatever_a_page_holds_its_hrefs_are_plain_paths_on_this_site(pieces, ch
             assert address.href.startswith("/")
             assert not address.href.startswith("//")
             assert all("!" <= character <= "~" and character != "\\" for character in address.href)
+
+
+def test_names_end_at_their_own_end_tags():
+    page = b"<title>On </ul></title><h1><p>Lists</p></h1>x<a href=/a><table><tr><td>B</table></a>y"
+    document = Document(page, CIMultiDict(), "http://shop.example/")
+    assert (document.title, document.heading) == ("On </ul>", "Lists")
+    assert [link.text for link in document.links()] == ["B"]
