@@ -65,12 +65,16 @@ def load_model(path: Path) -> SiteModel:
             f"Cannot read the model file {path} ({error.strerror}): "
             "check the path, or make one with minpath train."
         ) from None
+    return parse_model(data, str(path))
+
+
+def parse_model(data: bytes, where: str) -> SiteModel:
     try:
         with zipfile.ZipFile(BytesIO(data)) as archive:
-            return _read(archive, _version(archive, path))
+            return _read(archive, _version(archive, where))
     except _DAMAGE as error:
         raise MinPathError(
-            f"{path} is damaged or is not a model file: make a new one with minpath train."
+            f"{where} is damaged or is not a model file: make a new one with minpath train."
         ) from error
 
 
@@ -114,13 +118,13 @@ def _npy(array: np.ndarray) -> bytes:
     return buffer.getvalue()
 
 
-def _version(archive: zipfile.ZipFile, path: Path) -> int:
+def _version(archive: zipfile.ZipFile, where: str) -> int:
     header = json.loads(archive.read("format.json"))
     if header["format"] != FORMAT:
         raise ValueError("another program's archive")
     if header["version"] > VERSION:
         raise MinPathError(
-            f"{path} is a version {header['version']} model file and this minpath reads up to "
+            f"{where} is a version {header['version']} model file and this minpath reads up to "
             f"version {VERSION}: upgrade minpath, or train again."
         )
     return int(header["version"])

@@ -1,11 +1,13 @@
-"""Following the config file and the model file. What is wrong in either leaves the old in force."""
+"""Following the config file and each source. What is wrong in one leaves the old in force."""
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from minpath.models.errors import MinPathError
-from minpath.models.offers.model_file import load_model
+from minpath.models.offers.model_file import load_model, parse_model
 from minpath.proxy.config import Config
 from minpath.proxy.settings import NEED_A_RESTART, Settings
 from minpath.proxy.shortcuts.rules import Rules
@@ -14,6 +16,19 @@ from minpath.training.retraining.folder import DataFolder
 POLL_EVERY_S = 0.5
 
 log = logging.getLogger(__name__)
+
+
+class Source(NamedTuple):
+    """Something that Rules are made from, besides the settings."""
+
+    file: Callable[[DataFolder], Path]
+    parse: Callable[[bytes, str], Any]  # is told where the bytes are from, for its MinPathError
+
+
+# Each name is also an argument of Rules, which is left out while there is no such file.
+SOURCES = {
+    "model": Source(lambda folder: folder.model, parse_model),
+}
 
 
 class _Watched:
@@ -51,13 +66,24 @@ class LiveRules:
         self._config_file = _Watched(config.file)
         self._asked_to_reload = False
         settings = config.load()
-        learned = DataFolder(settings.data_folder).model if learns and not settings.model else None
-        self._model_file = _Watched(settings.model or learned)
-        self.model_version = ""  # differs whenever the model does
-        self.rules = Rules(settings, load_model(settings.model) if settings.model else None)
-        self._note_version()
-        if learned is not None and os.path.exists(learned):
-            self._reload_model(learned)  # if it is damaged, the next training replaces it
+        folder = DataFolder(settings.data_folder)
+        self.files = {name: one.file(folder) for name, one in SOURCES.items() if learns}
+        if settings.model:
+            self.files["model"] = settings.model
+        self._watched = {name: _Watched(path) for name, path in self.files.items()}
+        self.versions: dict[str, str] = {}  # each differs whenever its source does
+        self._values: dict[str, Any] = {"model": None}
+        if settings.model:  # one that is named must be sound, whereas training replaces its own
+            self._values["model"] = load_model(settings.model)
+            self.versions["model"] = str(self._watched["model"].acted_on)
+        self.rules = Rules(settings, **self._values)
+        for name, path in self.files.items():
+            if name not in self.versions and os.path.exists(path):
+                self._reload_file(name)
+
+    @property
+    def model_version(self) -> str:
+        return self.versions.get("model", "")
 
     def reload_soon(self) -> None:
         self._asked_to_reload = True
@@ -66,15 +92,26 @@ class LiveRules:
         asked, self._asked_to_reload = self._asked_to_reload, False
         if self._config_file.changed() or asked:
             self._reload_settings()
-        if self._model_file.changed() and self._model_file.path:
-            self._reload_model(self._model_file.path)
+        for name, watched in self._watched.items():
+            if watched.changed():
+                self._reload_file(name)
+
+    def take(self, name: str, data: bytes, where: str, version: str) -> None:
+        """Put a source's new content in force, unless it is damaged."""
+        try:
+            self._use({**self._values, name: SOURCES[name].parse(data, where)}, name, version)
+        except MinPathError as error:
+            self._refuse_source(name, str(error))
+            return
+        if name == "model" and (model := self.rules.model):
+            self._say(logging.INFO, f"Serving the model in {where}, from {model.trails:,} trails.")
 
     def _reload_settings(self) -> None:
         old = self.rules.settings
         try:
             new = self._config.load()
             fixed = {key: getattr(old, key) for key in _differing(old, new) & NEED_A_RESTART}
-            self.rules = Rules(new.model_copy(update=fixed), self.rules.model)
+            self.rules = Rules(new.model_copy(update=fixed), **self._values)
         except MinPathError as error:
             self._refuse("config", f"{error} The old settings stay.")
             return
@@ -84,22 +121,27 @@ class LiveRules:
         changed = ", ".join(sorted(_differing(old, self.rules.settings))) or "none"
         self._say(logging.INFO, f"Reloaded the settings. Changed: {changed}.")
 
-    def _reload_model(self, path: Path) -> None:
+    def _reload_file(self, name: str) -> None:
+        path = self.files[name]
         try:
-            model = load_model(path)
-            rules = Rules(self.rules.settings, model)
-            self._note_version()
-            self.rules = rules
-        except MinPathError as error:
-            self._refuse(
-                "model", f"{error} The old model stays." if self.rules.model else str(error)
-            )
+            data = path.read_bytes()
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and name != "model":
+                self._use({key: one for key, one in self._values.items() if key != name}, name, "")
+            else:
+                self._refuse_source(name, f"Cannot read {path} ({error.strerror}).")
         else:
-            self.problems.pop("model", None)
-            self._say(logging.INFO, f"Serving the model in {path}, from {model.trails:,} trails.")
+            self.take(name, data, str(path), str(self._watched[name].acted_on))
 
-    def _note_version(self) -> None:
-        self.model_version = str(self._model_file.acted_on)
+    def _use(self, values: dict[str, Any], name: str, version: str) -> None:
+        rules = Rules(self.rules.settings, **values)
+        self._values, self.versions[name] = values, version
+        self.rules = rules
+        self.problems.pop(name, None)
+
+    def _refuse_source(self, name: str, problem: str) -> None:
+        stays = "The old model stays." if name == "model" else "What was read before stays."
+        self._refuse(name, f"{problem} {stays}" if self._values.get(name) else problem)
 
     def _refuse(self, source: str, problem: str) -> None:
         self.problems[source] = problem
