@@ -66,8 +66,10 @@ class LiveRules:
         self._config_file = _Watched(config.file)
         self._asked_to_reload = False
         settings = config.load()
-        folder = DataFolder(settings.data_folder)
-        self.files = {name: one.file(folder) for name, one in SOURCES.items() if learns}
+        self.files: dict[str, Path] = {}
+        if learns:
+            folder = DataFolder(settings.data_folder)
+            self.files = {name: source.file(folder) for name, source in SOURCES.items()}
         if settings.model:
             self.files["model"] = settings.model
         self._watched = {name: _Watched(path) for name, path in self.files.items()}
