@@ -23,10 +23,10 @@ from tests.support.newspaper import BLOCK, TAG
 from tests.support.programs import free_port
 
 ORIGINS = {
-    "static": "",
-    "gzipped": "gzip_static on; root {packed};",
     # In the head, as a nonce is, so that no long start of the page stays the same.
     "different": "sub_filter <head> '<head><!-- $request_id -->';",
+    "static": "",
+    "gzipped": "gzip_static on; root {packed};",
 }
 PASS = (
     'proxy_pass http://site; proxy_http_version 1.1; proxy_set_header Connection "";'
@@ -39,7 +39,7 @@ class Runner(NamedTuple):
     """A server, what its visitors ask for, and the blocks that they must get."""
 
     server: rig.Server
-    blocks: str = "none"  # or "all", or "due" for those that the model gives
+    blocks: str = "none"  # or "all", or "due" for those that the model gives, or "any"
     asks: str = "page"
     agent: str = PHONE_AGENT
 
@@ -56,6 +56,14 @@ class Bench:
 
     def minpath(self, origin, *options):
         return rig.proxy(self.folder, origin.port, self.model, "--redis", self._redis, *options)
+
+    def other_build(self, origin):
+        """With a model that it trained itself, on the same walks."""
+        command, kept = [self.options.against], self.options.model
+        path = (kept or self.model).with_suffix(".other.npz")
+        model = docs_site.model(self.folder, path, command)
+        redis = ("--redis", self._redis, "--redis-prefix", "other")
+        return rig.proxy(self.folder, origin.port, model, *redis, minpath=command)
 
     def nginx(self, origin, directives=""):
         location = f"location / {{ {PASS} {directives} }}"
@@ -79,6 +87,8 @@ class Bench:
 
     def _check_blocks(self, name, runner, done):
         views = sum(done.views)
+        if runner.blocks == "any":
+            return
         if runner.blocks == "due":
             due = self.crowd.blocks_due(done.views)
         else:
@@ -120,14 +130,19 @@ def _addition(ours):
 
 def walk(bench):
     for kind in bench.options.origins:
-        with bench.origin(kind) as origin, bench.minpath(origin) as ours:
+        with ExitStack() as stack:
+            origin = stack.enter_context(bench.origin(kind))
+            ours = stack.enter_context(bench.minpath(origin))
             # nginx gets the cheapest edit: one, early in the page, after which it stops looking.
             # sub_filter cannot read gzip, so it asks the origin for plain text.
             edit = f"sub_filter </head> '{_addition(ours)}</head>';"
             edit += "gzip on; proxy_set_header Accept-Encoding '';"
-            with bench.nginx(origin, edit) as nginx:
-                runners = {"minpath": Runner(ours, "due"), "nginx": Runner(nginx, "all")}
-                bench.compare(f"The walk, origin: {kind}", runners)
+            nginx = stack.enter_context(bench.nginx(origin, edit))
+            runners = {"minpath": Runner(ours, "due"), "nginx": Runner(nginx, "all")}
+            if bench.options.against:
+                other = stack.enter_context(bench.other_build(origin))
+                runners["the other build"] = Runner(other, "any")
+            bench.compare(f"The walk, origin: {kind}", runners)
             print(f"minpath's memory: {ours.megabytes('VmHWM'):.0f} MB at its peak")
 
 
@@ -195,6 +210,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--origins", nargs="+", choices=ORIGINS, default=list(ORIGINS))
     parser.add_argument("--model", type=Path, help="where to keep the model for the next run")
+    parser.add_argument("--against", help="the minpath command of another build, for the walk")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, rig.redis(free_port()) as redis:
         folder = Path(name)

@@ -88,12 +88,12 @@ def write_log(path, count=10_000):
                 referer = f"http://docs.example{page}"
 
 
-def model(folder, path=None):
+def model(folder, path=None, minpath=MINPATH):
     """The default model, trained now unless `path` holds one from an earlier run."""
     log, path = folder / "simulated.log", path or folder / "model.npz"
     if not path.exists():
         write_log(log)
         with origin(folder) as site:
             options = ("--origin", f"http://127.0.0.1:{site.port}", "--output", path)
-            subprocess.run([*MINPATH, "train", log, *options], check=True, capture_output=True)
+            subprocess.run([*minpath, "train", log, *options], check=True, capture_output=True)
     return path

@@ -62,10 +62,10 @@ def redis(port):
 
 
 @contextmanager
-def proxy(folder, origin_port, model, *options):
+def proxy(folder, origin_port, model, *options, minpath=MINPATH):
     """minpath with its defaults: the journal and metrics are on."""
     port, admin = free_port(), free_port()
-    command = [*MINPATH, "serve", "--origin", f"http://127.0.0.1:{origin_port}", "--model", model]
+    command = [*minpath, "serve", "--origin", f"http://127.0.0.1:{origin_port}", "--model", model]
     places = ("--listen", port, "--admin-listen", admin, "--data-dir", tempfile.mkdtemp(dir=folder))
     with pinned(SUBJECT, [*command, *places, *options], port) as server:
         server = server._replace(admin_port=admin)
