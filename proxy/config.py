@@ -30,16 +30,29 @@ class Config:
 
     def load(self) -> Settings:
         in_file = self._read_file()
-        environment = {name.lower(): value for name, value in os.environ.items()}
-        variables = {
-            name: value
-            for name in Settings.model_fields
-            if (value := environment.get(f"minpath_{name}"))
-        }
+        variables = _variables()
         try:
             return self.kind(**{**in_file, **variables, **self.flags})
         except ValidationError as error:
-            raise MinPathError(self._explain(error, variables)) from None
+            raise MinPathError(self._explain(error)) from None
+
+    def outranked(self) -> dict[str, str]:
+        """The file's keys that have no effect, each with the flag or variable that overrules it."""
+        in_file, variables, settings = self._read_file(), _variables(), self.load()
+        above = {**variables, **self.flags}
+
+        def agrees(key: str) -> bool:
+            try:
+                return self.kind(**{**in_file, **above, key: in_file[key]}) == settings
+            except ValidationError:
+                return False
+
+        return {key: self._source(key) for key in in_file if key in above and not agrees(key)}
+
+    def _source(self, key: str) -> str:
+        if key in self.flags:
+            return "--" + key.replace("_", "-")
+        return f"MINPATH_{key.upper()}" if key in _variables() else f"{self.file}: {key}"
 
     def _read_file(self) -> dict[str, Any]:
         if self.file is None:
@@ -66,7 +79,7 @@ class Config:
             settings[name] = value
         return settings
 
-    def _explain(self, error: ValidationError, variables: Mapping[str, Any]) -> str:
+    def _explain(self, error: ValidationError) -> str:
         problem = error.errors()[0]
         reason = problem["msg"].removeprefix("Value error, ")
         if not problem["loc"]:
@@ -77,15 +90,15 @@ class Config:
             fix = f"did you mean {close[0]}?" if close else "see minpath serve --help."
             where = "There" if key in self.flags else f"In {self.file}, there"
             return f"{where} is no setting {key!r}: {fix}"
-        if key in self.flags:
-            where = "--" + key.replace("_", "-")
-        elif key in variables:
-            where = f"MINPATH_{key.upper()}"
-        else:
-            where = f"{self.file}: {key}"
-        # A URL may hold a password.
-        value = "" if "@" in str(problem["input"]) else f" {problem['input']!r}"
-        return f"{where}{value} is not valid: {reason[0].lower()}{reason[1:]}."
+        secret = key == "admin_password" or "@" in str(problem["input"])  # as in a URL with one
+        value = "" if secret else f" {problem['input']!r}"
+        return f"{self._source(key)}{value} is not valid: {reason[0].lower()}{reason[1:]}."
+
+
+def _variables() -> dict[str, str]:
+    environment = {name.lower(): value for name, value in os.environ.items()}
+    named = {name: environment.get(f"minpath_{name}") for name in Settings.model_fields}
+    return {name: value for name, value in named.items() if value}
 
 
 def _fix_for(text: str) -> str:

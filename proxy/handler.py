@@ -43,8 +43,8 @@ class Proxy:
         self._quiet_until = 0.0
         self._loop = asyncio.get_running_loop()
 
-    async def handle(self, request: web.BaseRequest, preview: bool = False) -> web.StreamResponse:
-        started, caller = time.monotonic(), self._proxies.caller(request, preview)
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        started, caller = time.monotonic(), self._proxies.caller(request)
         view, reply = View(self.service, request, caller), wire.Reply()
         self.open_requests += 1
         try:

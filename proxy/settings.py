@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, SecretStr
 
 from minpath.models.settings import Group, Strings
 from minpath.proxy.editing.settings import BlockSettings
@@ -112,7 +112,7 @@ class ServerSettings(Group):
         "that is taken, a free port.",
     )
     preview_listen: ListenAddress | None = Field(
-        default=None, description="A port on which any browser gets the block, in any mode."
+        default=None, description="A port that sends any browser to a fresh preview link."
     )
     workers: int = Field(default=1, ge=1, le=256, description="Processes. Several need Redis.")
     trusted_proxies: Annotated[Strings, AfterValidator(_networks)] = Field(
@@ -136,12 +136,33 @@ class ServerSettings(Group):
     )
 
 
+class AdminSettings(Group):
+    """The admin pages"""
+
+    admin_password: SecretStr | None = Field(
+        default=None,
+        min_length=1,
+        description="Turns on the buttons that change shortcuts. The admin pages then ask for it, "
+        "with any user name.",
+    )
+
+
 class Settings(
-    ServerSettings, BlockSettings, ShortcutSettings, StateSettings, RetrainSettings, ReportSettings
+    AdminSettings,
+    ServerSettings,
+    BlockSettings,
+    ShortcutSettings,
+    StateSettings,
+    RetrainSettings,
+    ReportSettings,
 ):
     """All settings"""
 
     any_host: ClassVar[bool] = False  # for the demo, whose made-up site has nothing to guard
+
+    @property
+    def has_buttons(self) -> bool:
+        return self.admin_password is not None or self.any_host
 
     @property
     def only_local(self) -> bool:

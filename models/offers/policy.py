@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 from weakref import WeakKeyDictionary
 
+from minpath.models.offers.editor_choices import EditorChoices, Kind
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog
@@ -28,13 +29,14 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """As the settings spell them."""
+    """As the settings spell them, and the editors' own, which the settings outrank."""
 
     site: Site = field(default_factory=Site)
     pins: Mapping[str, Sequence[str]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     never_offer: tuple[str, ...] = ()
     no_block: tuple[str, ...] = ()
+    editors: EditorChoices = ()
     _known: WeakKeyDictionary[Catalog, "Chosen"] = field(
         default_factory=WeakKeyDictionary, init=False, repr=False
     )
@@ -56,22 +58,32 @@ class Chosen:
         def page(target: str) -> str:
             return catalog.canonical(site.page(target))
 
-        self.labels = {page(target): label for target, label in choices.labels.items()}
+        edited = {kind: [one for one in choices.editors if one.kind is kind] for kind in Kind}
+        self.set_labels = {page(target): label for target, label in choices.labels.items()}
+        self.labels = {page(one.page): one.label for one in edited[Kind.LABEL]} | self.set_labels
         self.never_offer = _matching(choices.never_offer, page)
         self.no_block = _matching(choices.no_block, page)
+        set_pins = [target for targets in choices.pins.values() for target in targets]
+        self.set_pinned = frozenset(map(page, set_pins))
+        self.editors_never = {page(one.page) for one in edited[Kind.NEVER_OFFER]} - self.set_pinned
+        self.editors_no_block = {page(one.page) for one in edited[Kind.NO_BLOCK]}
+        pins = [one for one in edited[Kind.PIN] if page(one.page) not in self.editors_never]
         self._pins = [(_matching((on,), page), pinned) for on, pinned in choices.pins.items()]
+        self._editors_pins = [(_matching((one.on,), page), [one.page]) for one in pins]
         # Each pin as the crawl last saw it, and the pages that the pins' patterns spell out.
         self.pins = {
             target: as_crawled(target, page(target), catalog)
-            for targets in choices.pins.values()
-            for target in targets
+            for target in (*set_pins, *(one.page for one in pins))
         }
         self.pinned = {pin.page: pin for pin in self.pins.values()}
-        self.pinned_on = [page(on) for on in _spelled_out(choices.pins)]
+        self.pinned_on = [
+            page(on) for on in _spelled_out([*choices.pins, *(one.on for one in pins)])
+        ]
 
     def pins_on(self, page: str) -> list[str]:
-        """Targets, in the order of the settings."""
-        return [target for matches, targets in self._pins if matches(page) for target in targets]
+        """Targets, in the order of the settings, and then in that in which editors chose them."""
+        pins = self._pins if page in self.editors_no_block else self._pins + self._editors_pins
+        return [target for matches, targets in pins if matches(page) for target in targets]
 
 
 def _spelled_out(patterns: Iterable[str]) -> list[str]:
@@ -108,6 +120,9 @@ class Policy(NamedTuple):
     checks: Mapping[str, Check] | None = None
     front_door: str = ""  # the public URL, if a server there may guard pages
 
+    def with_editors(self, editors: EditorChoices) -> "Policy":
+        return self._replace(choices=replace(self.choices, editors=editors))
+
     def excludes(self, page: str) -> bool:
         return bool(self.excluded) and matcher(self.excluded)(page)
 
@@ -122,21 +137,26 @@ def why_not_offered(model: SiteModel | None, page: str, policy: Policy) -> str:
         return objections.EXCLUDED
     if not policy.choices.site.holds(page):  # the model may be older than that setting
         return objections.OUTSIDE
-    vetoed = policy.choices.never_offer and policy.choices.under(model).never_offer(page)
-    return objections.NEVER_OFFER if vetoed else ""
+    choices = policy.choices
+    if choices.never_offer and choices.under(model).never_offer(page):
+        return objections.NEVER_OFFER
+    vetoed = choices.editors and page in choices.under(model).editors_never
+    return objections.EDITOR_NEVER_OFFER if vetoed else ""
 
 
-def why_no_block(model: SiteModel | None, page: str, policy: Policy) -> str:
+def why_no_block(model: SiteModel | None, page: str, policy: Policy, pins: bool = False) -> str:
     """Empty if the page may carry the model's shortcuts."""
-    return why_closed(model, page, policy) or (
+    return why_closed(model, page, policy, pins) or (
         model.gate.why_no_block(page) if model else objections.NO_MODEL
     )
 
 
-def why_closed(model: SiteModel | None, page: str, policy: Policy) -> str:
-    """The policy's own objection to any block on a page, if it has one."""
+def why_closed(model: SiteModel | None, page: str, policy: Policy, pins: bool = False) -> str:
+    """The policy's own objection to a block on a page. An editor's does not hold for `pins`."""
     if policy.choices.no_block and policy.choices.under(model).no_block(page):
         return objections.NO_BLOCK
+    if policy.choices.editors and not pins and page in policy.choices.under(model).editors_no_block:
+        return objections.EDITOR_NO_BLOCK
     if policy.excludes(page):
         return objections.EXCLUDED
     # A withdrawn page may have turned into a log-in form.
@@ -145,7 +165,7 @@ def why_closed(model: SiteModel | None, page: str, policy: Policy) -> str:
 
 def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
     """Empty if the page may carry pins. UNCONFIRMED until a stranger has asked for its path."""
-    objection = why_no_block(model, page, policy)
+    objection = why_no_block(model, page, policy, pins=True)
     if objection and objection not in _DOUBTS:
         return objection
     if is_personal(page):

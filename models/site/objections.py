@@ -47,6 +47,8 @@ CANNOT_ASK = "the middleware cannot ask for it as a stranger unless site is set"
 OUTSIDE = "it lies outside the path in the site setting"
 NEVER_OFFER = "it matches a never_offer pattern"
 NO_BLOCK = "it matches a no_block pattern"
+EDITOR_NEVER_OFFER = "an editor chose never to offer it"
+EDITOR_NO_BLOCK = "an editor turned shortcuts off on this page"
 NO_ROOM = "pins fill the block"
 
 # From the model.

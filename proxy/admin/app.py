@@ -11,15 +11,17 @@ from prometheus_client.core import GaugeMetricFamily
 
 from minpath.models.urls.pages import is_loopback
 from minpath.proxy.admin.pages import Pages
+from minpath.proxy.admin.preview_links import PreviewLinks
 from minpath.proxy.handler import Proxy
 from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.views.service import ShortcutService
 from minpath.training.retraining.folder import DataFolder
 
 
-def admin_app(proxy: Proxy, folder: DataFolder, upkeep: Launcher, preview: str) -> web.Application:
-    """Every route is a GET. `preview` is the URL that the preview listens on, if it does."""
-    service, pages = proxy.service, Pages(proxy, folder, upkeep, preview)
+def admin_app(
+    proxy: Proxy, folder: DataFolder, upkeep: Launcher, links: PreviewLinks
+) -> web.Application:
+    service, pages = proxy.service, Pages(proxy, folder, upkeep, "")
 
     async def healthz(request: web.Request) -> web.Response:
         return web.Response(text="ok\n")

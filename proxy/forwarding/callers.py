@@ -26,7 +26,6 @@ class Caller(NamedTuple):
     target: str  # /path?query, as sent
     address: str = ""  # the visitor's
     local: bool = False  # for loopback, and forwarded by nobody
-    preview: bool = False  # it is the operator, who sees the block in any mode
 
 
 class Proxies:
@@ -46,7 +45,7 @@ class Proxies:
             address = address.ipv4_mapped
         return any(address in network for network in self._networks)
 
-    def caller(self, request: web.BaseRequest, preview: bool = False) -> Caller:
+    def caller(self, request: web.BaseRequest) -> Caller:
         headers, target = request.headers, request.raw_path
         peer = request.remote or ""
         scheme, host = request.scheme, headers.get("Host", "")
@@ -66,7 +65,7 @@ class Proxies:
         # Docker hands a request for a published port on from a private address.
         local = is_loopback(host) and (trusted or is_loopback(peer)) and not _forwarded(request)
         local = local and not self._hidden_fronts.sent(peer, headers)
-        return Caller(peer, trusted, scheme, host, target, address, local, preview)
+        return Caller(peer, trusted, scheme, host, target, address, local)
 
     def _nearest_stranger(self, request: web.BaseRequest, address: str) -> str:
         """The nearest hop that is not one of ours. Those before it may be made up."""

@@ -6,6 +6,7 @@ import logging
 import os
 import platform
 import resource
+import secrets
 import shutil
 import signal
 import tempfile
@@ -15,6 +16,7 @@ from contextlib import contextmanager, suppress
 import uvloop
 from prometheus_client import values
 
+from minpath.models.files import write_whole
 from minpath.proxy.config import Config
 from minpath.proxy.reasons import Reason
 from minpath.proxy.server.checks import check_settings, open_data_folder, writes_data
@@ -22,6 +24,7 @@ from minpath.proxy.server.sockets import open_sockets, url_of
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.live_rules import LiveRules
 from minpath.proxy.tasks import log_to_stderr
+from minpath.training.retraining.folder import DataFolder
 
 _IN_MEMORY = "/dev/shm"  # can be written when every disk is read-only or full
 
@@ -49,7 +52,19 @@ def prepare(config: Config) -> Prepared:
     live = LiveRules(config, learns=True)
     settings = live.rules.settings
     sockets = open_sockets(settings)
-    return Prepared(live, open_data_folder(settings), sockets)
+    folder = open_data_folder(settings)
+    _make_preview_key(live, folder)
+    return Prepared(live, folder, sockets)
+
+
+def _make_preview_key(live: LiveRules, folder: DataFolder) -> None:
+    """With no folder to keep it in, preview links last only until the next start."""
+    if not live.rules.preview_key:
+        key = secrets.token_hex().encode()
+        live.take("preview_key", key, "memory", "new")
+        if writes_data(live.rules.settings):
+            with suppress(OSError):
+                write_whole(folder.preview_key, key, private=True)
 
 
 def _announce(prepared: Prepared) -> None:
@@ -58,7 +73,7 @@ def _announce(prepared: Prepared) -> None:
     log.info("Serving %s on %s", rules.settings.origin, url_of(sockets.public))
     log.info("Status and metrics are on %s", url_of(sockets.admin))
     if sockets.preview:
-        log.info("The phones' view, for any browser, is on %s", url_of(sockets.preview))
+        log.info("A preview, for any browser, starts at %s", url_of(sockets.preview))
     if writes_data(rules.settings):
         log.info("The data folder is %s", folder.path)
     if rules.model is None:

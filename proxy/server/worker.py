@@ -5,12 +5,12 @@ import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
-from functools import partial
 from typing import NamedTuple
 
 from aiohttp import web
 
 from minpath.proxy.admin.app import admin_app
+from minpath.proxy.admin.preview_links import PreviewLinks
 from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.handler import Proxy
@@ -68,14 +68,13 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
         upkeep = stack.enter_context(closing(Launcher(live, folder)))
         await stack.enter_async_context(in_background(upkeep.run_if_free, 0.2))
 
-        preview_url = url_of(sockets.preview) if sockets.preview else ""
-        app = admin_app(proxy, folder, upkeep, preview_url)
+        links = PreviewLinks(service, url_of(sockets.public))
+        app = admin_app(proxy, folder, upkeep, links)
         admin = web.AppRunner(app, access_log=None)
         await _start(stack, admin, sockets.admin)
         runners = [await _start(stack, _runner(proxy.handle), sockets.public)]
         if sockets.preview:
-            preview = _runner(partial(proxy.handle, preview=True))
-            runners.append(await _start(stack, preview, sockets.preview))
+            await _start(stack, _runner(links.redirect), sockets.preview)
         yield proxy
         await _drain(proxy, runners, settings.drain_seconds, hurry)
 

@@ -38,6 +38,7 @@ _WITHOUT_OFFERS = {
     "": Decision(Reason.NO_SHORTCUTS),
     objections.NO_MODEL: Decision(Reason.NO_MODEL),
     objections.NO_BLOCK: Decision(Reason.NO_BLOCK),
+    objections.EDITOR_NO_BLOCK: Decision(Reason.NO_BLOCK),
 }
 
 

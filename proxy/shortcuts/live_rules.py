@@ -2,11 +2,13 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from minpath.models.errors import MinPathError
+from minpath.models.offers.editor_choices import parse_choices
 from minpath.models.offers.model_file import load_model, parse_model
 from minpath.proxy.config import Config
 from minpath.proxy.settings import NEED_A_RESTART, Settings
@@ -28,6 +30,8 @@ class Source(NamedTuple):
 # Each name is also an argument of Rules, which is left out while there is no such file.
 SOURCES = {
     "model": Source(lambda folder: folder.model, parse_model),
+    "choices": Source(lambda folder: folder.choices, parse_choices),
+    "preview_key": Source(lambda folder: folder.preview_key, lambda key, where: key),
 }
 
 
@@ -62,7 +66,7 @@ class LiveRules:
     def __init__(self, config: Config, learns: bool) -> None:
         self.problems: dict[str, str] = {}
         self.quiet = False
-        self._config = config
+        self.config = config
         self._config_file = _Watched(config.file)
         self._asked_to_reload = False
         settings = config.load()
@@ -97,6 +101,8 @@ class LiveRules:
         for name, watched in self._watched.items():
             if watched.changed():
                 self._reload_file(name)
+        if time.time() >= self.rules.expires:  # a pin's last day has ended
+            self.rules = Rules(self.rules.settings, **self._values)
 
     def take(self, name: str, data: bytes, where: str, version: str) -> None:
         """Put a source's new content in force, unless it is damaged."""
@@ -111,7 +117,7 @@ class LiveRules:
     def _reload_settings(self) -> None:
         old = self.rules.settings
         try:
-            new = self._config.load()
+            new = self.config.load()
             fixed = {key: getattr(old, key) for key in _differing(old, new) & NEED_A_RESTART}
             self.rules = Rules(new.model_copy(update=fixed), **self._values)
         except MinPathError as error:

@@ -3,11 +3,14 @@
 A reload builds new Rules and swaps one reference. A request keeps the ones that it began with.
 """
 
+import time
 from collections.abc import Sequence
+from math import inf
 from urllib.parse import urljoin
 
 from multidict import MultiMapping
 
+from minpath.models.offers.editor_choices import EditorChoices, in_force
 from minpath.models.offers.policy import NO_CATALOG
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site.catalog import Entry
@@ -28,11 +31,20 @@ MAX_HOST_LENGTH = 260  # a DNS name and a port. The Host is part of a key in the
 class Rules:
     """Decides who is tracked and what they are offered. It does no I/O."""
 
-    def __init__(self, settings: Settings, model: SiteModel | None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        model: SiteModel | None,
+        choices: EditorChoices = (),
+        preview_key: bytes = b"",
+    ) -> None:
         self.settings = settings
         self.model = model
         self.catalog = model.catalog if model else NO_CATALOG
-        self.policy = settings.policy
+        self.preview_key = preview_key
+        self.editors = in_force(choices, time.time())
+        self.expires = min((choice.ends for choice in self.editors), default=inf)
+        self.policy = settings.policy.with_editors(self.editors)
         self.chosen = self.policy.choices.under(model)
         self.excluded = matcher(self.policy.excluded)
         learned = model.site if model else Site()

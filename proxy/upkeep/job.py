@@ -114,7 +114,7 @@ class Upkeep:
             days=counts.by_day(),
             latest=list(counts.latest),
             listed=len(lines),
-            unfound=unfound_part(views_in(counts.totals(2)), catalog, self._orders.settings.policy),
+            unfound=unfound_part(views_in(counts.totals(2)), catalog, self._orders.policy),
         )
         write_whole(self._out.list_file, "".join(lines).encode(), private=True)
         write_whole(self._out.summary_file, summary.model_dump_json().encode(), private=True)
@@ -124,7 +124,7 @@ class Upkeep:
     def _new_index(self) -> Index:
         """The shortcuts that are new are those that the previous model did not offer."""
         settings, model = self._orders.settings, self._model
-        rules = settings.shortcuts, settings.policy
+        rules = settings.shortcuts, self._orders.policy
         try:
             trained_at, targets, earlier = json.loads(self._out.targets_file.read_bytes())
             earlier = earlier if model and model.trained_at == trained_at else targets

@@ -62,9 +62,15 @@ class Launcher:
         if self._orders is None or self._orders[0] is not rules:
             settings = rules.settings
             text = settings.model_dump_json(include={*ReportSettings.model_fields, "shortcuts"})
-            stamp = blake2b((text + version).encode(), digest_size=8).hexdigest()
+            stamp = blake2b(f"{text}{version}{rules.editors}".encode(), digest_size=8).hexdigest()
             model = (settings.model or self._data.model) if rules.model else None
-            orders = Orders(settings=settings, model=model, model_version=version, stamp=stamp)
+            orders = Orders(
+                settings=settings,
+                model=model,
+                model_version=version,
+                stamp=stamp,
+                editors=rules.editors,
+            )
             self._orders = rules, orders
         return self._orders[1]
 

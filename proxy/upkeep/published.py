@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from minpath.models.offers.editor_choices import EditorChoices
+from minpath.models.offers.policy import Policy
 from minpath.proxy.settings import Settings
 from minpath.proxy.upkeep.counts import Day, journal_files
 from minpath.training.libraries import can_train
@@ -24,6 +26,11 @@ class Orders(BaseModel):
     model: Path | None
     model_version: str
     stamp: str  # differs whenever the list of shortcuts may
+    editors: EditorChoices = ()
+
+    @property
+    def policy(self) -> Policy:
+        return self.settings.policy.with_editors(self.editors)
 
 
 class Summary(BaseModel):

@@ -5,9 +5,12 @@ import gzip
 import json
 import logging
 import re
+import string
+import time
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
+from urllib.parse import parse_qsl, quote
 
 from aiohttp import web
 from lxml import html
@@ -32,6 +35,7 @@ from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.views.service import ShortcutService
 from minpath.proxy.views.view import View
+from minpath.proxy.visitors import cookie, preview
 from minpath.training.http.purposes import Purpose
 
 MAX_BYTES = 8192
@@ -92,6 +96,7 @@ async def _small_body(request: web.BaseRequest) -> bytes:
 
 _SCRIPT_NAME = re.compile(r"minpath(\.[0-9a-f]+)?\.js")
 _MIXED_CASE = re.compile(r"\b[a-z]+[A-Z]\w*")
+_ON_SITE = re.compile(r"/(?![/\\])")
 _NO_BLOCK = b'{"block":null}'
 _CACHED_ANSWERS = 1024
 _CACHED_FILES = 16
@@ -106,9 +111,9 @@ class Answer(NamedTuple):
 
 
 def is_for_endpoint(rules: Rules, caller: Caller) -> bool:
-    return (
-        caller.target.startswith(rules.script_folder)
-        and rules.settings.delivery is not Delivery.PLAIN
+    return caller.target.startswith(rules.script_folder) and (
+        rules.settings.delivery is not Delivery.PLAIN
+        or caller.target.partition("?")[0] == rules.script_folder + preview.ENDPOINT
     )
 
 
@@ -124,6 +129,9 @@ async def endpoint_answer(
         if name == PREFETCH_NAME:
             _only_read(request)
             return _answer(200, PREFETCH_TYPE, PREFETCH_RULES, "public, max-age=86400")
+        if name == preview.ENDPOINT:
+            _only_read(request)
+            return _switch_preview(service.rules, caller, request.headers)
         if name != "view":
             raise Refused(404, "minpath serves nothing here.")
         report = await read_report(request, caller.host)
@@ -172,6 +180,24 @@ def _file(request: web.BaseRequest, kind: str, body: bytes, current: bool) -> An
 @lru_cache(_CACHED_FILES)
 def _zipped(body: bytes) -> bytes:
     return gzip.compress(body, mtime=0)
+
+
+def _switch_preview(rules: Rules, caller: Caller, asked: MultiMapping[str]) -> Answer:
+    """A link with a token starts the preview, and one with none ends it."""
+    query = dict(parse_qsl(caller.target.partition("?")[2]))
+    token, page = query.get("token", ""), quote(query.get("page", ""), string.punctuation)
+    left_s = preview.seconds_left(rules.preview_key, token, time.time())
+    if token and not left_s:
+        raise Refused(410, "This preview link has expired. Get a new one from the admin pages.")
+    found = _answer(303, "text/plain", b"")
+    found.headers["Location"] = page if left_s and _ON_SITE.match(page) else rules.site.path
+    if left_s or cookie.values_of(asked, preview.COOKIE):
+        # The visit starts afresh, and with no page that the browser kept from the other side.
+        secure, folder = caller.scheme == "https", rules.site.path
+        found.headers.add("Set-Cookie", cookie.set_cookie("", secure, 0, folder))
+        switch = cookie.set_cookie(token, secure, left_s, folder, preview.COOKIE)
+        found.headers.extend({"Set-Cookie": switch, "Clear-Site-Data": '"cache"'})
+    return found
 
 
 def _purpose_of(report: ScriptReport, rules: Rules, host: str) -> Purpose:

@@ -38,6 +38,7 @@ from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.views.service import ShortcutService
 from minpath.proxy.views.tracking import Tracking
 from minpath.proxy.visitors import cookie
+from minpath.proxy.visitors.preview import is_previewing
 from minpath.proxy.visitors.store import Label
 from minpath.training.http.clients import CRAWLER_USER_AGENT, network_of
 from minpath.training.http.documents import kind_of_url
@@ -69,6 +70,7 @@ class View:
         self.rules = service.rules  # a reload does not change them for a request under way
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers
+        self._preview = is_previewing(self.rules.preview_key, request.headers, time.time())
 
     async def begin(self, headers: CIMultiDict[str]) -> None:
         """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
@@ -77,7 +79,7 @@ class View:
             if rules.settings.delivery is Delivery.SCRIPT and self._method != "POST":
                 self._begin_script_delivery()
                 return
-            purpose = purpose_of(self._method, self._asked, frames_too=caller.preview)
+            purpose = purpose_of(self._method, self._asked, frames_too=self._preview)
             if purpose is Purpose.OTHER or not caller.target.startswith("/"):
                 return
             self.arrive(purpose, caller.target, self._asked.get("Referer", ""))
@@ -92,7 +94,7 @@ class View:
     def arrive(self, purpose: Purpose, target: str, referer_url: str) -> None:
         """Start to track a phone on `target`, unless the rules refuse. The endpoint begins here."""
         service, rules, caller, asked = self._service, self.rules, self._caller, self._asked
-        reason = None if caller.preview else rules.refuses_client(asked, caller)
+        reason = None if self._preview else rules.refuses_client(asked, caller)
         if reason := reason or rules.refuses_page(page := rules.site.page(target)):
             is_ours = asked.get("User-Agent") == CRAWLER_USER_AGENT
             if purpose in (Purpose.VIEW, Purpose.PREFETCH) and not is_ours:
@@ -114,7 +116,7 @@ class View:
     async def decide(self) -> Decision:
         """Waits for the visitor's trail only if they may get a block."""
         if self.decision is None:
-            if self.tracking is None or (self._withheld and not self._caller.preview):
+            if self.tracking is None or (self._withheld and not self._preview):
                 self.decision = Decision(self._withheld)
                 return self.decision
             try:
@@ -145,7 +147,7 @@ class View:
         except Exception:
             log.exception("Editing a page failed.")
             edited, self.decision = None, Decision(Reason.ERROR)
-        if self.tracking:
+        if self.tracking or self._preview:
             self._mark_personal(status, headers, is_page=edited is not None)
         elif edited or (status == 304 and self._is_weak_match(headers)):
             caching.make_equivalent(headers)
@@ -198,17 +200,17 @@ class View:
         """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
         rules, caller = self.rules, self._caller
         off = rules.settings.mode is Mode.OFF or rules.refuses_host(caller.host, caller.local)
-        if self._method == "GET" and (caller.preview or not off):
+        if self._method == "GET" and (self._preview or not off):
             page = rules.site.page(caller.target)
             if not rules.refuses_page(page):
                 self.page = page
-                self._tag = Tag(rules.script_folder, False, caller.preview, rules.settings.prefetch)
+                self._tag = Tag(rules.script_folder, False, self._preview, rules.settings.prefetch)
 
     def _identify(self) -> str | None:
         """The identity under which the request is recorded, if it is. Notes any cookie due."""
         service, rules, asked = self._service, self.rules, self._asked
         secure, consents = self._caller.scheme == "https", rules.may_track(asked)
-        if self.purpose is Purpose.VIEW and not self._caller.preview:
+        if self.purpose is Purpose.VIEW and not self._preview:
             service.consents.note(rules.settings.consent_cookie, asked, consents)
         if not consents:
             if cookie.values_of(asked, cookie.NAME):
@@ -236,7 +238,7 @@ class View:
         if settings.delivery is Delivery.INLINE and not self._feature_phone:
             seen, prefetch = self.purpose is Purpose.VIEW, not saves_data(self._asked)
             self._tag = Tag(
-                rules.script_folder, seen, caller.preview, prefetch and settings.prefetch
+                rules.script_folder, seen, self._preview, prefetch and settings.prefetch
             )
 
     async def _revalidate(self, headers: CIMultiDict[str]) -> None:
@@ -330,7 +332,7 @@ class View:
         return (
             headers.get("Content-Type", "").startswith("text/html")
             and rules.settings.delivery is Delivery.INLINE
-            and (caller.preview or not rules.refuses_client(self._asked, caller))
+            and (self._preview or not rules.refuses_client(self._asked, caller))
             and caching.invites_reuse(headers)
             and not rules.refuses_page(rules.site.page(caller.target))
         )
@@ -340,7 +342,7 @@ class View:
     def _record(self, status: int, decision: Decision, label: Label | None, taken: bool) -> None:
         """`label` is None for a request that has no line in the journal."""
         service, host, purpose = self._service, self._caller.host, self.purpose
-        if self._caller.preview:
+        if self._preview:
             return
         if label and service.journal and self.tracking and self._pseudonym:
             record: journal.Record = {

@@ -73,10 +73,12 @@ def remove_from(headers: CIMultiDict[str]) -> None:
             del headers["Cookie"]
 
 
-def set_cookie(identity: str, secure: bool, lifetime_s: int | None, folder: str) -> str:
+def set_cookie(
+    identity: str, secure: bool, lifetime_s: int | None, folder: str, name: str = NAME
+) -> str:
     """Sent once and never renewed: a changed cookie evicts Chromium's back/forward cache."""
     # Path=/wiki covers /wiki and all below it, and not /wikipedia (RFC 6265, 5.1.4).
-    value = f"{NAME}={identity}; Path={folder[:-1] or '/'}; HttpOnly; SameSite=Lax"
+    value = f"{name}={identity}; Path={folder[:-1] or '/'}; HttpOnly; SameSite=Lax"
     if lifetime_s is not None:
         value += f"; Max-Age={lifetime_s}"
     return f"{value}; Secure" if secure else value

@@ -13,7 +13,9 @@ from minpath.training.logs.settings import LogSettings
 from minpath.training.logs.table import Parsed
 
 # What minpath itself keeps beside the journal, or writes where it is run.
-_OURS = re.compile(r".*\.(?:npz|lock)|training\.json|held|report\.html|minpath\.toml|\..*\.tmp")
+_OURS = re.compile(
+    r".*\.(?:npz|lock|key)|(?:training|choices)\.json|held|report\.html|minpath\.toml|\..*\.tmp"
+)
 _NAMED_SKIPS = 3
 
 

@@ -39,6 +39,8 @@ class DataFolder:
         self.journal = path / "journal"
         self.review = path / "review"  # what the upkeep publishes
         self.model = path / "model.npz"
+        self.choices = path / "choices.json"  # what editors chose
+        self.preview_key = path / "preview.key"
         self.hold = path / "held"
         self.run_lock = path / "training.lock"
         self._record = path / "training.json"

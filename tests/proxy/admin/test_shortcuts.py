@@ -121,5 +121,3 @@ async def test_a_bad_label_is_found_in_the_list_changed_and_seen_on_a_phone(
     await phone.wait_for_url(f"**{SCORES}")
     await desk.reload()
     assert "Tennis results" in await desk.locator("main").inner_text()
-    await desk.get_by_role("link", name="Preview").first.click()
-    await desk.wait_for_url(f"http://127.0.0.1:{served.preview_port}/**")

@@ -177,11 +177,3 @@ async def test_the_holdout_is_a_stable_share(serve):
     assert 45 < held_out < 75
     cohorts = [record["cohort"] for record in await served.journal(400)]
     assert cohorts.count("holdout") == 2 * held_out
-
-
-async def test_the_preview_port_shows_any_browser_the_block_and_keeps_no_record(serve):
-    served = await serve(mode="observe", holdout=1, preview_listen="127.0.0.1:0")
-    reply = await ask(served.preview_port, "/", DESKTOP | {"Sec-Fetch-Dest": "iframe"})
-    assert shortcuts_in(reply.body) == FRONT_PAGE_SHORTCUTS
-    assert not await served.phone().shortcuts_on("/sport")
-    assert [record["page"] for record in await served.journal(1)] == ["/sport"]

@@ -20,7 +20,7 @@ from tests.support.peers import ask, head
 CACHEABLE = {"Cache-Control": "public, max-age=600", "Vary": "Accept-Language", "Age": "7"}
 
 
-@pytest.fixture(params=["proxy", "preview", "middleware"])
+@pytest.fixture(params=["proxy", "middleware"])
 def port_of(request, serve, aiohttp_server, model_file):
     async def front_page(_):
         return web.Response(body=html("/"), content_type="text/html")
@@ -31,8 +31,7 @@ def port_of(request, serve, aiohttp_server, model_file):
             app.router.add_get("/", front_page)
             setup(app, model=model_file, **settings)
             return (await aiohttp_server(app)).port
-        served = await serve(preview_listen="127.0.0.1:0", **settings)
-        return served.port if request.param == "proxy" else served.preview_port
+        return (await serve(**settings)).port
 
     return start
 
