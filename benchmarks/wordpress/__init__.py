@@ -1,0 +1,1 @@
+"""A simulated council site on real WordPress, behind minpath with its defaults."""
