@@ -13,6 +13,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from minpath.proxy.visitors.redis_client import describe
+
 WAIT_S = 0.045  # the most that Redis adds to a page
 MAX_QUEUED = 10_000  # operations; while Redis is away, later ones are lost
 
@@ -103,11 +105,8 @@ class RedisBatcher:
         try:
             async with asyncio.timeout(_BATCH_TIMEOUT_S):
                 _answer(batch, await self._send(batch))
-        except TimeoutError:
-            return "Redis does not answer"
         except Exception as error:  # redis-py's errors have no common base
-            cause = str(error).rpartition("caused error: ")[2]  # a pipeline's quotes the script
-            return f"Redis fails: {cause.rstrip('.')}"
+            return describe(error)
         return ""
 
     def _log_change(self, failure: str) -> None:

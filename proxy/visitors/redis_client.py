@@ -1,5 +1,7 @@
 """From a URL to a client for one Redis server, a Sentinel group or a cluster."""
 
+import errno
+import re
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -7,6 +9,7 @@ from redis.asyncio import Redis, RedisCluster, Sentinel
 from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
+from redis.asyncio.sentinel import MasterNotFoundError
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisClusterException
 
@@ -16,22 +19,40 @@ _SENTINEL_PORT = 26379
 _CONNECT_TIMEOUT_S = 0.5  # for each node, so that one that is gone does not hide the others
 
 
-def client_for(url: str) -> Redis | RedisCluster:
+def client_for(url: str, **options: Any) -> Redis | RedisCluster:
     """Connects to nothing yet. Commands are never retried, since an append would count twice."""
     try:
-        return _client_for(url)
+        return _client_for(url, options)
     except (ValueError, TypeError, RedisClusterException) as error:
         raise MinPathError(
             f"The redis URL is not valid ({error}): write it like redis://:PASSWORD@HOST:6379/0."
         ) from None
 
 
-def cluster_behind(url: str) -> RedisCluster:
+def cluster_behind(url: str, **options: Any) -> RedisCluster:
     """The cluster whose node has answered at one server's URL."""
-    return cast(RedisCluster, client_for(url.replace("://", "+cluster://", 1)))
+    return cast(RedisCluster, client_for(url.replace("://", "+cluster://", 1), **options))
 
 
-def _client_for(url: str) -> Redis | RedisCluster:
+def describe(error: Exception) -> str:
+    """For an operator. redis-py's own messages quote scripts and Python objects."""
+    if isinstance(error, TimeoutError):
+        return "Redis does not answer"
+    if isinstance(error, MasterNotFoundError):
+        if re.search("Authentication|NoPermission", str(error)):
+            return (
+                "Redis's sentinels refuse this user: "
+                "set sentinel_username and sentinel_password in the URL"
+            )
+        return "No Redis sentinel names a master: check their addresses and the name in the URL"
+    if str(error).startswith(f"Error {errno.ECONNREFUSED} "):
+        return "Redis refuses connections"
+    return f"Redis fails: {str(error).rpartition('caused error: ')[2].rstrip('.')}"
+
+
+def _client_for(url: str, given: dict[str, Any]) -> Redis | RedisCluster:
+    address, mark, query = url.partition("?")
+    url = address + mark + query.replace("+", "%2B")  # redis-py would read it as a space
     parts = urlsplit(url)
     # Half of such a password would be taken for the host or the port, and shown in the error.
     if parts.netloc and "@" in parts.path + parts.fragment + parts.query.partition("=")[0]:
@@ -43,10 +64,11 @@ def _client_for(url: str) -> Redis | RedisCluster:
         "decode_responses": True,
         "encoding_errors": "replace",
         "protocol": 2,
+        **given,
     }
     if not topology:
         # The store puts one deadline on each batch, which is cheaper than one on each read.
-        client = Redis.from_url(url, socket_timeout=None, **options)
+        client = Redis.from_url(url, **{"socket_timeout": None} | options)
         pool = client.connection_pool
         pool.connection_class(**pool.connection_kwargs)  # refuses an unknown option now, not later
         return client
@@ -66,10 +88,11 @@ def _client_for(url: str) -> Redis | RedisCluster:
         )
     if topology != "sentinel" or not service:
         raise ValueError("expected redis+cluster://HOST,HOST or redis+sentinel://HOST,HOST/NAME")
-    password = options.pop("sentinel_password", None)
+    login = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+    quick = {"socket_timeout": _CONNECT_TIMEOUT_S} if "socket_timeout" in given else {}
     sentinels = Sentinel(
         [(node.hostname or "", node.port or _SENTINEL_PORT) for node in nodes],
-        sentinel_kwargs=options | {"username": None, "password": password, "db": 0},
+        sentinel_kwargs=options | login | quick | {"db": 0, "decode_responses": True},
         **options,
     )
     master: Redis = sentinels.master_for(service)

@@ -52,7 +52,10 @@ def cluster(folder, replicas=False):
 
 @contextmanager
 def sentinel_group(folder):
-    """A master with a password, its replica and a sentinel. Gives the URL and the master."""
+    """A master with a password, its replica, and a sentinel with an ACL user.
+
+    Gives the URL and the master.
+    """
     master, replica, sentinel = free_port(), free_port(), free_port()
     options = ("--dir", folder, "--requirepass", "secret", "--masterauth", "secret")
     config = folder / "sentinel.conf"
@@ -60,12 +63,13 @@ def sentinel_group(folder):
         f"bind 127.0.0.1\nport {sentinel}\nlogfile /dev/null\n"
         f"sentinel monitor main 127.0.0.1 {master} 1\nsentinel auth-pass main secret\n"
         "sentinel down-after-milliseconds main 500\nsentinel failover-timeout main 2000\n"
+        "user default on >admin +@all &*\nuser proxy on >a+b +sentinel|masters\n"
     )
     with (
         redis_server(master, *options, "--repl-diskless-sync-delay", 0) as process,
         redis_server(replica, *options, "--replicaof", "127.0.0.1", master),
         Redis("127.0.0.1", replica, password="secret") as follower,
-        Redis("127.0.0.1", sentinel) as watcher,
+        Redis("127.0.0.1", sentinel, password="admin") as watcher,
     ):
         wait_until(lambda: follower.info()["master_link_status"] == "up")
         with running([program("redis-server"), config, "--sentinel"], sentinel):
@@ -76,7 +80,8 @@ def sentinel_group(folder):
                     if r.get("master-link-status") == "ok"
                 ]
             )
-            yield f"redis+sentinel://:secret@127.0.0.1:{sentinel}/main", process
+            login = "sentinel_username=proxy&sentinel_password=a+b"
+            yield f"redis+sentinel://:secret@127.0.0.1:{sentinel}/main?{login}", process
 
 
 @asynccontextmanager

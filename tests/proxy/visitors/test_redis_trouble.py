@@ -8,6 +8,8 @@ import trustme
 from redis import Redis
 
 from minpath.models.errors import MinPathError
+from minpath.proxy.server import checks
+from minpath.proxy.settings import Settings
 from minpath.proxy.visitors.redis_client import client_for
 from minpath.proxy.visitors.redis_store import RedisStore
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, Phone
@@ -117,6 +119,13 @@ async def test_two_proxies_through_sentinel_and_a_failover(serve, tmp_path):
     with sentinel_group(tmp_path) as (url, master):
         one, other = await serve(redis=url), await serve(redis=url)
         await eventually(lambda: remembers(one.port, other.port))
+        for wrong, named in (
+            (url.partition("?")[0], "set sentinel_username"),
+            (url.replace("a+b", "ab"), "set sentinel_username"),
+            (url.replace("/main", "/other"), "the name in the URL"),
+        ):
+            with pytest.raises(MinPathError, match=f"^[^<]*{named}[^<]*$"):
+                await checks.redis(Settings(redis=wrong))
         master.kill()
         master.wait()
         await eventually(lambda: remembers(one.port, other.port))
