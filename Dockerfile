@@ -18,8 +18,9 @@ ENV PATH=/opt/minpath/bin:$PATH \
 USER 10001
 VOLUME /var/lib/minpath
 EXPOSE 8080
+# The empty ProxyHandler keeps the check from going through any http_proxy.
 HEALTHCHECK --interval=15s --start-period=30s \
-    CMD ["python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8081/healthz')"]
+    CMD ["python", "-c", "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:8081/healthz')"]
 # With an origin or a config file, the proxy; with neither, the demo.
 # Visitors from other machines get shortcuts only once MINPATH_SITE names the public URL.
 CMD ["sh", "-c", "if [ -n \"$MINPATH_ORIGIN$MINPATH_CONFIG\" ]; then exec minpath serve; else exec minpath demo --preview-listen 0.0.0.0:8082; fi"]
