@@ -68,7 +68,8 @@ def _client_for(url: str, given: dict[str, Any]) -> Redis | RedisCluster:
     }
     if not topology:
         # The store puts one deadline on each batch, which is cheaper than one on each read.
-        client = Redis.from_url(url, **{"socket_timeout": None} | options)
+        options.setdefault("socket_timeout", None)
+        client = Redis.from_url(url, **options)
         pool = client.connection_pool
         pool.connection_class(**pool.connection_kwargs)  # refuses an unknown option now, not later
         return client
