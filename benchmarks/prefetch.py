@@ -3,7 +3,7 @@
     python -m benchmarks.prefetch [--delay-ms 600] [--visits 5]
 
 Chromium reaches the real proxy through a relay that holds back each request. A visitor reads the
-front page for two seconds, and presses a shortcut for 100 ms. The first has a chance of a half.
+front page for two seconds, and presses a shortcut for 100 ms.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from tests.support.peers import ScriptedOrigin
 from tests.support.programs import MINPATH, free_port, running
 
 READING_S, PRESS_MS = 2, 100
-TAPS = {"the likely shortcut": 0, "another shortcut": 1, "none": None}
+TAPS = {"a shortcut": 0, "none": None}
 
 
 async def relay(port, delay_s, requests, reader, writer):

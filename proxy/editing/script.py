@@ -1,7 +1,6 @@
 """The browser script as it is served, the tag that loads it, and its rules for prefetching."""
 
 import json
-import re
 from functools import cache, lru_cache
 from hashlib import blake2b
 from html import escape
@@ -9,39 +8,27 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from multidict import CIMultiDict, MultiMapping
-from rjsmin import jsmin
 
 from minpath import templates
 from minpath.proxy.editing.block import PageInfo, url_for
 from minpath.proxy.editing.scanner import Spot
 from minpath.training.http.csp import scripting
 
-# Fetched ahead of time, a page with at least this chance is wasted about as often as it is used.
+# Templates are told that a link with at least this chance is `likely`.
 ABOUT_EVEN = 0.45
 
 PREFETCH_NAME = "prefetch.json"
 PREFETCH_TYPE = "application/speculationrules+json"
 # A header names these Speculation Rules, because rules inside a page need leave from its policy.
-# They match only links that the script has marked, since only it can report a prefetched page.
-PREFETCH_RULES = json.dumps(
-    {
-        "prefetch": [
-            {"where": {"selector_matches": f"[data-minpath-prefetch={when}]"}, "eagerness": how}
-            for when, how in (("ahead", "immediate"), ("press", "conservative"))
-        ]
-    }
-).encode()
+# They match only the link that is being pressed: see templates/script/prefetch.js.
+_PRESSED = {"where": {"selector_matches": "[data-minpath-pressed]"}, "eagerness": "immediate"}
+PREFETCH_RULES = json.dumps({"prefetch": [_PRESSED]}).encode()
 
 
 def saves_data(request_headers: MultiMapping[str]) -> bool:
     return request_headers.get("Save-Data", "").lower().startswith("on")
 
 
-# The sources are modules, so that tools can check them. They are served as one plain script: joined
-# in this order inside one function, less their imports. So no two may declare the same name.
-SOURCES = ("views", "colours", "room", "labels", "manners", "row", "block", "main")
-
-_LINKAGE = re.compile(r"^(?:import [^;]*;|export )", re.MULTILINE)
 _CACHED_TAGS = 256
 
 
@@ -56,10 +43,8 @@ class Script(NamedTuple):
 
 @cache
 def script() -> Script:
-    folder = files(templates) / "script"
-    modules = [(folder / f"{name}.js").read_text("utf-8") for name in SOURCES]
-    source = _LINKAGE.sub("", "\n".join(modules))
-    body = jsmin(f'(() => {{"use strict";\n{source}\n}})();').encode()
+    """`npm run build` makes the file from templates/script/."""
+    body = (files(templates) / "minpath.min.js").read_bytes()
     return Script(body, blake2b(body, digest_size=4).hexdigest())
 
 

@@ -51,10 +51,7 @@ class DeliverySettings(Group):
         description="The Content-Security-Policy that a server in front adds, which minpath "
         "cannot see.",
     )
-    prefetch: bool = Field(
-        default=True,
-        description="Fetch a shortcut's page when it is pressed, and ahead of time if likely.",
-    )
+    prefetch: bool = Field(default=True, description="Fetch a shortcut's page when it is pressed.")
 
 
 class BlockSettings(DeliverySettings):

@@ -72,11 +72,6 @@ export function keepBlock(inline, onHide) {
  */
 function dress(block, onHide, signal) {
   block.setAttribute("data-minpath", "");
-  if (!(/** @type {{connection?: {saveData: boolean}}} */ (navigator).connection?.saveData)) {
-    for (const link of block.querySelectorAll("a")) {
-      if (link.dataset.prefetch) link.dataset.minpathPrefetch = link.dataset.prefetch;
-    }
-  }
   if (!document.adoptedStyleSheets) return []; // an older browser leaves the row in the page
   const row = /** @type {HTMLElement | null} */ (block.querySelector("#minpath-row"));
   if (row?.dataset.hide) keepPlace(block, signal);

@@ -1,6 +1,7 @@
 // Joins the two halves: each view goes to the endpoint, and its answer becomes the block.
 
 import { keepBlock } from "./block.js";
+import { prefetchOnPress } from "./prefetch.js";
 import { watchViews } from "./views.js";
 
 const TIMEOUT_MS = 5000;
@@ -76,6 +77,7 @@ function start(tag) {
     if (answer && (mine === turn || answer === NO_BLOCK)) replace(answer);
   }
 
+  prefetchOnPress();
   const watch = () =>
     watchViews(
       seen,
