@@ -1,7 +1,6 @@
 """Settings: the operator's own choices, training as a whole, and the data folder."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +14,7 @@ from minpath.models.predictors.settings import FitSettings
 from minpath.models.settings import Patterns, Strings, as_pattern
 from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, is_loopback, split_url
 from minpath.training.crawl.settings import CrawlSettings
+from minpath.training.default_folder import default_folder
 from minpath.training.http.settings import OriginSettings, SiteSettings
 from minpath.training.logs.settings import LogSettings
 
@@ -111,13 +111,11 @@ class FolderSettings(OriginSettings):
 
     @property
     def data_folder(self) -> Path:
-        """By default each origin has its own, so that two sites never learn from each other."""
         if self.data_dir is not None:
             return self.data_dir
         if self.origin is None:
             raise MinPathError("No data folder is set: give --data-dir DIR, or --origin URL.")
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        return Path(state, "minpath", re.sub(r"[^\w.]+", "-", self.origin))
+        return default_folder(self.origin, self.site)
 
 
 class RetrainSettings(FolderSettings, TrainingSettings):

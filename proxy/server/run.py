@@ -12,6 +12,7 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import uvloop
 from prometheus_client import values
@@ -24,6 +25,7 @@ from minpath.proxy.server.sockets import open_sockets, url_of
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.live_rules import LiveRules
 from minpath.proxy.tasks import log_to_stderr
+from minpath.training.default_folder import claim_default_folder
 from minpath.training.retraining.folder import DataFolder
 
 _IN_MEMORY = "/dev/shm"  # can be written when every disk is read-only or full
@@ -48,7 +50,11 @@ def run(config: Config) -> None:
 
 
 def prepare(config: Config) -> Prepared:
-    check_settings(config.load())
+    check_settings(settings := config.load())
+    if settings.data_dir is None and writes_data(settings):
+        # Fixed now, since `site` may be edited while the proxy runs.
+        claimed = claim_default_folder(settings.require_origin(), settings.site)
+        config = replace(config, flags={**config.flags, "data_dir": claimed})
     live = LiveRules(config, learns=True)
     settings = live.rules.settings
     sockets = open_sockets(settings)

@@ -45,8 +45,9 @@ def describe(error: Exception) -> str:
                 "set sentinel_username and sentinel_password in the URL"
             )
         return "No Redis sentinel names a master: check their addresses and the name in the URL"
-    if str(error).startswith(f"Error {errno.ECONNREFUSED} "):
-        return "Redis refuses connections"
+    if found := re.match(r"Error (-?\d+) connecting to (\S+)\. (.*?)\.*$", str(error)):
+        cause = "connection refused" if int(found[1]) == errno.ECONNREFUSED else found[3]
+        return f"Redis at {found[2]} cannot be reached ({cause})"
     return f"Redis fails: {str(error).rpartition('caused error: ')[2].rstrip('.')}"
 
 
