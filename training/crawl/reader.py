@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from lxml import etree
 
+from minpath.training.crawl.layout import Layout
 from minpath.training.http.clients import CRAWLER_NAME
 
 _CARD_NAME = re.compile(r"card[_-]?number")
@@ -60,6 +61,7 @@ class PageReader:
         self.names: dict[str, ElementText] = {}  # the first title and h1
         self.robots: list[str] = []
         self.links: list[tuple[Mapping[str, str], ElementText]] = []
+        self.layout = Layout()  # is told of each of `links`
         self.sources: set[str] = set()
         self.passwords: list[tuple[set[str], bool]] = []  # as in PasswordForm
         self.asks_user_name = self.asks_payment = False
@@ -82,6 +84,7 @@ class PageReader:
             has_role = attributes.get("role") in _FRAME_ROLES and tag not in _END_IS_OPTIONAL
             if tag in _FRAME_TAGS or has_role:
                 self._frames.append(depth)
+            self.layout.open(tag, attributes, depth)
             self._note(tag, attributes, depth)
         self._open.append(tag)
         self._inside[tag] += 1
@@ -99,7 +102,9 @@ class PageReader:
             closed = self._open.pop()
             self._inside[closed] -= 1
             depth = len(self._open)
-            if self._unseen == depth:
+            if self._unseen is None:
+                self.layout.close(closed, depth)
+            elif self._unseen == depth:
                 self._unseen = None
             if self._frames and self._frames[-1] == depth:
                 self._frames.pop()
@@ -109,7 +114,10 @@ class PageReader:
                 self._form = None
 
     def data(self, data: str) -> None:
-        for _, text in self._texts.values() if self._unseen is None else ():
+        if self._unseen is not None:
+            return
+        self.layout.text(data)
+        for _, text in self._texts.values():
             if len(text.raw) < 2 * _LONGEST_TEXT and not (data.isspace() and text.raw[-1:] == " "):
                 text.raw += " " if data.isspace() else data
 
@@ -120,6 +128,7 @@ class PageReader:
         if tag in ("a", "area", "frame") and ("src" if tag == "frame" else "href") in attributes:
             self.links.append((attributes, text := ElementText(attributes.get("alt"))))
             self._texts[tag] = depth, text
+            self.layout.link()
         elif tag in ("title", "h1") and tag not in self.names and not self._inside["svg"]:
             self._texts[tag] = depth, self.names.setdefault(tag, ElementText())
         elif tag in ("img", "script", "iframe", "source") and "src" in attributes:

@@ -1,0 +1,184 @@
+"""What each link of a page costs on a phone, in taps, estimated from the markup alone.
+
+A link costs one tap, one more for each menu that must be opened, and one for about every two
+screens of scrolling. The page is laid out as a single column of text and pictures.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
+
+MOST_TAPS = 4
+# In CSS pixels.
+SCREEN, COLUMN, LINE, MARGIN, UNSIZED_PICTURE = 720, 360, 26, 18, 100
+LINE_LETTERS = 42
+LONG_MENU = 8  # links; a phone has no room to show more above the content
+LINK_SHARE = 0.6  # of a menu's text; a wrapper that is only named like a menu has less
+
+_SPACED = frozenset({"p", "h1", "h2", "h3", "h4", "ul", "ol", "dl", "pre", "table", "figure", "hr"})
+_BREAKS = _SPACED | {"div", "li", "dt", "dd", "tr", "br", "nav", "main", "section", "summary"}
+_PICTURES = frozenset({"img", "video", "iframe"})
+_NOT_DRAWN = frozenset({"script", "style", "title", "svg", "select", "textarea", "noscript"})
+_CONTAINERS = frozenset({"div", "ul", "ol", "nav", "header", "aside", "section", "table", "td"})
+_CONTENT = frozenset({"main", "article", "footer", "contentinfo"})  # tags and roles
+_MENUS = frozenset({"nav", "header", "aside", "navigation", "banner", "menu", "menubar"})
+# Classes and ids.
+_MENU_NAME = re.compile(r"menu|nav(?:bar|igation)?(?![a-z])|sidebar|drawer")
+_FOLDED_NAME = re.compile(
+    r"(?:^| )(?:collapse|offcanvas|dropdown-menu|sub-?menu|modal|hidden|d-none)(?= |$)"
+)
+_OPEN_NAME = re.compile(r"(?:^| )(?:show|in|open)(?= |$)")
+_TOGGLE_NAME = re.compile(r"toggle|burger|menu|drawer")
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+
+
+@dataclass(slots=True)
+class _Region:
+    """An element that a phone folds away, or might."""
+
+    parent: "_Region | None"
+    depth: int
+    top: float
+    folded: bool = False
+    is_menu: bool = False
+    in_content: bool = False
+    # Without those in the folded regions inside it.
+    links: int = 0
+    letters: int = 0
+    link_letters: int = 0
+    folds: int = 0  # that hide it, with its own
+
+    @property
+    def is_long_menu(self) -> bool:
+        mostly_links = self.link_letters >= LINK_SHARE * self.letters
+        return self.is_menu and not self.in_content and self.links > LONG_MENU and mostly_links
+
+
+class Layout:
+    """Is told of a page's elements, text and links in order. `depth` is an element's nesting."""
+
+    def __init__(self) -> None:
+        self._region = _Region(None, -1, 0)
+        self._regions: list[_Region] = []
+        self._links: list[tuple[_Region, float]] = []
+        self._y = 0.0
+        self._letters = 0  # since the last line break
+        self._after_toggle = False  # a button has been passed, and the menu that it opens has not
+        self._not_drawn: int | None = None  # the depth of an open element that shows no text
+        self._in_link = self._in_pre = False
+
+    def open(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
+        if tag in _NOT_DRAWN and self._not_drawn is None:
+            self._not_drawn = depth
+        if tag in _BREAKS:
+            self._break_line()
+        elif tag in _PICTURES and self._not_drawn is None:
+            self._y += _height(attributes)
+        self._in_pre |= tag == "pre"
+        if tag not in ("html", "body"):
+            self._enter(tag, attributes, depth)
+
+    def _enter(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
+        name = f"{attributes.get('class', '')} {attributes.get('id', '')}".lower()
+        kinds, parent = (tag, attributes.get("role")), self._region
+        if _is_toggle(tag, attributes, name):
+            self._after_toggle = True
+            return
+        is_content = not _CONTENT.isdisjoint(kinds)
+        if is_content or tag in ("h1", "p"):
+            self._after_toggle = False
+        is_menu = not _MENUS.isdisjoint(kinds) or bool(_MENU_NAME.search(name))
+        is_menu &= tag in _CONTAINERS
+        toggled = self._after_toggle and (is_menu or tag == "ul")
+        folded = toggled or _is_hidden(tag, attributes, name)
+        if folded or is_menu or is_content:
+            in_content = is_content or parent.in_content
+            self._region = _Region(parent, depth, self._y, folded, is_menu, in_content)
+            self._regions.append(self._region)
+            self._after_toggle &= not toggled
+
+    def close(self, tag: str, depth: int) -> None:
+        if self._not_drawn == depth:
+            self._not_drawn = None
+        if tag in _BREAKS:
+            self._break_line()
+            self._y += MARGIN * (tag in _SPACED)
+        self._in_link &= tag != "a"
+        self._in_pre &= tag != "pre"
+        if self._region.depth == depth:
+            self._leave()
+
+    def _leave(self) -> None:
+        region = self._region
+        self._region = parent = region.parent or region
+        region.folded |= region.is_long_menu
+        if region.folded:
+            self._y = region.top
+        else:
+            parent.links += region.links
+            parent.letters += region.letters
+            parent.link_letters += region.link_letters
+
+    def text(self, text: str) -> None:
+        if self._not_drawn is not None:
+            return
+        letters = len(" ".join(text.split()))
+        self._region.letters += letters
+        self._region.link_letters += letters * self._in_link
+        if self._in_pre:
+            self._y += LINE * text.count("\n")
+        else:
+            self._letters += letters
+
+    def link(self) -> None:
+        self._in_link = True
+        self._region.links += 1
+        self._links.append((self._region, self._y + LINE * (self._letters // LINE_LETTERS)))
+
+    def taps(self) -> list[int]:
+        """For each link, once the page has ended."""
+        while self._region.parent:
+            self._leave()
+        for region in self._regions:
+            region.folds = region.folded + (region.parent.folds if region.parent else 0)
+        return [taps_for(region.folds, y) for region, y in self._links]
+
+    def _break_line(self) -> None:
+        self._y += LINE * ceil(self._letters / LINE_LETTERS)
+        self._letters = 0
+
+
+def taps_for(folds: int, y: float) -> int:
+    """For a link inside so many folded menus, `y` pixels down the page."""
+    return min(1 + folds + int((y + SCREEN) // (2 * SCREEN)), MOST_TAPS)
+
+
+def _is_toggle(tag: str, attributes: Mapping[str, str], name: str) -> bool:
+    if tag not in ("button", "label", "a") and attributes.get("role") != "button":
+        return False
+    if "aria-expanded" in attributes:
+        return attributes["aria-expanded"] == "false"
+    leads_away = tag == "a" and not attributes.get("href", "#").startswith("#")
+    words = f"{name} {attributes.get('aria-label', '')} {attributes.get('for', '')}".lower()
+    return not leads_away and bool(_TOGGLE_NAME.search(words))
+
+
+def _is_hidden(tag: str, attributes: Mapping[str, str], name: str) -> bool:
+    if tag in ("details", "dialog"):
+        return "open" not in attributes
+    return (
+        "hidden" in attributes
+        or "popover" in attributes
+        or bool(_NOT_DISPLAYED.search(attributes.get("style", "")))
+        or bool(_FOLDED_NAME.search(name) and not _OPEN_NAME.search(name))
+    )
+
+
+def _height(attributes: Mapping[str, str]) -> float:
+    """Of a picture, which shrinks to fit the column."""
+    width, height = (attributes.get(side, "") for side in ("width", "height"))
+    if not re.fullmatch(r"\d{1,5}", height):
+        return UNSIZED_PICTURE
+    too_wide = re.fullmatch(r"\d{1,5}", width) and int(width) > COLUMN
+    return int(height) * COLUMN / int(width) if too_wide else int(height)
