@@ -1,21 +1,21 @@
 """Requests to the origin. Nothing in a request can change where they are sent."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from math import inf
 
 import aiohttp
-from multidict import CIMultiDict, CIMultiDictProxy
+from multidict import CIMultiDict
 from yarl import URL
 
 from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.headers import OriginNames, has_transfer_coding
+from minpath.proxy.forwarding.pool import OnInterim, OriginConnection, Pool
 from minpath.training.http.clients import CRAWLER_NAME
 from minpath.training.http.settings import OriginSettings
 
 CONNECT_TIMEOUT_S = 10
-FAILURES = (aiohttp.ClientError, wire.Malformed, OSError)  # TimeoutError is an OSError
+FAILURES = (aiohttp.ClientError, OSError)  # TimeoutError is an OSError
 
 # A page that arrives within this goes out in one write, with a length. A head that the origin
 # flushes early waits no longer than this.
@@ -24,123 +24,80 @@ _GATHER_BYTES = 2**20
 _PROBE_TIMEOUT_S = 5
 _SERVER_ERRORS = (500, 502, 503, 504)  # not 501, which only says that it takes no HEAD
 _REPEATABLE = frozenset({"GET", "HEAD", "OPTIONS"})
-_CLOSED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionError)
-
-OnInterim = Callable[[wire.ReplyHead], None]
 
 
 class Exchange:
-    """One request on one connection. Leaving its `with` block cancels whatever is unfinished."""
+    """One request on one connection, and its reply's body. `close` cancels what is unfinished."""
 
-    status: int
-    reason: str
-    headers: CIMultiDictProxy[str]
-    content: aiohttp.StreamReader
+    head: wire.ReplyHead
+    _content: aiohttp.StreamReader
+    _upload: asyncio.Task[None] | None = None
+    _sent = False
+    _opening: bytes | None = b""  # None once it has been read
 
-    def __init__(
-        self, pool: wire.Pool, connection: wire.OriginConnection, timeout_s: float
-    ) -> None:
-        self._pool = pool
-        self.connection = connection
-        self._timeout_s = timeout_s
-        self._upload: asyncio.Task[None] | None = None
-        self._sent = False
-        self._answered = False
-        self._opening: bytes | None = b""  # None once it has been read
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
+    def __init__(self, pool: Pool, connection: OriginConnection, timeout_s: float) -> None:
+        self._pool, self.connection, self._timeout_s = pool, connection, timeout_s
 
     def close(self) -> None:
         if self._upload is not None:
             self._upload.cancel()
-        if self._sent and self._answered:
-            self._pool.release(self.connection)
-        else:
-            self._pool.discard(self.connection)
+        (self._pool.release if self._sent else self._pool.discard)(self.connection)
 
-    def send(
-        self, method: str, target: str, headers: CIMultiDict[str], body: aiohttp.StreamReader | None
-    ) -> None:
-        self.connection.send_head(method, target, headers, self._timeout_s)
+    def start_body(self, body: aiohttp.StreamReader | None, has_length: bool) -> None:
         if body is None:
             self._sent = True
+            self.connection.set_timeout(self._timeout_s)
         else:
-            chunked = "Content-Length" not in headers
-            self._upload = asyncio.create_task(self._send_body(body, chunked))
+            self._upload = asyncio.create_task(self._send_body(body, has_length))
 
-    async def _send_body(self, body: aiohttp.StreamReader, chunked: bool) -> None:
-        writer = self.connection.body_writer(chunked)
+    async def _send_body(self, body: aiohttp.StreamReader, has_length: bool) -> None:
         try:
-            while True:
+            while not self._sent:
                 async with asyncio.timeout(self._timeout_s):
-                    chunk = await body.readany()
-                    if body.at_eof():
-                        # Set first: the reply may come while the last write still waits.
-                        self._sent = True
-                        await writer.write_eof(chunk)
-                        break
-                    await writer.write(chunk)
-        except TimeoutError as error:
-            self._sent = False
-            self.connection.set_exception(error)
-        except Exception:
+                    data = await body.readany()
+                    self._sent = last = body.at_eof()  # the reply may come while this write waits
+                    await self.connection.write(data if has_length else wire.chunked(data, last))
+        except Exception as error:
             # The origin must never take a cut body for whole. If it stopped reading in order
             # to refuse the body, its reply is already on the way to the visitor.
             self._sent = False
-            self.connection.abort()
+            self.connection.fail(error if isinstance(error, OSError) else ConnectionAbortedError())
         else:
-            if not self._answered:
-                self.connection.start_timeout()
+            if self.connection.head is None:
+                self.connection.set_timeout(self._timeout_s)
 
-    async def receive_head(self, on_interim: OnInterim | None) -> None:
-        while True:
-            if self._sent:
-                self.connection.start_timeout()
-            message, self.content = await self.connection.read()
-            if message.code >= 200 or message.code == 101:
-                break
-            if on_interim is not None:
-                on_interim(message)
-        if has_transfer_coding(message.headers):  # its label is hop-by-hop, and would be lost
+    def take_head(self) -> None:
+        connection = self.connection
+        if (head := connection.head) is None:
+            raise connection.error or ConnectionAbortedError
+        if has_transfer_coding(head.headers):  # its label is hop-by-hop, and would be lost
             raise aiohttp.ClientPayloadError("it used a transfer coding other than chunked")
-        self._answered = True
-        self.status, self.reason, self.headers = message.code, message.reason, message.headers
-        events = self.headers.get("Content-Type", "").startswith("text/event-stream")
-        if events or self.status == 101:
-            self.connection.never_time_out()  # their messages may be hours apart
+        self.head, self._content = head, connection.body
+        if head.code == 101 or not self._content.is_eof():
+            events = head.headers.get("Content-Type", "").startswith("text/event-stream")
+            # Their messages may be hours apart.
+            connection.set_timeout(inf if events or head.code == 101 else self._timeout_s)
 
     async def opening(self) -> bytes:
-        content = self.content
-        chunks = [await content.readany()]
+        content = self._content
+        self._opening = opening = await content.readany()
         if not content.at_eof():
+            chunks = [opening]
             with suppress(TimeoutError):
                 async with asyncio.timeout(GATHER_S):
                     while not content.at_eof() and content.total_bytes <= _GATHER_BYTES:
                         chunks.append(await content.readany())
-        self._opening = b"".join(chunks)
-        return self._opening
+            self._opening = opening = b"".join(chunks)
+        return opening
 
     async def read(self) -> bytes:
         opening, self._opening = self._opening, None
         if opening is None:
-            return await self.content.readany()
-        return opening or self.content.read_nowait()
+            return await self._content.readany()
+        return opening or self._content.read_nowait()
 
     def ended(self) -> bool:
-        """Whether the body has been read to its end. Raises if that end was a reset."""
-        if not self.content.at_eof():
-            return False
-        # aiohttp reports a reset as a clean end when only the close delimits the body.
-        error = self.connection.exception()
-        if isinstance(error, aiohttp.ClientOSError) and not (
-            "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
-        ):
-            raise error
-        return True
+        return self._content.at_eof()
 
 
 class Origin:
@@ -156,7 +113,7 @@ class Origin:
         self._timeout_s = timeout_s
         site = settings.as_site()
         self._site_host, self._home = next(iter(site.hosts), self._host), site.path
-        self._pool = wire.Pool(settings.connector(), url, CONNECT_TIMEOUT_S)
+        self._pool = Pool(settings.connector(), url, CONNECT_TIMEOUT_S)
 
     async def close(self) -> None:
         await self._pool.close()
@@ -174,14 +131,18 @@ class Origin:
             headers["Host"] = self._host
         may_repeat = body is None and method in _REPEATABLE
         while True:
-            exchange = Exchange(self._pool, await self._pool.connect(), self._timeout_s)
+            connection = self._pool.reuse() or await self._pool.connect()
+            exchange = Exchange(self._pool, connection, self._timeout_s)
             try:
-                exchange.send(method, target, headers, body)
-                await exchange.receive_head(on_interim)
+                answered = connection.ask(method, target, headers, on_interim)
+                exchange.start_body(body, "Content-Length" in headers)
+                await answered
+                exchange.take_head()
             except BaseException as error:
+                self._pool.discard(connection)
                 exchange.close()
                 # The origin may close an idle connection just as we use it (RFC 9112, 9.3.1).
-                if not (may_repeat and exchange.connection.reused and isinstance(error, _CLOSED)):
+                if not (may_repeat and connection.reused and isinstance(error, ConnectionError)):
                     raise
                 may_repeat = False
             else:
@@ -192,9 +153,10 @@ class Origin:
         headers = CIMultiDict({"User-Agent": CRAWLER_NAME, "Host": self._site_host})
         try:
             async with asyncio.timeout(_PROBE_TIMEOUT_S):
-                with await self.fetch("HEAD", self._home, headers) as reply:
-                    if errors_too and reply.status in _SERVER_ERRORS:
-                        return f"The origin answers {reply.status} for the home page"
+                reply = await self.fetch("HEAD", self._home, headers)
+            reply.close()
+            if errors_too and reply.head.code in _SERVER_ERRORS:
+                return f"The origin answers {reply.head.code} for the home page"
         except FAILURES as error:
             return f"The origin does not answer: {describe(error)}"
         return ""

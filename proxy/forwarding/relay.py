@@ -4,11 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Protocol
 
-from aiohttp import StreamReader, web
-from aiohttp.abc import AbstractStreamWriter
-
-from minpath.proxy.forwarding import wire
-from minpath.proxy.forwarding.origin import Exchange
+from minpath.proxy.forwarding.wire import Connection
 
 
 class Body(Protocol):
@@ -39,28 +35,13 @@ class WholeBody:
         return True
 
 
-async def send(request: web.BaseRequest, reply: wire.Reply, body: Body) -> None:
-    chunk = await body.read()
-    if body.ended() and "Content-Length" in reply.headers:
-        await reply.send(request, chunk)
-        return
-    reply.begin(request)
-    while not body.ended():
-        await reply.write(chunk)
-        chunk = await body.read()
-    await reply.write_eof(chunk)
-
-
-async def tunnel(request: web.BaseRequest, reply: wire.Reply, upstream: Exchange) -> None:
+async def tunnel(visitor: Connection, origin: Connection) -> None:
     """Join the two connections after a 101.
 
     Frames are never parsed, so extensions, subprotocols, close codes and sizes are for the two
     ends to agree on.
     """
-    reply.force_close()
-    reply.begin(request)
-    await reply.write_eof()
-    copies = [asyncio.create_task(_copy(*way)) for way in wire.joined(request, upstream.connection)]
+    copies = [asyncio.create_task(_copy(*way)) for way in ((visitor, origin), (origin, visitor))]
     try:
         await asyncio.wait(copies, return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -68,7 +49,7 @@ async def tunnel(request: web.BaseRequest, reply: wire.Reply, upstream: Exchange
             copy.cancel()
 
 
-async def _copy(source: StreamReader, sink: AbstractStreamWriter) -> None:
+async def _copy(source: Connection, sink: Connection) -> None:
     with suppress(ConnectionError):
-        async for chunk in source.iter_any():
-            await sink.write(chunk)
+        async for data in source.upgrade().iter_any():
+            await sink.write(data)

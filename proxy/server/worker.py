@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from aiohttp import web
 
 from minpath.proxy.admin.app import admin_app
 from minpath.proxy.admin.preview_links import PreviewLinks
-from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.origin import Origin
+from minpath.proxy.forwarding.server import Server
 from minpath.proxy.handler import Proxy
 from minpath.proxy.records.access_log import open_access_log
 from minpath.proxy.server.sockets import BACKLOG, Sockets, url_of
@@ -72,38 +72,29 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
         app = admin_app(proxy, folder, upkeep, links)
         admin = web.AppRunner(app, access_log=None)
         await _start(stack, admin, sockets.admin)
-        runners = [await _start(stack, _runner(proxy.handle), sockets.public)]
         if sockets.preview:
-            await _start(stack, _runner(links.redirect), sockets.preview)
+            await _start(
+                stack,
+                web.ServerRunner(web.Server(links.redirect, access_log=None)),
+                sockets.preview,
+            )
+        stack.push_async_callback(proxy.server.close)
+        await proxy.server.listen(sockets.public, BACKLOG)
         yield proxy
-        await _drain(proxy, runners, settings.drain_seconds, hurry)
+        await _drain(proxy.server, settings.drain_seconds, hurry)
 
 
-def _runner(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) -> web.BaseRunner:
-    return web.ServerRunner(wire.Server(handle), shutdown_timeout=_LAST_CALL_S)
-
-
-async def _start(
-    stack: AsyncExitStack, runner: web.BaseRunner, listener: socket.socket
-) -> web.BaseRunner:
+async def _start(stack: AsyncExitStack, runner: web.BaseRunner, listener: socket.socket) -> None:
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     await web.SockSite(runner, listener, backlog=BACKLOG).start()
-    return runner
 
 
-async def _drain(
-    proxy: Proxy, runners: list[web.BaseRunner], seconds: float, hurry: asyncio.Event
-) -> None:
-    """aiohttp's own shutdown stops reading from its connections, which would stall uploads."""
-    proxy.draining = True
-    for runner in runners:
-        for site in runner.sites:
-            await site.stop()
+async def _drain(server: Server, seconds: float, hurry: asyncio.Event) -> None:
+    server.drain()
     loop = asyncio.get_running_loop()
-    servers = [runner.server for runner in runners if isinstance(runner.server, wire.Server)]
     deadline = loop.time() + seconds
     while not hurry.is_set() and loop.time() < deadline:
         await asyncio.sleep(_LAST_CALL_S)  # a request may be on its way over an open connection
-        if not proxy.open_requests and not any(server.has_unsent_bytes() for server in servers):
+        if not server.is_busy():
             break

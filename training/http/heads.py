@@ -6,7 +6,6 @@ The crawl mends heads by the same rule, so that it can read whatever the proxy c
 
 import asyncio
 import re
-from collections.abc import Iterator
 from typing import Any, cast
 
 import aiohttp
@@ -15,7 +14,7 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 MAX_HEAD_BYTES = 128 * 1024  # of a request's head or a reply's
 
 _INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)")
-_CLEAN = re.compile(rb"[^\r\n]*+(?:\r\n[\w-]++:[^\r\n]*+)*")
+_CLEAN = re.compile(rb"[^\r\n]*+(?:\r\n[\w-]++:[^\r\n]*+)*\r\n\r\n")
 _LENGTH = re.compile(rb"\ncontent-length:[^,\r]*+(,?)|\ntransfer-encoding:")
 _FOLD = re.compile(rb"\r?\n[ \t]+")
 _NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
@@ -48,25 +47,26 @@ class HeadMender:
     done = False  # the last head is out
     mended = False
     _opening = b""
+    _room = MAX_HEAD_BYTES
 
-    def feed(self, data: bytes) -> Iterator[bytes]:
+    def feed(self, data: bytes) -> list[bytes]:
+        """Raises BadHead. Interim heads count towards the limit, so they cannot be endless."""
+        pieces: list[bytes] = []
         while not self.done:
             data, self._opening = (self._opening + data).lstrip(b"\r\n"), b""
-            end = _BLANK_LINE.search(data, 0, MAX_HEAD_BYTES)
-            if not b"HTTP/".startswith(data[:5]) or (end is None and len(data) > MAX_HEAD_BYTES):
+            end = _BLANK_LINE.search(data, 0, self._room)
+            if not b"HTTP/".startswith(data[:5]) or (end is None and len(data) > self._room):
                 raise BadHead(f"its reply has no HTTP head within {MAX_HEAD_BYTES // 1024} KiB")
             if end is None:
                 self._opening = data
-                return
-            head, data = data[: end.start()].removesuffix(b"\r"), data[end.end() :]
+                return pieces
+            head, data = data[: end.end()], data[end.end() :]
+            self._room -= len(head)
             self.done = not _INTERIM.match(head)
-            if _CLEAN.fullmatch(head) and _LENGTH.findall(head.lower()) in ([], [b""]):
-                yield head + b"\r\n\r\n"
-            else:
-                self.mended = True
-                yield mended(head)
-        if data:
-            yield data
+            if not _CLEAN.fullmatch(head) or _LENGTH.findall(head.lower()) not in ([], [b""]):
+                self.mended, head = True, mended(head.rstrip(b"\r\n"))
+            pieces.append(head)
+        return [*pieces, data]
 
 
 class MendedResponse(aiohttp.ClientResponse):
@@ -93,9 +93,7 @@ class _MendingProtocol(asyncio.Protocol):
             for piece in self._heads.feed(data):
                 self.parser.data_received(piece)
         except BadHead:
-            self.parser.data_received(
-                b"not HTTP\r\n\r\n"
-            )  # so that the parser fails in its own way
+            self.parser.data_received(b"not HTTP\r\n\r\n")  # so that it fails in its own way
 
     def eof_received(self) -> bool | None:
         return self.parser.eof_received()

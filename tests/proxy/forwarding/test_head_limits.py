@@ -1,11 +1,11 @@
 """A request's head is bounded as a whole, in bytes and in time."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import pytest
 
-from minpath.proxy.forwarding import wire
+from minpath.proxy.forwarding import server
 from tests.support.peers import ask, asking, chunk, eventually, response
 
 START = b"GET / HTTP/1.1\r\nHost: localhost\r\n"
@@ -23,7 +23,7 @@ async def connected(port):
 
 @pytest.fixture
 def hasty(monkeypatch):
-    monkeypatch.setattr(wire, "MAX_HEAD_S", 0.3)
+    monkeypatch.setattr(server, "MAX_HEAD_S", 0.3)
 
 
 async def test_heads_under_the_limit_pass_one_after_another(origin, served):
@@ -55,9 +55,8 @@ async def test_trailers_are_bounded_too(origin, served):
     async with asking(served.port, "/", chunked, "POST", chunk(b"body") + b"0\r\n") as visitor:
         await eventually(lambda: origin.seen)
         visitor.write(LINE * 20)
-        with suppress(ConnectionError):
-            assert await visitor.reader.read() == b""
-    await eventually(lambda: served.proxy.open_requests == 0)
+        assert (await visitor.reply()).status == 431
+    await eventually(lambda: not served.proxy.server.is_busy())
 
 
 async def test_a_head_that_trickles_is_refused(served, hasty):
@@ -79,3 +78,15 @@ async def test_neither_an_idle_connection_nor_a_slow_upload_is_a_late_head(origi
             await asyncio.sleep(0.4)
         for _ in range(2):
             assert (await reader.readuntil(b"the end")).startswith(b"HTTP/1.1 200")
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"LABEL /\r\n\r\n", START.replace(b"GET", b"PUT") + b"Transfer-Encoding: chunked\r\n\r\n"],
+)
+async def test_a_malformed_request_is_a_400(served, sent):
+    async with connected(served.port) as (reader, writer):
+        writer.write(sent)
+        await asyncio.sleep(0.05)
+        writer.write(b"no chunk\r\n")
+        assert b" 400 " in await reader.readline()

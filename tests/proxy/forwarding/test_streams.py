@@ -267,7 +267,7 @@ async def test_when_the_visitor_leaves_so_does_the_request(origin, served, start
     async with asking(served.port, "/", PHONE):
         await eventually(lambda: origin.seen)
     await closed.wait()
-    assert served.proxy.open_requests == 0
+    assert not served.proxy.server.is_busy()
 
 
 async def test_a_cut_upload_is_cut_for_the_origin_too(origin, served):
@@ -347,3 +347,41 @@ async def test_a_refused_websocket_gets_the_origins_answer(websocket_url):
     port = int(websocket_url[0].rpartition(":")[2])
     reply = await ask(port, "/refuse", {"Connection": "Upgrade", "Upgrade": "websocket"})
     assert (reply.status, reply.body) == (403, b"members only")
+
+
+async def test_endless_early_hints_are_a_502(origin, served):
+    origin.routes["/"] = head("HTTP/1.1 103 Early Hints", {"Link": "</a.css>" * 100}) * 1000
+    reply = await ask(served.port, "/")
+    assert reply.status == 502
+    assert len(reply.interim) < 200
+
+
+async def test_a_client_may_half_close_after_its_post(origin, served):
+    async with asking(served.port, "/", method="POST", body=b"order") as visitor:
+        visitor.writer.write_eof()
+        assert (await visitor.reply()).status == 200
+    assert origin.seen[0].body == b"order"
+
+
+@pytest.mark.parametrize("method", ["LABEL", "VERSION-CONTROL", "BAN"])
+async def test_any_method_is_forwarded(origin, served, method):
+    assert (await ask(served.port, "/", method=method, body=b"<label/>")).status == 200
+    assert (origin.seen[0].method, origin.seen[0].body) == (method, b"<label/>")
+
+
+async def test_pipelined_requests_are_answered_in_turn_and_a_bad_one_last(origin, served):
+    origin.routes.update({f"/{n}": response(b"[%d]" % n) for n in range(100)})
+    reader, writer = await asyncio.open_connection("127.0.0.1", served.port)
+    writer.write(b"".join(head(f"GET /{n} HTTP/1.1", {"Host": "a"}) for n in range(100)))
+    for number in range(100):
+        await reader.readuntil(b"[%d]" % number)
+    writer.write(b"GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n")
+    assert (await reader.read()).startswith(b"HTTP/1.1 400")
+    writer.close()
+
+
+async def test_an_idle_connection_is_closed(served, monkeypatch):
+    monkeypatch.setattr("minpath.proxy.forwarding.server.KEEPALIVE_S", 0.2)
+    async with asking(served.port, "/") as visitor:
+        await visitor.reply()
+        assert await visitor.reader.read() == b""
