@@ -8,7 +8,6 @@ from enum import StrEnum
 import numpy as np
 
 from minpath.models.scoring.scores import Estimate
-from minpath.models.trails.influence import bounded
 from minpath.models.trails.steps import Cohort, Visit
 from minpath.reports.confidence import Mean
 from minpath.reports.outcomes import Outcomes
@@ -62,8 +61,9 @@ def effect(visits: Sequence[Visit], goals: Sequence[str] = ()) -> Effect | None:
         return None
     verdict, trial = Verdict.NO_HOLDOUT, None
     if Cohort.HOLDOUT in cohorts:
-        fair = bounded(visits)  # as in training, one network's made-up visitors decide nothing
-        served, held = (Outcomes.of(fair, one, goals) for one in (Cohort.SHORTCUTS, Cohort.HOLDOUT))
+        served, held = (
+            Outcomes.of(visits, one, goals) for one in (Cohort.SHORTCUTS, Cohort.HOLDOUT)
+        )
         trial = holdout_trial(served, held, goals)
         verdict = _VERDICTS[trial.links.finding] if trial else Verdict.TOO_THIN
     return Effect(verdict, _taps(visits), _put_away(visits), trial)

@@ -8,9 +8,9 @@ from minpath.models.errors import NoTrailError
 from minpath.models.progress import Progress
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.steps import Visit
+from minpath.reports.settings import ReportSettings
 from minpath.training.logs.read import Log, read_logs
 from minpath.training.logs.table import FROM_JOURNAL
-from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey, survey, survey_with_catalog
 
 
@@ -22,16 +22,16 @@ class Inputs:
 
 def gather(
     paths: Sequence[Path],
-    settings: TrainingSettings,
+    settings: ReportSettings,
     progress: Progress,
     catalog: Catalog | None = None,
 ) -> Inputs:
     """An earlier crawl's `catalog` stands in for a new one."""
     log = read_logs(paths, settings)
     if catalog is None:
-        found = survey(log, settings, progress, needs_a_link=False)
+        found = survey(log, settings, progress, needs_a_link=False, goals=settings.goals)
     else:
-        found = survey_with_catalog(log, catalog, settings)
+        found = survey_with_catalog(log, catalog, settings, settings.goals)
     return Inputs(found, _whole_journal(log, found.gate.catalog if found.gate else None))
 
 

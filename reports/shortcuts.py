@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from minpath.models.scoring.replay import Moment, Offering
 from minpath.models.trails.rule import MAX_STEPS
 from minpath.models.trails.steps import Trail
-from minpath.models.urls.masking import stands_for_many
+from minpath.models.urls.hidden import is_hidden
 
 Pages = tuple[str, ...]
 Hop = tuple[str, str]
@@ -36,7 +36,7 @@ def valued_shortcuts(
     found = [
         ValuedShortcut(*hop, _links_saved(ways), ways.total(), *ways.most_common(1)[0])
         for hop, ways in paths.items()
-        if len(people[hop]) >= min_people and not stands_for_many(hop[1])
+        if len(people[hop]) >= min_people and not is_hidden(hop[1])
     ]
     return sorted(found, key=lambda one: (-one.links_saved, one.page, one.target))
 

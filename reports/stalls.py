@@ -9,6 +9,7 @@ from minpath.models.refresh.chain import Chances, RefreshChain
 from minpath.models.refresh.first_arrivals import FirstArrivals, first_arrivals
 from minpath.models.trails.steps import Patience, Visit
 from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.hidden import without_label
 
 LAST_ATTEMPT = 8
 _CLEAN_VIEWS = 10  # added for the ranking, since 1 failure in 1 view says little
@@ -53,7 +54,7 @@ def page_counts(traffic: Traffic, journal: Iterable[Visit]) -> dict[str, PageCou
     pages: dict[str, PageCounts] = defaultdict(PageCounts)
     for visit in traffic.visits:
         for step in filter(attrgetter("requested"), visit.steps):
-            counts = pages[step.page]
+            counts = pages[without_label(step.page)]  # as when each has their own checkout
             counts.views += 1
             counts.refreshes += step.refreshes
             counts.failures += step.failures
@@ -112,4 +113,5 @@ def attempt_curves(visits: Iterable[Visit], pages: Sequence[str]) -> list[Attemp
             {kind: first_arrivals(chain, page, kind, LAST_ATTEMPT) for kind in Patience},
         )
         for page in pages
+        if page in chain.states
     ]

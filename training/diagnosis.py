@@ -10,10 +10,11 @@ from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog
 from minpath.models.site.gate import Gate
+from minpath.models.trails.networks import people_by_page
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.actions import is_action, is_personal
+from minpath.models.urls.hidden import MARK, is_hidden
 from minpath.models.urls.pages import matcher, stems_of
-from minpath.training.crawl.interest import people_by_page
 
 
 def pages_with_shortcuts(model: SiteModel, policy: Policy) -> Iterator[str]:
@@ -58,7 +59,7 @@ def unfound_part(views: Mapping[str, int], catalog: Catalog, policy: Policy) -> 
     for page in sorted(views.keys() - catalog.entries.keys(), key=lambda page: (len(page), page)):
         if left_out(page) or is_personal(page) or is_action(page):
             continue
-        *below, _ = stems = stems_of(page)
+        *below, _ = stems = stems_of(page.partition(MARK)[0])
         unknown = [stem for stem in below if stem not in found]
         if unknown and not any(_is_private(stem, catalog) for stem in stems):
             folders[unknown[-1]] += views[page]
@@ -67,6 +68,8 @@ def unfound_part(views: Mapping[str, int], catalog: Catalog, policy: Policy) -> 
     for folder, count in folders.most_common():
         entrance, *others = pages[folder]
         if count >= max(_FEWEST_VIEWS, total * (_SHARE if others else _SHARE_OF_ONE_PAGE)):
+            if is_hidden(entrance):
+                entrance = next((page for page in others if not is_hidden(page)), f"{folder}/")
             part = f"pages under {folder}/" if others else entrance
             return (
                 f"{count / total:.0%} of the views are of {part}, which the crawl "

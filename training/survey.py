@@ -9,12 +9,12 @@ from minpath.models.offers.policy import Chosen
 from minpath.models.progress import Progress
 from minpath.models.site.catalog import Catalog
 from minpath.models.site.gate import Gate
-from minpath.models.trails.influence import bounded
 from minpath.models.trails.steps import Cohort, Trail, Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.training.crawl.crawler import crawl
 from minpath.training.crawl.interest import Interest, judged
 from minpath.training.credit.trails import credited_trails
+from minpath.training.logs.hiding import with_hidden_pages
 from minpath.training.logs.read import Log
 from minpath.training.settings import TrainingSettings
 
@@ -39,26 +39,30 @@ def survey(
     progress: Progress,
     previous: Catalog | None = None,
     needs_a_link: bool = True,
+    goals: tuple[str, ...] = (),
 ) -> Survey:
     """The logs are judged twice: to put the crawl in order, and then with what it found."""
-    traffic = _within_shares(log.traffic())
+    traffic = log.traffic()
     if needs_a_link and not any(len(visit.steps) > 1 for visit in traffic.visits):
         raise NoTrailError(
             "No usable trail: nobody in the log went from one page to another. "
             "Give a longer log, or check that --site names the host in its Referers."
         )
     if settings.origin is None:
-        return Survey(traffic, None)
-    site, interest = traffic.site, Interest.of(traffic, previous, settings.min_people)
+        return Survey(with_hidden_pages(traffic, None, goals, settings.min_people), None)
+    site, interest = traffic.site, Interest.of(traffic, previous, settings.min_people, log.keys)
     del traffic  # a large log's visits need not be in memory twice
     catalog = asyncio.run(crawl(settings, site, interest, progress))
-    return survey_with_catalog(log, catalog, settings)
+    return survey_with_catalog(log, catalog, settings, goals)
 
 
-def survey_with_catalog(log: Log, catalog: Catalog, settings: TrainingSettings) -> Survey:
+def survey_with_catalog(
+    log: Log, catalog: Catalog, settings: TrainingSettings, goals: tuple[str, ...] = ()
+) -> Survey:
     """With a crawl that has been made already."""
-    traffic = _within_shares(log.traffic(catalog))
+    traffic = log.traffic(catalog)
     _mark_pins(traffic, catalog, settings)
+    traffic = with_hidden_pages(traffic, catalog, goals, settings.min_people)
     catalog = judged(catalog, traffic, settings.min_people)
     return Survey(traffic, Gate(catalog, settings.offer_linked))
 
@@ -75,14 +79,3 @@ def _mark_pins(traffic: Traffic, catalog: Catalog, settings: TrainingSettings) -
     for visit in traffic.visits if chosen.pins else ():
         for step in visit.steps if visit.cohort is Cohort.OBSERVED else ():
             step.pinned = pinned_on(step.page)
-
-
-def _within_shares(traffic: Traffic) -> Traffic:
-    """Bounded once, here, so that the crawl, training, adoption and evaluation see the same."""
-    visits = bounded(traffic.visits)
-    if excess := len(traffic.visits) - len(visits):
-        traffic.tally.notes.append(
-            f"Left out {excess:,} of {len(traffic.visits):,} visits, so that no one network "
-            "outweighs the others."
-        )
-    return replace(traffic, visits=visits)

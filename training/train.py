@@ -15,7 +15,6 @@ from minpath.models.predictors.routes import HORIZON
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.site.gate import Gate
-from minpath.models.site.veil import veil_for
 from minpath.models.trails.split import latest
 from minpath.models.trails.steps import Trail
 from minpath.training.crawl.interest import check_not_lost
@@ -93,10 +92,6 @@ def fit_site(
                 f"The trails are long, so only the latest {len(trails):,} of {count:,} are fitted. "
                 "A higher max_views fits more, in more memory."
             )
-    if gate is not None:
-        veiled = veil_for(gate.catalog)
-        trails = [replace(trail, pages=tuple(map(veiled, trail.pages))) for trail in trails]
-        loads = {veiled(page): count for page, count in loads.items()}
     model = fit(trails, settings=settings, gate=gate, loads=loads, progress=progress)
     return SiteModel.behind(gate, model)
 
@@ -109,9 +104,8 @@ def _size(trail: Trail) -> int:
 def _withheld(trails: list[Trail], gate: Gate, fewest: int) -> dict[str, list[str]]:
     """For each page, the pages that often come after it and may not be offered on it."""
     pairs: Counter[tuple[str, str]] = Counter()
-    veiled = veil_for(gate.catalog)
     for trail in trails:
-        pages = tuple(map(veiled, trail.pages))
+        pages = trail.pages
         pairs.update(pair for pair in pairwise(pages) if gate.why_barred(pair[1]))
         for clicks in range(2, min(_CLICKS_AHEAD + 1, len(pages))):
             pairs.update(zip(pages, pages[clicks:], strict=False))

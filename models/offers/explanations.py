@@ -8,7 +8,7 @@ from minpath.models.offers.policy import Policy, why_no_block
 from minpath.models.offers.selection import select
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
-from minpath.models.site.veil import digest_in
+from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import Site, is_loopback, matcher, split_url
 
 _FIXES = {
@@ -68,7 +68,7 @@ def passed_over(
     for page in asked or (*withdrawn, *goals, *left_out):
         objection = left_out.get(page, "")
         if objection and (asked or objection != objections.ON_TRAIL):
-            causes.append((_UNNAMED if digest_in(page) else page, _with_fix(objection)))
+            causes.append((_UNNAMED if is_hidden(page) else page, _with_fix(objection)))
     return list(dict.fromkeys(causes))
 
 

@@ -23,11 +23,11 @@ from minpath.models.predictors.model import Model
 from minpath.models.site.catalog import ORIGIN, Catalog, Entry
 from minpath.models.site.objections import ACTION
 from minpath.models.urls.actions import is_action
-from minpath.models.urls.masking import stands_for_many
+from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import Site
 
 FORMAT = "minpath-model"
-VERSION = 2
+VERSION = 3
 
 # The rest of a SiteModel is plain JSON. A field that an older file lacks keeps its default.
 _PLAIN = [one.name for one in fields(SiteModel) if one.name not in ("model", "catalog", "site")]
@@ -130,16 +130,13 @@ def _version(archive: zipfile.ZipFile, where: str) -> int:
     return int(header["version"])
 
 
-def _from_version_1(old: Catalog, links: Mapping[str, Iterable[str]]) -> Catalog:
-    """Version 1 knew fewer actions, and masked nothing: some pages have another name today."""
-    names = ((Site().page(page), page) for page in (*old.entries, *old.aliases))
-    renamed = {
-        name: old.canonical(page)
-        for name, page in names
-        if name != page and not stands_for_many(name)
-    }
-    actions = {page: ACTION for page, entry in old.entries.items() if is_action(entry.href)}
-    return Catalog(old.entries, links, {**old.aliases, **renamed}, old.door).barring(actions)
+def _migrated(old: Catalog, links: Mapping[str, Iterable[str]], version: int) -> Catalog:
+    """Version 1 knew fewer actions. Version 2 masked the names of pages that looked secret."""
+    masked = {Site().page(one.href): page for page, one in old.entries.items() if is_hidden(page)}
+    aliases = {**old.aliases, **masked}
+    catalog = Catalog(old.entries, links, aliases, old.door, old.unlinked, old.inline_door)
+    actions = (page for page, one in old.entries.items() if version == 1 and is_action(one.href))
+    return catalog.barring(dict.fromkeys(actions, ACTION))
 
 
 def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
@@ -165,7 +162,7 @@ def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
     )
     return SiteModel(
         Model.from_arrays(arrays),
-        _from_version_1(catalog, links) if version == 1 else catalog,
+        _migrated(catalog, links, version) if version < 3 else catalog,
         Site(**{name: _frozen(value) for name, value in site["site"].items()}),
         **{name: site[name] for name in _PLAIN if name in site},
     )

@@ -11,7 +11,6 @@ from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog
 from minpath.models.urls.actions import is_action, is_personal
-from minpath.models.urls.masking import stands_for_many
 from minpath.models.urls.pages import Site, matcher
 
 NO_CATALOG = Catalog.of_pages(())
@@ -98,7 +97,7 @@ def _matching(patterns: tuple[str, ...], page: Callable[[str], str]) -> Callable
 def as_crawled(target: str, page: str, catalog: Catalog) -> Check:
     entry = catalog.entries.get(page)
     if entry is None:
-        unsafe = objections.SECRET if stands_for_many(page) else objections.ACTION * is_action(page)
+        unsafe = objections.ACTION * is_action(page)
         href = quote(target.partition("#")[0], "/?:@!$&'()*+,;=%[]")
         return Check(page, href, unquote(page), unsafe)
     objection = entry.barred if objections.bars_a_pin(entry.barred) else ""

@@ -1,19 +1,20 @@
 """A predictor with all that serving needs around it. This is what a model file holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from minpath.models.predictors.model import Model
-from minpath.models.site.catalog import Catalog
+from minpath.models.site.catalog import Catalog, digest_of
 from minpath.models.site.gate import Gate
-from minpath.models.site.veil import digest_in, digest_of
+from minpath.models.urls.hidden import hidden_name, known_places
 from minpath.models.urls.pages import Site
 
 
 @dataclass(frozen=True)
 class SiteModel:
-    model: Model  # fitted on veiled pages
+    model: Model
     catalog: Catalog  # its `barred` holds the verdicts of the crawl and of the traffic
     site: Site = field(default_factory=Site)
     trained_at: float = 0.0  # seconds since the epoch
@@ -36,8 +37,30 @@ class SiteModel:
 
     def name_of(self, page: str) -> str:
         """What the predictor calls a page. A new one keeps its URL, and gets its folder's row."""
-        return page if page in self.catalog.entries else self._veiled.get(digest_of(page), page)
+        return self._digests.get(digest_of(page), page) if self._digests else page
 
     @cached_property
-    def _veiled(self) -> dict[str, str]:
-        return {digest: name for name in self.model.pages if (digest := digest_in(name))}
+    def _digests(self) -> dict[str, str]:
+        """Model files before version 3 have only a digest of a page that the crawl did not find."""
+        return {name[-16:]: name for name in self.model.pages if "/#" in name}
+
+    @cached_property
+    def public_places(self) -> set[str]:
+        return known_places([self.site.path, *self.catalog.entries])
+
+    def as_public(self) -> "SiteModel":
+        """For a client who only claims to be on a page, and must not learn whether it exists."""
+        catalog = copy(self.catalog)
+        catalog.unlinked = frozenset()
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        values["catalog"] = catalog
+        return _PublicModel(**values)
+
+
+class _PublicModel(SiteModel):
+    """It takes each page that the crawl did not find for a new one, whoever has viewed it."""
+
+    def name_of(self, page: str) -> str:
+        if page in self.catalog.entries or page.partition("?")[0] in self.catalog.entries:
+            return super().name_of(page)
+        return hidden_name(page, "", self.public_places.__contains__)

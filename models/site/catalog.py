@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from copy import copy
+from hashlib import blake2b
 from typing import NamedTuple
 
 from minpath.models.site.objections import closes
@@ -114,6 +115,11 @@ class Catalog:
             for page, entry in self.entries.items()
         }
         return catalog
+
+
+def digest_of(page: str) -> str:
+    """As `unlinked` names a page."""
+    return blake2b(page.encode(), digest_size=8).hexdigest()
 
 
 def _stricter(earlier: str, later: str) -> str:

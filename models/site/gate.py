@@ -10,15 +10,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from minpath.models.site import objections
-from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.catalog import Catalog, Entry, digest_of
 from minpath.models.site.objections import (
     ALREADY_LINKED,
     OTHER_LANGUAGE,
     UNDISCOVERED,
     on_this_page,
 )
-from minpath.models.site.veil import digest_in, digest_of
 from minpath.models.urls.actions import is_action, is_personal
+from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import stems_of
 
 _REMEMBERED = 8192  # visitors can ask for any number of URLs
@@ -63,8 +63,8 @@ class Standings:
         entry = self._catalog.entries.get(page)
         if not self._catalog.is_crawled:
             return Standing("", entry.language if entry else "")
-        if digest := digest_in(page):  # only a fit sees such a name; serving judges the URL
-            return Standing(objections.UNDISCOVERED * (digest in self._catalog.unlinked), "")
+        if entry is None and is_hidden(page):  # as in a fit; serving judges the URL itself
+            return Standing("", "")
         if entry and objections.closes(entry.barred):
             return Standing(entry.barred, entry.language)
         personal = objections.PERSONAL if is_personal(page) else ""

@@ -29,6 +29,8 @@ class Traffic:
     moved: frozenset[str] = frozenset()  # people were sent on from these for good: 301 or 308
     phone_share: float | None = None  # of the visits whose device is known, if there are any
     unproven: frozenset[str] = frozenset()  # viewed, but nothing shows that they are pages
+    claimed: frozenset[str] = frozenset()  # named only by Referers, or by the script's reports
+    known: frozenset[str] = frozenset()  # the proxy knew that these are not one person's
 
     def is_page(self, page: str) -> bool:
         """Whether there is evidence that a viewed URL is a page. Advice is for these alone."""

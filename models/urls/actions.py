@@ -1,11 +1,11 @@
 """URLs that do something when fetched, told by their words from pages that only discuss it.
 
-Fetching an action can do harm, while barring an article only costs a shortcut.
-So if unsure, do not fetch it. No list knows every word, so these are only a second guard,
-behind the evidence of the crawl.
+Only what is unmistakably an action is refused on its words alone. An ambiguous word yields to
+evidence that the URL is a page. No list knows every word, so the crawl has its own guards too.
 """
 
 import re
+from enum import IntEnum
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
@@ -23,6 +23,7 @@ _OUTSIDE_ARTICLES = re.compile(
     rf"[a-z]+-?(?:{_LOG_OUT})|(?:{_LOG_OUT})-[a-z]+|(?:{_DESTROY})"
     r"(?:-?(?:my-)?(?:account|user|profile|item|post|comment|all|\d+))?"
 )
+_ALSO_A_TOPIC = re.compile(r"trash|purge|remove|revoke")
 _WITH_ARGUMENT = re.compile(
     rf"(?:{_DESTROY})-?[a-z]+|[a-z]+-(?:{_DESTROY})|del|add|buy|cancel|clear|approve|reject|accept"
     r"|confirm|activate|verify|reset|reset-password|password-reset|toggle|enable|disable|subscribe"
@@ -79,21 +80,33 @@ def is_personal(page: str) -> bool:
     return any(map(_PERSONAL.fullmatch, segments))
 
 
+class Acts(IntEnum):
+    """How sure the words of a URL make it that fetching it does something."""
+
+    NO = 0
+    MAYBE = 1  # /residents/trash: a page, if a sitemap names it or several people were shown it
+    LIKELY = 2  # /posts/7/vote: a page only if a sitemap names it
+    SURELY = 3  # /logout
+
+
 def is_action(page: str) -> bool:
+    return acts(page) >= Acts.LIKELY
+
+
+def acts(page: str) -> Acts:
     path, _, query = page.partition("?")
-    if _path_acts(unquote(path), has_query=bool(query)):
-        return True
+    found = _path_acts(unquote(path), has_query=bool(query))
     for name, value in parse_qsl(query, keep_blank_values=True):
         if _ACTING_PARAMETER.fullmatch(_words(name)):
-            return True
-        if value.lower() == "add" and "&" in query:  # ?a=add&pid=7
-            return True
-        if name.lower() in _VERB_PARAMETERS and not _READING_VERB.fullmatch(_words(value)):
-            return True
+            return Acts.SURELY
+        adds = value.lower() == "add" and "&" in query  # ?a=add&pid=7
+        if adds or (
+            name.lower() in _VERB_PARAMETERS and not _READING_VERB.fullmatch(_words(value))
+        ):
+            found = max(found, Acts.LIKELY)
         # Front controllers carry the path in a parameter: ?route=account/logout.
-        if _path_acts(value.replace(":", "/"), has_query=False):
-            return True
-    return False
+        found = max(found, _path_acts(value.replace(":", "/"), has_query=False))
+    return found
 
 
 @lru_cache(maxsize=4096)  # a menu repeats on every page
@@ -112,22 +125,21 @@ def starts_with_log_in(text: str) -> bool:
     return _LOG_IN.match(_words(text)) is not None
 
 
-def _path_acts(path: str, has_query: bool) -> bool:
-    segments = _segments(path)
-    if _IN_BASKET.search("/".join(segments)):
-        return True
+def _path_acts(path: str, has_query: bool) -> Acts:
+    segments, found = _segments(path), Acts.NO
+    if _IN_BASKET.search("/".join(segments)) or any(map(_ALWAYS.fullmatch, segments)):
+        return Acts.SURELY
     article = path.endswith((".html", ".htm")) or any(map(_ARTICLES.fullmatch, segments[:-1]))
     for at, segment in enumerate(segments):
         # /posts/7/vote and /delete-photo/7 take an argument; /2024/05/remove-stains does not.
         near = segments[at + 1 : at + 2] if "-" in segment else segments[max(at - 1, 0) : at + 2]
         argument = has_query or any(map(_IDENTIFIER.fullmatch, near))
-        if (
-            _ALWAYS.fullmatch(segment)
-            or (_OUTSIDE_ARTICLES.fullmatch(segment) and (argument or not article))
-            or (_WITH_ARGUMENT.fullmatch(segment) and argument)
+        if (_OUTSIDE_ARTICLES.fullmatch(segment) and (argument or not article)) or (
+            _WITH_ARGUMENT.fullmatch(segment) and argument
         ):
-            return True
-    return False
+            is_topic = _ALSO_A_TOPIC.fullmatch(segment) and not argument
+            found = max(found, Acts.MAYBE if is_topic else Acts.LIKELY)
+    return found
 
 
 def _segments(path: str) -> list[str]:

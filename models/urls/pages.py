@@ -1,8 +1,8 @@
 """Page identity: every spelling of a URL comes down to one string.
 
-A page is a path and a sorted query, less the parameters that only track, with its secrets
-masked. It is ASCII and holds no white space, so it can stand in a trails file or a Redis entry as
-it is. It is a name: to fetch a page or link to it, use the catalog's `href`.
+A page is a path and a sorted query, less the parameters that only track. It is ASCII and holds no
+white space, so it can stand in a trails file or a Redis entry as it is. It is a name: to fetch a
+page or link to it, use the catalog's `href`.
 """
 
 import re
@@ -13,8 +13,6 @@ from functools import cached_property, lru_cache
 from ipaddress import ip_address
 from string import ascii_letters, digits
 from urllib.parse import quote
-
-from minpath.models.urls.masking import masked
 
 MAX_PAGE_LENGTH = 2048
 ELSEWHERE = "elsewhere"  # a Referer on another site; no page is spelled so, as pages start with /
@@ -35,9 +33,6 @@ _PLAIN_TEXT = re.compile(r"[A-Za-z0-9/._~?:@!$&()*+,;=-]*")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _WEB_URL = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 _AUTHORITY = re.compile(r"(?:[^@]*@)?(?:www\.)?(\[[0-9a-f:.]+\]|[\w.-]+?)\.?(?::\d*)?")
-
-_harmless: set[str] = set()  # plain paths that were found to hold no secret
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 8192, 200
 
 
 @lru_cache(maxsize=256)
@@ -107,19 +102,14 @@ class Site:
 
     def page(self, target: str) -> str:
         """The page that a request target (`/path?query`) names."""
-        if target in _harmless:
-            return target
         if _PLAIN_PATH.fullmatch(target):
-            return _masked_path(target)
+            return target
         path, _, query = _normal_escapes(target.partition("#")[0]).partition("?")
         path = _PATH_SESSION.sub("", path)
         pairs = (pair.replace("%20", "+") for pair in query.split("&") if pair)
         kept = [pair for pair in pairs if not self._ignored.match(_name(pair))]
-        if not kept:
-            return masked(path)
-        path, _, query = masked(f"{path}?{'&'.join(kept)}").partition("?")
         # The sort is stable because order matters among the values of one name.
-        return f"{path}?{'&'.join(sorted(query.split('&'), key=_name))}"
+        return f"{path}?{'&'.join(sorted(kept, key=_name))}" if kept else path
 
     def referer(self, url: str, host: str = "") -> str:
         """A Referer as the trail rule wants it: a page, ELSEWHERE, or empty if it says nothing.
@@ -138,15 +128,6 @@ class Site:
             return ""
         page = self.page(target)
         return page if self.holds(page) else ELSEWHERE
-
-
-def _masked_path(path: str) -> str:
-    page = masked(path)
-    if page == path and len(path) <= _LONGEST_REMEMBERED:
-        if len(_harmless) >= _MOST_REMEMBERED:
-            _harmless.clear()
-        _harmless.add(path)
-    return page
 
 
 def _name(pair: str) -> str:
@@ -175,12 +156,14 @@ def wildcards(glob: str) -> str:
     return translate(re.sub(r"[?[]", r"[\g<0>]", glob))
 
 
+def spelled(pattern: str) -> str:
+    """As the pages that it should meet are."""
+    path, mark, query = _normal_escapes(pattern).partition("?")
+    return path + mark + query.replace("%20", "+")
+
+
 def _as_glob(pattern: str) -> str:
-    """Spelled as the pages that it should meet are."""
-    path, mark, query = _normal_escapes(pattern.removesuffix("$")).partition("?")
-    glob = path + mark + query.replace("%20", "+")
-    parts = glob.split("*")
-    return "*".join([masked(parts[0]), *parts[1:]]) + ("" if pattern.endswith("$") else "*")
+    return spelled(pattern[:-1] if pattern.endswith("$") else f"{pattern}*")
 
 
 def _in_any_order(glob: str) -> Callable[[str], bool]:

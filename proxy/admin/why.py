@@ -11,7 +11,7 @@ from minpath.models.offers.selection import Offer
 from minpath.models.site import objections
 from minpath.models.trails.rule import Event
 from minpath.models.urls.actions import is_action
-from minpath.models.urls.masking import HIDDEN
+from minpath.models.urls.hidden import looks_secret
 from minpath.proxy.editing.editor import Editor
 from minpath.proxy.editing.replies import hands_off
 from minpath.proxy.reasons import Reason
@@ -141,7 +141,7 @@ def _address_to_fetch(rules: Rules, page: str) -> Address | None:
     page = rules.canonical(page)
     entry = rules.model.catalog.entries.get(page) if rules.model else None
     if entry is None:
-        plain = HIDDEN not in page and not is_action(page) and _navigates(rules, page)
+        plain = not (looks_secret(page) or is_action(page)) and _navigates(rules, page)
         return Address(page, page) if plain else None
     unread = entry.barred in objections.UNREAD and not entry.listed
     if entry.barred in _NEVER_FETCHED or (unread and not _navigates(rules, page)):

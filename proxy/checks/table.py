@@ -13,7 +13,7 @@ from minpath.models.offers.policy import Check, why_no_pins
 from minpath.models.site import objections
 from minpath.models.site.catalog import NO_DOOR, Catalog
 from minpath.models.site.objections import was_given
-from minpath.models.urls.masking import HIDDEN
+from minpath.models.urls.hidden import looks_secret
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.rules import Rules
 
@@ -76,11 +76,11 @@ class CheckTable:
     def viewed(self, page: str, now: float) -> None:
         """A phone was shown this page. It carries a pin only if the crawl or a check vouches."""
         rules = self.rules
-        if not (self._can_ask and rules.chosen.pins and rules.chosen.pins_on(page)):
+        if not (page and self._can_ask and rules.chosen.pins_on(page)):
             return
         path = page.partition("?")[0]  # a query may act, so only the path is asked for
         doubt = why_no_pins(rules.model, page, rules.policy._replace(checks={}))
-        if doubt != objections.UNCONFIRMED or rules.refuses_page(path) or HIDDEN in path:
+        if doubt != objections.UNCONFIRMED or rules.refuses_page(path) or looks_secret(path):
             return
         if path in self.checks:
             self.offered([] if self._is_held(path) else [path], now)

@@ -7,7 +7,6 @@ import asyncio
 import errno
 import logging
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -19,7 +18,6 @@ from minpath.proxy.tasks import in_background
 
 MAX_DAY_BYTES = 4 * 2**30  # some 16 million views; a flood cannot fill the disk beyond this a day
 
-_FLOOD_SHARE = 0.1
 _DAY_S = 86400
 _PRUNE_EVERY_S = 3600
 _LEAP_DAYS = 2  # a longer pause in the journal may be a leap of the clock
@@ -32,10 +30,6 @@ log = logging.getLogger(__name__)
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._day = ""
-        self._half_full = False
-        self._bytes_by_network: Counter[int | None] = Counter()  # of today, by this process
-        self._bytes = 0
         self._appender = Appender("journal", self._write)
 
     @property
@@ -43,28 +37,15 @@ class Journal:
         return self._appender.problem
 
     def add(self, record: Record) -> None:
-        """The second half of a day's room is not for a network that has flooded the first."""
-        network = record.get("network")
-        written = self._bytes_by_network[network]
-        if self._half_full and _FLOOD_SHARE * self._bytes < written < self._bytes:
-            return
-        line = RECORD.dump_json(record).decode() + "\n"
-        self._bytes_by_network[network] = written + len(line)
-        self._bytes += len(line)
-        self._appender.add(line)
+        self._appender.add(RECORD.dump_json(record).decode() + "\n")
 
     async def close(self) -> None:
         await self._appender.close()
 
     def _write(self, data: bytes) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        today = _day(time.time())
-        if self._day and today != self._day:
-            self._bytes_by_network, self._bytes = Counter(), 0
-        self._day, path = today, self._folder / f"{today}.jsonl"
-        size = path.stat().st_size if path.exists() else 0
-        self._half_full = size + len(data) > MAX_DAY_BYTES / 2
-        if size > MAX_DAY_BYTES:
+        path = self._folder / f"{_day(time.time())}.jsonl"
+        if path.exists() and path.stat().st_size > MAX_DAY_BYTES:
             raise OSError(errno.EFBIG, "today's file has reached its limit", str(path))
         append(path, data, 0o600)
 

@@ -15,6 +15,7 @@ from minpath.models.offers.policy import NO_CATALOG
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site.catalog import Entry
 from minpath.models.trails.rule import Event, Journey
+from minpath.models.urls.hidden import known_places
 from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
 from minpath.proxy.editing.block import Blocks
 from minpath.proxy.forwarding.callers import Caller
@@ -55,6 +56,11 @@ class Rules:
         self.script_folder = _script_folder(self.site, settings.script_path)
         self.blocks = Blocks(settings, self.script_folder)
         self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
+        public = model and model.as_public()
+        self.decide_for_report = Chooser(public, settings, self.blocks.fingerprint).decide
+        named = {self.site.path, *self.chosen.pinned, *self.chosen.pinned_on, *self.chosen.labels}
+        self._known = {*named, *self.catalog.aliases, *(model.model.pages if model else ())}
+        self.known_places = known_places(named) | (model.public_places if model else set())
         self._crawled_host = model and _authority(model.catalog.door)
         self._inline_host = model and _authority(model.catalog.inline_door)
         self._withheld_from_all = self._why_nobody_gets_a_block()
@@ -115,6 +121,10 @@ class Rules:
         if self.settings.front_policy or (caller.local and caller.host != self._crawled_host):
             return False
         return refused_since or caller.host != self._inline_host
+
+    def knows(self, page: str) -> bool:
+        """Whether the model or a setting shows that a page or a Referer is not one person's."""
+        return page in self.catalog.entries or page in self._known or not page.startswith("/")
 
     def canonical(self, page: str) -> str:
         return self.catalog.canonical(page)

@@ -22,7 +22,7 @@ from minpath.models.files import write_whole
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.journal import RECORD, Record
 from minpath.models.trails.rule import MAX_STEPS, SHOWN, Event, Journey
-from minpath.models.urls.masking import masked
+from minpath.models.urls.hidden import MARK, looks_secret, without_label
 
 _BATCH_BYTES = 4 << 20
 _LATE_S = 600  # a line is written when its reply ends
@@ -118,7 +118,8 @@ class JournalCounts:
             counts.update(keys)
             if len(events) <= _MOST_EVENTS:
                 self._recent[visitor] = events, keys
-        self.latest.extend((one["time"], one["status"]) for one in records[-_LATEST:])
+        # Only the proxy knows what the origin answered.
+        self.latest.extend((one["time"], one["status"]) for one in records if "reported" not in one)
         since = records[-1]["time"] - idle_s - _LATE_S if records else 0
         for visitor in list(
             takewhile(lambda one: self._recent[one][0][-1].time < since, self._recent)
@@ -180,7 +181,7 @@ def _record(line: bytes) -> Record | None:
 
 def _event(record: Record, catalog: Catalog) -> Event:
     def named(page: str) -> str:
-        return catalog.canonical(masked(page) if record["v"] == 1 else page)
+        return f"/{MARK}" if record["v"] == 1 and looks_secret(page) else catalog.canonical(page)
 
     page, referer = named(record["page"]), named(record["referer"])
     post, back, hide = (record["event"] == kind for kind in ("post", "back", "hide"))
@@ -193,7 +194,7 @@ def _counted(events: list[Event], idle_s: float, catalog: Catalog) -> Iterator[K
     for visit in Journey(events, idle_s, catalog).visits:
         for step in visit.steps:
             if step.requested and step.page in shown:
-                yield from (("views", "", ""), ("viewed", step.page, ""))
+                yield from (("views", "", ""), ("viewed", without_label(step.page), ""))
             if step.offered:
                 yield "blocks", "", ""
                 yield from (("shown", step.page, target) for target in step.offered)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from minpath.models.offers.coverage import SOME_PAGE, possible_on
 from minpath.models.offers.policy import Policy, why_not_offered
 from minpath.models.offers.site_model import SiteModel
-from minpath.models.site.veil import digest_in
+from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import split_url
 from minpath.proxy.upkeep.index import IndexLine, searchable, title_of
 
@@ -92,7 +92,7 @@ def _row(line: IndexLine, model: SiteModel | None, count: int, policy: Policy) -
             savings=round(offer.savings, 2) if offer.savings or not offer.pinned else None,
             pinned=offer.pinned,
             new=offer.page in line.new,
-            after=SOME_PAGE if digest_in(before) else before,
+            after=SOME_PAGE if is_hidden(before) else before,
         )
         for offer, before in possible_on(model, page, line.befores, count, policy)
     ]

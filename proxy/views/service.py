@@ -8,6 +8,8 @@ from pathlib import Path
 from cachetools import TTLCache
 
 from minpath.models.offers.policy import Policy
+from minpath.models.trails.networks import Shares, Witnesses
+from minpath.models.urls.hidden import KEY_FILE
 from minpath.proxy.checks.checker import Checker
 from minpath.proxy.editing.cache import EditCache
 from minpath.proxy.editing.script import script
@@ -17,7 +19,7 @@ from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.live_rules import POLL_EVERY_S, LiveRules
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.tasks import in_background
-from minpath.proxy.views.rations import Rations
+from minpath.proxy.views.naming import DigestKey, Naming
 from minpath.proxy.visitors.cookie import Consents
 from minpath.proxy.visitors.redis_store import RedisStore
 from minpath.proxy.visitors.store import MemoryStore, Store
@@ -33,6 +35,7 @@ class ShortcutService:
         store: Store,
         journal: Journal | None,
         checker: Checker,
+        key_file: Path | None,
         compresses: bool,
     ) -> None:
         self.compresses = compresses  # in the middleware, that is for the application to say
@@ -40,7 +43,9 @@ class ShortcutService:
         self.consents = Consents()
         self.metrics = Metrics()
         self.edits = EditCache()
-        self.rations = Rations()
+        self.shares = Shares()
+        self.witnesses = Witnesses(self.shares)
+        self.naming = Naming(DigestKey(store, key_file), self.witnesses)
         # The hashes of pages that can take no block, such as downloads. They keep their 304s.
         self.blockless: TTLCache[int, bool] = TTLCache(_MOST_BLOCKLESS, _BLOCKLESS_S)
         script()  # built now, so that no page waits for it
@@ -79,4 +84,5 @@ async def running_service(
         await stack.enter_async_context(
             in_background(lambda: asyncio.to_thread(live.poll), POLL_EVERY_S)
         )
-        yield ShortcutService(live, store, journal, checker, compresses=has_origin)
+        key_file = journal_folder.with_name(KEY_FILE) if journal and journal_folder else None
+        yield ShortcutService(live, store, journal, checker, key_file, compresses=has_origin)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from minpath.models.trails.rule import SHOWN, Event, Journey, failed
 from minpath.models.trails.steps import Step
+from minpath.models.urls.hidden import MARK
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.visitors.store import Label, Lookup, Store, entry_of, events_in
 
@@ -17,8 +18,16 @@ class Tracking:
     page, and judges the request by the whole list however late that is.
     """
 
-    def __init__(self, rules: Rules, store: Store, event: Event, identity: str | None) -> None:
-        self.event = event
+    def __init__(
+        self,
+        rules: Rules,
+        store: Store,
+        event: Event,
+        identity: str | None,
+        name: Callable[[str], str],
+    ) -> None:
+        """`name` gives what the list calls a page."""
+        self.event, self._name = event, name
         self._rules, self._store, self._key = rules, store, f"visitor:{identity}"
         self._timely_lookup: Lookup | None = None  # gives no entries if the store is late
         self._full_lookup: Lookup | None = None  # gives them however long it takes
@@ -30,9 +39,9 @@ class Tracking:
     def look_up(self, prefetch: bool) -> None:
         """Start the page's one call to the store. It runs while the origin works."""
         if self.event.post:
-            self._store.write(self._key, entry_of(self.event, Label.POST))
+            self._store.write(self._key, self._entry(Label.POST))
         elif not self.event.hide:
-            self._stored = "" if prefetch else entry_of(self.event, self._label)
+            self._stored = "" if prefetch else self._entry(self._label)
             self._full_lookup = asyncio.get_running_loop().create_future()
             self._timely_lookup = self._store.read(self._key, self._stored, self._full_lookup)
 
@@ -68,13 +77,34 @@ class Tracking:
 
     def _journey_after(self, entries: list[str]) -> Journey:
         if self._journey is None or entries != self._entries:
-            self._entries, self._journey = entries, self._rules.journey(events_in(entries))
+            self._entries, self._journey = entries, self._rules.journey(self._events_in(entries))
             self._stood_on = self._journey.here
             self._journey.add(self.event)
         return self._journey
 
+    def _entry(self, label: Label, status: int = 200, offered: tuple[str, ...] = ()) -> str:
+        time, page, referer, *_ = self.event
+        return entry_of(
+            Event(time, self._name(page), self._name(referer), status, False, offered), label
+        )
+
+    def _events_in(self, entries: list[str]) -> list[Event]:
+        """With the hidden names resolved that this request or an earlier block gives away."""
+        events = events_in(entries)
+        if not any(MARK in entry for entry in entries):
+            return events
+        given = {self.event.page, self.event.referer, *(one for e in events for one in e.offered)}
+        pages = {self._name(page): page for page in given}
+        return [
+            event._replace(
+                page=pages.get(event.page, event.page),
+                referer=pages.get(event.referer, event.referer),
+            )
+            for event in events
+        ]
+
     def _amend(self, status: int, offered: tuple[str, ...], label: Label) -> None:
-        entry = entry_of(self.event._replace(status=status, offered=offered), label)
+        entry = self._entry(label, status, offered)
         if entry != self._stored:
             self._store.write(self._key, entry, replacing=self._stored)
             self._stored = entry

@@ -55,6 +55,7 @@ class View:
     purpose = Purpose.OTHER
     tracking: Tracking | None = None  # None unless it is a phone's
     decision: Decision | None = None
+    reported = False  # by the script, so the page and its status are only claims
     _referer = ""
     _pseudonym: str | None = None  # None unless the visitor is recorded
     _network: int | None = None
@@ -109,7 +110,9 @@ class View:
         self._pseudonym = cookie.pseudonym(identity) if identity else None
         self._withheld = rules.withholds_block(caller.host, self._pseudonym)
         event = rules.event(time.time(), page, referer, purpose)
-        self.tracking = Tracking(rules, service.store, event, identity)
+        self.tracking = Tracking(
+            rules, service.store, event, identity, partial(service.naming.in_list, rules)
+        )
         if self._has_cookie:
             self.tracking.look_up(prefetch=purpose is Purpose.PREFETCH)
 
@@ -121,7 +124,8 @@ class View:
                 return self.decision
             try:
                 journey = await self.tracking.journey()
-                self.decision = self.rules.decide(journey, self._service.policy)
+                decide = self.rules.decide_for_report if self.reported else self.rules.decide
+                self.decision = decide(journey, self._service.policy)
             except Exception:
                 log.exception("Choosing shortcuts failed.")
                 self.decision = Decision(Reason.ERROR)
@@ -184,8 +188,10 @@ class View:
                 self._service.blockless[hash(self.page)] = True
             if status in SHOWN and decision.reason is Reason.NOT_HTML:
                 status = NO_PAGE
+            if self.reported and status != 200:
+                status = self._believed(status)
             if status in SHOWN:
-                self._service.checker.viewed(self.page, decision.pages)
+                self._service.checker.viewed(self._page_to_check(), decision.pages)
             record = partial(self._record, status, decision)
             if self._pseudonym and self._has_cookie and self.purpose is not Purpose.PREFETCH:
                 self.tracking.conclude(status, decision.pages, record)
@@ -216,10 +222,10 @@ class View:
             if cookie.values_of(asked, cookie.NAME):
                 self._cookie = cookie.set_cookie("", secure, 0, rules.site.path)
             return None
-        size = sum(len(url) for url in (self.page, self._referer) if not rules.entry(url))
-        if not service.rations.allows(self._network, size, time.monotonic()):
+        identity = cookie.identity_in(asked)
+        if not service.shares.admits(self._network, identity is not None, time.monotonic()):
             return None
-        if identity := cookie.identity_in(asked):
+        if identity:
             self._has_cookie = True
             return identity
         if self.purpose in (Purpose.POST, Purpose.HIDE):
@@ -339,12 +345,29 @@ class View:
 
     # After it has gone out
 
+    def _believed(self, status: int) -> int:
+        """A reported error is no step. It is the page's failure only if several people say so."""
+        if status < 500 or self._pseudonym is None:
+            return 404
+        witnesses, claim = self._service.witnesses, ("failed", self.page)
+        witnesses.add(claim, self._pseudonym, self._network, self._cookie is None)
+        return status if witnesses.are_several(claim) else 404
+
+    def _page_to_check(self) -> str:
+        """One client's word never makes the proxy fetch a URL."""
+        page = self.page
+        is_sure = not self.reported or self.rules.catalog.was_read(page)
+        return page if is_sure or self._service.naming.is_common(page) else ""
+
     def _record(self, status: int, decision: Decision, label: Label | None, taken: bool) -> None:
         """`label` is None for a request that has no line in the journal."""
         service, host, purpose = self._service, self._caller.host, self.purpose
         if self._preview:
             return
         if label and service.journal and self.tracking and self._pseudonym:
+            rules, naming, page = self.rules, service.naming, self.page
+            if not rules.knows(page):
+                naming.note(rules, page, self._pseudonym, self._network, self._cookie is None)
             record: journal.Record = {
                 "v": journal.VERSION,
                 "time": round(self.tracking.event.time, 6),
@@ -353,14 +376,18 @@ class View:
                 "returned": self._cookie is None,
                 "cohort": _COHORTS.get(self._withheld, Cohort.OBSERVED),
                 "host": host if _HOST.fullmatch(host) else "",
-                "page": self.page,
-                "referer": self._referer,
+                "page": naming.in_journal(rules, page),
+                "referer": naming.in_journal(rules, self._referer),
                 "status": status,
                 "offered": decision.pages,
                 "taken": taken,
                 "credentials": "Authorization" in self._asked,
                 "network": self._network,
             }
+            if record["page"] == page and not rules.knows(page):
+                record["digest"] = naming.digest(page)
+            if self.reported:
+                record["reported"] = True
             if decision.pinned:
                 record["pinned"] = decision.pinned
             service.journal.add(record)

@@ -1,9 +1,9 @@
 from collections import Counter
 
 from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.trails.networks import people_by_page
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
-from minpath.training.crawl.interest import people_by_page
 from minpath.training.credit.trails import credited_trails
 
 # Two ways lead from / to /goal: by /short, and by /long and /longer.

@@ -10,8 +10,7 @@ from minpath.models.errors import MinPathError
 from minpath.models.progress import Progress
 from minpath.models.site import objections
 from minpath.models.site.catalog import ORIGIN, Catalog
-from minpath.models.urls.actions import is_action
-from minpath.models.urls.masking import stands_for_many
+from minpath.models.urls.actions import Acts, acts
 from minpath.models.urls.pages import Site, matcher
 from minpath.training.crawl.addresses import Address, absolute
 from minpath.training.crawl.cataloging import catalog_of
@@ -45,13 +44,12 @@ async def crawl(
             client.slow_down(robots.delay_s)
         excluded = matcher(settings.exclude)
 
-        def forbidden(address: Address) -> str:
+        def forbidden(address: Address, listed: bool) -> str:
             if excluded(address.page) or excluded(address.target):
                 return objections.EXCLUDED
-            if address not in starts and is_action(address.target):  # the operator vouches
+            refused = Acts.SURELY if listed else Acts.LIKELY
+            if address not in starts and acts(address.target) >= refused:  # the operator vouches
                 return objections.ACTION
-            if stands_for_many(address.page):
-                return objections.SECRET
             return "" if robots.allows(address.target) else objections.ROBOTS
 
         explorer = Explorer(client.addresses, interest, forbidden)
@@ -109,8 +107,8 @@ async def _read_sitemaps(client: Client, explorer: Explorer, robots: Robots) -> 
             url = absolute(listed.url, reply.url)
             if listed.is_sitemap:
                 waiting.append(url)
-            elif (address := client.addresses.of(url)) and (found := explorer.discover(address)):
-                found.listed = True
+            elif address := client.addresses.of(url):
+                explorer.note_listed(address)
 
 
 async def _read_pages(client: Client, explorer: Explorer, budget: int, progress: Progress) -> int:

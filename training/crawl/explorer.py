@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import count
 
 from minpath.models.site import objections
+from minpath.models.urls.actions import Acts, acts
 from minpath.models.urls.pages import split_url
 from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.aliases import is_move
@@ -25,9 +26,9 @@ class Explorer:
     """Asks for the pages that are of interest and that a public link or a sitemap names."""
 
     def __init__(
-        self, addresses: Addresses, interest: Interest, forbidden: Callable[[Address], str]
+        self, addresses: Addresses, interest: Interest, forbidden: Callable[[Address, bool], str]
     ) -> None:
-        """`forbidden` gives the reason not to fetch a URL, if there is one."""
+        """`forbidden` gives the reason not to fetch a URL, if any. It is told if it is listed."""
         self.findings: Findings = {}
         self._addresses = addresses
         self._interest = interest
@@ -36,13 +37,22 @@ class Explorer:
         self._turns = count()
         self._kin: dict[tuple[str, ...], list[Finding]] = defaultdict(list)  # by their shape
         self._vouched: set[str] = set()  # by the operator, a move or rel=canonical
+        self._listed: set[str] = set()
         self._home: Document | None = None
         self._entrance = {addresses.home}  # and where it redirects to, as / to /en/ to /en/shop/
         self._unrevisited = iter(interest.known.values())
 
     def start(self, address: Address) -> None:
         """The home page, or one that the operator names. It is read even if nobody viewed it."""
-        if finding := self.discover(address, rank=_FIRST):
+        self.note_listed(address, rank=_FIRST)
+
+    def note_listed(self, address: Address, rank: int = 0) -> None:
+        """A sitemap or the operator names it, which outweighs an ambiguous word in its URL."""
+        found = self.findings.get(address.page)
+        if found and found.barred == objections.ACTION:
+            found.followed = False  # so that it is judged again
+        self._listed.add(address.page)
+        if finding := self.discover(address, rank=rank):
             finding.listed = True
 
     def discover(self, address: Address, unfollowed: str = "", rank: int = 0) -> Finding | None:
@@ -64,7 +74,7 @@ class Explorer:
         if not finding.followed:
             finding.followed = True
             finding.html = page in views or not kind_of_url(page)
-            finding.barred = self._forbidden(address) or (
+            finding.barred = self._forbidden(address, page in self._listed) or (
                 objections.UNVIEWED if finding.html else objections.NOT_HTML
             )
         passed_over = finding.barred in (objections.UNVIEWED, objections.UNTRIED)
@@ -78,19 +88,26 @@ class Explorer:
         while self._queue:
             page = heapq.heappop(self._queue)[2]
             finding = self.findings[page]
-            unverified = self._interest.doubts(page) and not (
-                finding.listed or page in self._vouched
-            )
-            if not (unverified and may_act(page, self._kin[shape_of(page)])):
+            if finding.listed or page in self._vouched or not self._may_act(page):
                 return finding
             finding.barred = objections.UNTRIED
         # A page of the last crawl that has lost its links may have been renamed.
         for target in self._unrevisited:
             address = self._addresses.on_site(target)
-            if address and address.page not in self.findings and not self._forbidden(address):
+            if (
+                address
+                and address.page not in self.findings
+                and not self._forbidden(address, False)
+            ):
                 finding = self.findings[address.page] = Finding(address, rank=1)
                 return finding
         return None
+
+    def _may_act(self, page: str) -> bool:
+        name = self._interest.name_of(page)
+        if name in self._interest.claimed or acts(page) is Acts.MAYBE:
+            return name in self._interest.rare
+        return name in self._interest.rare and may_act(page, self._kin[shape_of(page)])
 
     def record(self, finding: Finding, reply: Fetched) -> None:
         page = finding.address.page

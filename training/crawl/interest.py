@@ -1,30 +1,16 @@
 """What the traffic and the last crawl add: which URLs are worth a request, and which are barred."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from minpath.models.errors import MinPathError
 from minpath.models.site import objections
-from minpath.models.site.catalog import Catalog
-from minpath.models.site.veil import digest_of
-from minpath.models.trails.influence import FEWEST_NETWORKS
-from minpath.models.trails.steps import Visit
+from minpath.models.site.catalog import Catalog, digest_of
+from minpath.models.trails.networks import people_by_page
 from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.hidden import digest_in, is_hidden, keyed_digest
 from minpath.training.crawl.aliases import bare
-
-
-def people_by_page(visits: Iterable[Visit]) -> Counter[str]:
-    """How many people viewed each page. A visit by nobody known is a person of its own.
-
-    Those who came by a pin are left out: they did not look for the page.
-    """
-    seen: dict[Hashable, set[str]] = defaultdict(set)
-    for visit in visits:
-        person = visit.steps[0] if visit.visitor is None else visit.visitor
-        seen[person].update(step.page for step in visit.steps if not step.by_pin)
-    return Counter(page for pages in seen.values() for page in pages)
 
 
 def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
@@ -34,7 +20,7 @@ def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
     verdicts.update((catalog.canonical(page), objections.GUARDED) for page in traffic.guarded)
     judged = catalog.barring(verdicts)
     # People reach these by a form, or by a link that strangers do not get: a checkout, say.
-    unlinked = (page for page in people if page not in catalog.entries)
+    unlinked = (page for page in people if page not in catalog.entries and not is_hidden(page))
     judged.unlinked = frozenset(digest_of(page) for page in unlinked if people[page] >= min_people)
     return judged
 
@@ -69,42 +55,38 @@ class Interest:
     guarded: Set[str] = frozenset()
     moved: Set[str] = frozenset()  # they answered people with a permanent redirect
     known: Mapping[str, str] = field(default_factory=dict)  # the last crawl's targets, by page
-    # Pages whose views one client may have made up, by a Referer or by the script's endpoint.
-    unverified: Set[str] = frozenset()
+    rare: Set[str] = frozenset()  # too few people viewed them to show that they are no actions
+    claimed: Set[str] = frozenset()  # those of them for which there is only a client's word
+    keys: Set[str] = frozenset()  # of the hidden names in `views`
 
     @classmethod
-    def of(cls, traffic: Traffic, previous: Catalog | None, min_people: int) -> "Interest":
+    def of(
+        cls, traffic: Traffic, previous: Catalog | None, min_people: int, keys: Set[str]
+    ) -> "Interest":
         views = people_by_page(traffic.visits)
         known = {}
         if previous is not None:
             known = {page: page for page in previous.aliases if page in views}
             known |= {page: previous.entries[page].href for page in previous.pages_in_use()}
-        verified = _widely_viewed(traffic.visits, views, min_people)
-        unverified = set(map(bare, views)).difference(
-            map(bare, (*verified, *known, *traffic.moved))
-        )
-        return cls(views, traffic.guarded, traffic.moved, known, unverified)
+        common = [page for page, people in views.items() if people >= min_people]
+        rare = set(map(bare, views)).difference(map(bare, (*common, *known, *traffic.moved)))
+        claimed = rare.difference(map(bare, views.keys() - traffic.claimed))
+        return cls(views, traffic.guarded, traffic.moved, known, rare, claimed, keys)
 
     def wants(self, page: str) -> bool:
-        """A link to /docs or /docs/index.html may be how people came to view /docs/."""
-        return page in self.known or page in self.moved or bare(page) in self._viewed
+        return page in self.known or page in self.moved or self.name_of(page) in self._viewed
 
-    def doubts(self, page: str) -> bool:
-        return bare(page) in self.unverified
+    def name_of(self, page: str) -> str:
+        """As the sets above have it. A link to /docs may be how people came to view /docs/."""
+        if self._hidden and bare(page) not in self._viewed:
+            names = (self._hidden.get(keyed_digest(key, page)) for key in self.keys)
+            page = next(filter(None, names), page)
+        return bare(page)
 
     @cached_property
     def _viewed(self) -> frozenset[str]:
         return frozenset(map(bare, self.views))
 
-
-def _widely_viewed(visits: Sequence[Visit], views: Mapping[str, int], min_people: int) -> set[str]:
-    """The pages that enough people viewed, from more than one network if networks tell."""
-    enough = {page for page, people in views.items() if people >= min_people}
-    if len({visit.network for visit in visits}) < FEWEST_NETWORKS:
-        return enough
-    networks: dict[str, set[int | None]] = defaultdict(set)
-    for visit in visits:
-        for step in visit.steps:
-            if len(seen := networks[step.page]) < 2:
-                seen.add(visit.network)
-    return {page for page in enough if len(networks[page]) > 1 or None in networks[page]}
+    @cached_property
+    def _hidden(self) -> dict[str, str]:
+        return {digest_in(name): name for name in self.views if is_hidden(name)}

@@ -12,13 +12,13 @@ from minpath.training.logs.table import as_table
 _KEYS = {
     **dict.fromkeys(("v", "status", "network"), pl.Int64),
     **dict.fromkeys(("event", "visitor", "cohort", "host", "page", "referer"), pl.String),
-    **dict.fromkeys(("returned", "credentials"), pl.Boolean),
+    **dict.fromkeys(("returned", "credentials", "reported"), pl.Boolean),
     "time": pl.Float64,
-    **dict.fromkeys(("offered", "pinned"), pl.String),
+    **dict.fromkeys(("offered", "pinned", "digest"), pl.String),
 }
 _METHODS = {"post": "POST", "back": "back", "hide": "hide"}
 _WHOLE = pl.all_horizontal(
-    pl.exclude("network", "pinned").is_not_null(),
+    pl.exclude("network", "pinned", "digest", "reported").is_not_null(),
     pl.col("v") >= 1,
     pl.col("offered").str.starts_with("["),
     pl.col("time").is_between(0, 1e11),
@@ -49,6 +49,8 @@ class JournalFormat:
             network=pl.col("network").cast(pl.Int32, strict=False),
             kind=pl.lit("document"),
             phone=True,
+            digest=pl.when(pl.col("v") >= 3).then(pl.col("digest").fill_null("")),
+            claimed="reported",
         )
         return as_table(rows)
 

@@ -3,7 +3,6 @@
 import polars as pl
 
 from minpath.models.site.catalog import Catalog
-from minpath.models.urls.masking import MAY_BE_MASKED
 from minpath.models.urls.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site
 from minpath.training.logs.table import TEXT, each, per_value
 
@@ -38,8 +37,8 @@ def sources(referers: pl.Series, site: Site, catalog: Catalog | None) -> pl.Seri
 
 
 def _if_plain(targets: pl.Series) -> pl.Series:
-    """Null for those with a query, an escape, or anything that may be a secret."""
-    plain = targets.str.contains("^/[a-z0-9/._-]*$") & ~targets.str.contains(MAY_BE_MASKED)
+    """Null for those with a query or an escape."""
+    plain = targets.str.contains("^/[A-Za-z0-9/._~-]*$")
     short = targets.str.len_bytes() <= MAX_PAGE_LENGTH
     return pl.select(pl.when(plain & short).then(targets)).to_series()
 

@@ -6,6 +6,7 @@ visitor, then time.
 
 import polars as pl
 
+from minpath.models.trails.networks import FEWEST_NETWORKS
 from minpath.models.trails.steps import steady_beat
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
@@ -150,13 +151,15 @@ def _may_be_browsers(rows: pl.DataFrame, assets: pl.DataFrame) -> pl.Series:
 def guarded(rows: pl.DataFrame) -> frozenset[str]:
     """Pages that people are often refused, or see only with HTTP credentials."""
     refused = IS_GET & pl.col("status").is_in([401, 403])
+    has_many = rows["network"].n_unique() >= FEWEST_NETWORKS
+    place = pl.coalesce("network", -1 - _VISITOR.cast(pl.Int64)) if has_many else _VISITOR
     suspects = rows.filter(refused | pl.col("credentials"))["page"].unique()
     pages = (
         rows.filter(among(pl.col("page"), suspects), refused | IS_SHOWN)
         .group_by("page")
         .agg(
-            people=_VISITOR.n_unique(),
-            refused=_VISITOR.filter(refused).n_unique(),
+            people=place.n_unique(),
+            refused=pl.min_horizontal(who.filter(refused).n_unique() for who in (place, _VISITOR)),
             open=(IS_SHOWN & ~pl.col("credentials")).any(),
         )
     )

@@ -12,10 +12,21 @@ import polars as pl
 
 from minpath.models.errors import NoTrailError
 from minpath.models.site.catalog import Catalog
+from minpath.models.trails.networks import within_shares
 from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Tally, Traffic
 from minpath.models.urls.pages import Site
-from minpath.training.logs import clients, copies, evidence, people, routers, sites, views, visits
+from minpath.training.logs import (
+    clients,
+    copies,
+    evidence,
+    hiding,
+    people,
+    routers,
+    sites,
+    views,
+    visits,
+)
 from minpath.training.logs.folders import parse_all
 from minpath.training.logs.settings import LogSettings
 from minpath.training.logs.summary import why_no_trail
@@ -35,12 +46,19 @@ class Log:
     requests: pl.DataFrame  # the table in order of time, with a `visitor` number for each client
     listed: list[str]  # the lines of trails files
     tally: Tally
+    keys: frozenset[str] = frozenset()  # of the hidden names in journals
 
     def traffic(self, catalog: Catalog | None = None) -> Traffic:
         """People's visits. A catalog adds the crawl's aliases, types and links."""
         traffic, found = self.streamed(catalog)
         with no_collection():
-            traffic.visits.extend(found)
+            everyone = list(found)
+            traffic.visits = within_shares(everyone)
+        if excess := len(everyone) - len(traffic.visits):
+            traffic.tally.notes.append(
+                f"Left out {excess:,} of {len(everyone):,} visits, so that no one network "
+                "outweighs the others."
+            )
         return traffic
 
     @_IN_MEMORY
@@ -48,10 +66,11 @@ class Log:
         """The traffic less its visits, and those one by one. The tally is whole after the last."""
         settings, tally = self.settings, deepcopy(self.tally)
         idle_s = settings.idle_minutes * 60
-        rows = views.name_pages(self.requests, self.site, catalog, settings.script_path)
+        requests = hiding.resolved(self.requests, self.keys, catalog)
+        rows = views.name_pages(requests, self.site, catalog, settings.script_path)
         site = replace(self.site, bare_referers=sites.sends_bare_referers(rows, catalog))
         if site.bare_referers:
-            rows = views.name_pages(self.requests, site, catalog, settings.script_path)
+            rows = views.name_pages(requests, site, catalog, settings.script_path)
         rows = views.with_disguised_files(rows)
         fetched = people.files_fetched(rows)
         rows = sites.own_requests(rows, site, tally)
@@ -83,6 +102,8 @@ class Log:
             moved=people.moved(rows),
             phone_share=visits.phone_share(rows, idle_s),
             unproven=evidence.unproven(rows, known),
+            claimed=hiding.claimed(rows),
+            known=hiding.known_to_proxy(rows),
         )
         return traffic, chain([first], found)
 
@@ -107,7 +128,7 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
         clients.refuse_changing_addresses(requests, site, settings.idle_minutes * 60)
         clients.note_single_requests(requests, tally)
     requests = sites.without_strangers(requests, site, strangers, tally)
-    return Log(settings, site, requests, listed, tally)
+    return Log(settings, site, requests, listed, tally, hiding.keys_beside(paths))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from minpath.models.urls.hidden import looks_secret
 from minpath.models.urls.pages import matcher, split_url
 from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
 from minpath.training.logs.settings import LogSettings
@@ -74,7 +75,7 @@ def lacks_columns(source: LogFile, fields: list[str]) -> NotALogError:
 
 
 def fit_to_show(line: str, settings: LogSettings) -> str:
-    """A line with its secrets masked, and without queries or excluded URLs."""
+    """A line without queries, and without the URLs that are excluded or look like secrets."""
     site, excluded = settings.as_site(), matcher(settings.exclude)
 
     def shown(match: re.Match[str]) -> str:
@@ -82,6 +83,7 @@ def fit_to_show(line: str, settings: LogSettings) -> str:
         if not target.startswith("/") or "@" in host or excluded(page := site.page(target)):
             return "..."
         path, mark, _ = page.partition("?")
-        return (f"{match[0].partition('//')[0]}//{host}" if host else "") + path + (mark and "?...")
+        start = f"{match[0].partition('//')[0]}//{host}" if host else ""
+        return start + ("/..." if looks_secret(path) else path + (mark and "?..."))
 
     return _URL.sub(shown, line[:1000].replace("\\/", "/"))

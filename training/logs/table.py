@@ -47,6 +47,8 @@ SCHEMA = pl.Schema(
         "cohort": TEXT,
         "offered": TEXT,  # a list of pages, as JSON
         "pinned": TEXT,
+        "digest": TEXT,  # of the page, or empty; null before version 3
+        "claimed": pl.Boolean(),  # the script reported it
     }
 )
 TEXTS = [name for name, dtype in SCHEMA.items() if dtype == TEXT]

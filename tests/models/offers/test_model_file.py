@@ -90,9 +90,9 @@ def test_a_pickle_is_refused(path):
 
 
 def test_a_later_version_asks_for_an_upgrade(path):
-    header = b'{"format": "minpath-model", "version": 3}'
+    header = b'{"format": "minpath-model", "version": 4}'
     rewrite(path, "format.json", lambda member: member.write(header))
-    with pytest.raises(MinPathError, match=r"version 3 .* upgrade"):
+    with pytest.raises(MinPathError, match=r"version 4 .* upgrade"):
         load_model(path)
 
 

@@ -3,9 +3,8 @@
 import pytest
 
 from minpath.models.site import objections
-from minpath.models.site.catalog import Catalog, Entry
+from minpath.models.site.catalog import Catalog, Entry, digest_of
 from minpath.models.site.gate import Gate
-from minpath.models.site.veil import digest_of
 
 ENGLISH = ["/", "/about", "/shop/", "/shop/1", "/search/", "/basket/", "/wiki/Payment", "/m/help"]
 ENTRIES = {

@@ -22,7 +22,7 @@ async def test_it_records_views_offers_taps_and_refreshes(origin, serve):
     await phone.reload()
     first, tap, refresh = records = await served.journal(3)
     assert first == {
-        "v": 2,
+        "v": 3,
         "time": first["time"],
         "event": "view",
         "visitor": refresh["visitor"],

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from minpath.proxy.records.journal import Journal, Retention
+from minpath.proxy.records.journal import Retention
 from tests.support.peers import eventually
 
 DAY = 86400
@@ -73,22 +73,3 @@ async def test_journal_days_0_deletes_what_there_is_and_writes_none(serve, tmp_p
     served = await serve(journal_days=0)
     await eventually(lambda: days_in(journal) == 0)
     assert served.proxy.service.journal is None
-
-
-@pytest.mark.parametrize(("other", "flood_kept"), [(2, False), (1, True)])
-async def test_a_flood_leaves_room_for_other_networks(tmp_path, monkeypatch, other, flood_kept):
-    monkeypatch.setattr("minpath.proxy.records.journal.MAX_DAY_BYTES", 10_000)
-    journal = Journal(tmp_path)
-
-    def add(network, page, count):
-        for _ in range(count):
-            journal.add({"network": network, "page": page})  # 30 bytes
-
-    add(other, "/a", 1)
-    add(1, "/junk", 200)
-    await eventually(lambda: days_in(tmp_path))
-    add(1, "/more", 10)
-    add(other, "/real", 3)
-    await journal.close()
-    text = next(tmp_path.iterdir()).read_text()
-    assert (text.count("/real"), "/more" in text) == (3, flood_kept)

@@ -122,13 +122,13 @@ async def test_a_slow_redis_delays_no_page_and_miscounts_no_view(served, redis, 
 
 
 async def test_a_page_left_before_it_came_is_a_stall(origin, served, redis):
-    origin.routes["/slow"] = lambda request, peer: peer.reader.read()
+    origin.routes["/news"] = lambda request, peer: peer.reader.read()
     phone = served.phone()
     await phone.open("/games")
-    async with asking(served.port, "/slow", PHONE | {"Cookie": phone.cookie}):
-        await eventually(lambda: origin.requests_for("/slow"))
+    async with asking(served.port, "/news", PHONE | {"Cookie": phone.cookie}):
+        await eventually(lambda: origin.requests_for("/news"))
     await served.journal(2)
-    assert await stored(served, redis, phone) == ["view 200 /games", "stall 499 /slow"]
+    assert await stored(served, redis, phone) == ["view 200 /games", "stall 499 /news"]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,11 @@
 """Secrets, excluded URLs, junk and visitors who said no stay out of the stores and the outputs."""
 
-import asyncio
 from itertools import pairwise
 
 import pytest
 
-from minpath.proxy.views.rations import BURST, FREE_CHARACTERS, PER_SECOND, Rations
 from minpath.training.http.clients import network_of
-from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
-from tests.support.peers import ask
-from tests.support.programs import minpath
+from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
 
 RESET = "/password-reset/MQ/c3k2xq-9f86d081884c7d659a2feaa0c55ad015/"
 PRIVATE = [RESET, "/login?token=hunter2&next=/", "/thanks?to=jane.doe%40example.org"]
@@ -20,31 +16,6 @@ async def in_redis(served, redis):
     await served.proxy.service.store.settle()
     keys = await redis.keys("*:visitor:*")
     return "\n".join([entry for key in keys for entry in await redis.lrange(key, 0, -1)])
-
-
-async def everything_kept(served, redis, lines):
-    """Redis, the journal, the status page, and what the commands make of the journal."""
-    texts = [str(await served.journal(lines)), await in_redis(served, redis)]
-    texts.append((await ask(served.admin_port, "/")).body.decode())
-    for command in (["trails"], ["report", "--json"]):
-        result = await asyncio.to_thread(minpath, *command, served.data_dir / "journal")
-        assert result.returncode == 0, result.stderr
-        texts.append(result.stdout + result.stderr)
-    return "\n".join(texts)
-
-
-async def test_secrets_and_addresses_are_kept_nowhere(serve, origin, redis_url, redis):
-    served = await serve(redis=redis_url)
-    phone = served.phone()
-    for target in ["/", *PRIVATE, "/item?id=7"]:
-        origin.routes[target] = page_reply(html("/"))
-        await phone.open(target)
-        await phone.reload()
-    assert len(origin.requests_for(RESET)) == 2  # the origin gets the URL as it was
-    kept = await everything_kept(served, redis, 10)
-    assert "/item?id=7" in kept
-    assert "/login?next=/&token=~hidden" in kept
-    assert not [secret for secret in ("9f86d081", "c3k2xq", "hunter2", "jane") if secret in kept]
 
 
 async def test_an_excluded_url_is_kept_nowhere_in_any_order(serve, redis_url, redis):
@@ -85,7 +56,7 @@ async def test_only_a_banners_yes_is_consent_and_a_later_no_ends_our_cookie(serv
     assert [record["page"] for record in await served.journal(2)] == ["/news", "/games"]
 
 
-async def test_long_junk_is_rationed_and_its_neighbours_are_still_tracked(serve, redis_url, redis):
+async def test_long_junk_takes_no_more_room_than_a_page(serve, redis_url, redis):
     served = await serve(redis=redis_url)
     for number in range(200):
         junk = served.phone()
@@ -95,17 +66,8 @@ async def test_long_junk_is_rationed_and_its_neighbours_are_still_tracked(serve,
     phone = served.phone()
     await phone.open("/")
     await phone.open("/sport")
-    assert len(await in_redis(served, redis)) < 2 * BURST  # it would be 800 KB
+    assert len(await in_redis(served, redis)) < 30_000  # it would be 800 KB
     assert await redis.llen(phone.key) == 2
-
-
-def test_a_ration_is_one_networks_and_grows_back():
-    rations = Rations()
-    assert rations.allows(1, FREE_CHARACTERS + BURST, now=0)
-    assert not rations.allows(1, FREE_CHARACTERS + PER_SECOND, now=0)
-    assert rations.allows(1, FREE_CHARACTERS, now=0)
-    assert rations.allows(2, FREE_CHARACTERS + PER_SECOND, now=0)
-    assert rations.allows(1, FREE_CHARACTERS + PER_SECOND, now=1)
 
 
 async def test_the_scripts_reports_meet_the_same_consent_masks_and_patterns(serve):

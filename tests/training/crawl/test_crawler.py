@@ -135,11 +135,6 @@ async def test_a_link_is_followed_to_the_spelling_that_people_viewed():
     assert catalog.aliases == {"/Docs": "/docs/"}
 
 
-async def test_a_url_with_a_secret_is_not_fetched():
-    _, fetched = await crawled({"/": page("Home", "/to?who=ann@example.com"), "*": page("Any")})
-    assert fetched == ["/robots.txt", "/", "/sitemap.xml"]
-
-
 async def test_a_site_under_a_path_is_crawled_there_alone():
     site = {
         "/robots.txt": file("User-agent: *\nDisallow: /wiki/private"),

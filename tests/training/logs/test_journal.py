@@ -58,8 +58,8 @@ def test_a_line_with_an_impossible_value_is_broken(read, fault):
 
 
 def test_a_later_version_asks_for_an_upgrade(read):
-    with pytest.raises(MinPathError, match=r"version 3.*upgrade"):
-        read([Hit(0, "/").journal(), Hit(9, "/a", "/").journal(v=3)])
+    with pytest.raises(MinPathError, match=r"version 4.*upgrade"):
+        read([Hit(0, "/").journal(), Hit(9, "/a", "/").journal(v=4)])
 
 
 def test_a_phone_in_both_the_journal_and_a_log_counts_once(tmp_path):

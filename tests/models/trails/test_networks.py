@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from minpath.models.trails.influence import bounded
+from minpath.models.trails.networks import within_shares
 from minpath.models.trails.steps import Step, Visit
 
 STRANGER = 4000
@@ -24,13 +24,13 @@ def shuffled(items):
 
 
 def kept(traffic):
-    return Counter(visit.network for visit in bounded(traffic))
+    return Counter(visit.network for visit in within_shares(traffic))
 
 
 @pytest.mark.parametrize("others", [range(1000), [None] * 1000], ids=["known", "unknown"])
 def test_the_latest_visits_cannot_all_be_one_networks(others):
     real, made_up = visits(others), visits([STRANGER] * 15)
-    assert bounded(real + made_up) == real + made_up[-2:]
+    assert within_shares(real + made_up) == real + made_up[-2:]
 
 
 def test_a_busy_network_is_thinned_to_its_share_and_not_shut_out():
@@ -57,7 +57,7 @@ def test_a_share_of_the_site_cannot_be_spent_on_one_quiet_page():
 )
 def test_nothing_is_left_out_without_a_crowd_to_compare_with(networks):
     traffic = visits(networks)
-    assert bounded(traffic) == traffic
+    assert within_shares(traffic) == traffic
 
 
 def test_visitors_who_all_share_carriers_addresses_count_nearly_in_full():

@@ -1,0 +1,109 @@
+"""Hidden names in logs: resolving the journal's, and hiding the URLs that may be one person's."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from minpath.models.site.catalog import Catalog
+from minpath.models.trails.networks import SEVERAL, people_by_page
+from minpath.models.trails.steps import Visit
+from minpath.models.trails.traffic import Traffic
+from minpath.models.urls import hidden
+from minpath.training.logs.table import FROM_JOURNAL, TEXT, each
+
+
+def keys_beside(paths: Sequence[Path]) -> frozenset[str]:
+    """The keys of the data folders that these journals lie in. A copied journal has none."""
+    keys: set[str] = set()
+    for folder in {one for path in paths for one in (path, *path.absolute().parents[:2])}:
+        with suppress(OSError):
+            keys.update((folder / hidden.KEY_FILE).read_text(errors="ignore").split())
+    return frozenset(keys)
+
+
+def resolved(rows: pl.DataFrame, keys: Collection[str], catalog: Catalog | None) -> pl.DataFrame:
+    """With the URL for each hidden name that another line gives, or that the crawl reached."""
+    if not rows.select(FROM_JOURNAL.any()).item():
+        return rows
+    crawled = (*catalog.entries, *catalog.aliases) if catalog else ()
+    pages = {hidden.keyed_digest(key, page): page for key in keys for page in crawled}
+    given = rows.select("digest", "target").filter(pl.col("digest") != "").unique()
+    pages.update(given.sort(pl.col("target").cast(pl.String)).iter_rows())
+    first: dict[str, str] = {}
+
+    def named(name: str) -> str:
+        digest = hidden.digest_in(name)
+        # One page may have stood in several folders, as more of them became known.
+        return pages.get(digest, first.setdefault(digest, name)) if digest else name
+
+    def with_names(column: pl.Series) -> pl.Series:
+        for name in sorted(column.unique().drop_nulls(), key=lambda name: (-len(name), name)):
+            named(name)
+        return each(column, named, TEXT)
+
+    return rows.with_columns(with_names(rows["target"]), with_names(rows["referer"]))
+
+
+def known_to_proxy(rows: pl.DataFrame) -> frozenset[str]:
+    journal = rows.filter(pl.col("digest").is_not_null())
+    return frozenset(pl.concat([journal["page"], journal["source"]]).unique().drop_nulls())
+
+
+def claimed(rows: pl.DataFrame) -> frozenset[str]:
+    """The pages for which there is only a client's word."""
+    answered = rows.filter(pl.col("claimed").ne_missing(True))["page"].unique()
+    named = pl.concat([rows["page"], rows["source"]]).unique().drop_nulls()
+    return frozenset(named).difference(answered)
+
+
+def with_hidden_pages(
+    traffic: Traffic, catalog: Catalog | None, goals: tuple[str, ...], min_people: int
+) -> Traffic:
+    """Rename, in place, each page that neither the proxy, the crawl nor several people know."""
+    visits, several = traffic.visits, min(min_people, SEVERAL)
+    people = people_by_page(visits, lambda step: True)
+    linked = catalog.entries if catalog else linked_pages(visits)
+    known = {*linked, *traffic.known}
+    known.update(
+        page for page, count in people.items() if count >= several and not hidden.looks_secret(page)
+    )
+    places = hidden.known_places([traffic.site.path, *known]) | _common_places(visits, known)
+    names = hide(visits, lambda page: page not in known, places.__contains__, goals)
+    unproven = frozenset(names.get(page, page) for page in traffic.unproven)
+    return replace(traffic, unproven=unproven)
+
+
+def linked_pages(visits: Sequence[Visit]) -> set[str]:
+    """With no crawl, a public link is one that several people have followed."""
+    people = people_by_page(visits, lambda step: step.parent is not None)
+    return {page for page, count in people.items() if count >= SEVERAL}
+
+
+def hide(
+    visits: Iterable[Visit],
+    is_private: Callable[[str], bool],
+    is_known_place: Callable[[str], bool],
+    goals: tuple[str, ...] = (),
+) -> dict[str, str]:
+    """Gives each page's new name. Hidden pages are only numbered, so nothing can be guessed."""
+    names: dict[str, str] = {}
+    for visit in visits:
+        for step in visit.steps:
+            page = step.page
+            if page not in names and is_private(page) and not hidden.is_hidden(page):
+                names[page] = hidden.hidden_name(page, f"{len(names):016x}", is_known_place, goals)
+            step.page = names.get(page, page)
+    return names
+
+
+def _common_places(visits: Sequence[Visit], known: Collection[str]) -> set[str]:
+    """The folders in which several people viewed unknown pages, as each has their own checkout."""
+    people = people_by_page(visits, lambda step: step.page not in known, hidden.places_of)
+    return {
+        place
+        for place, count in people.items()
+        if count >= SEVERAL and not hidden.looks_secret(place)
+    }
