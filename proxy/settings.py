@@ -88,6 +88,10 @@ class StateSettings(Group):
         pattern=r"^[\w.:-]+$",
         description="What keys start with. Give each site that shares a Redis its own.",
     )
+    replica: bool = Field(
+        default=False,
+        description="Learn nothing, keep nothing on disk, and follow the primary through Redis.",
+    )
     cookie_days: int = Field(
         default=0,
         ge=0,

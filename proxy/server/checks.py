@@ -7,11 +7,13 @@ import asyncio
 import logging
 import os
 import time
+from contextlib import aclosing
 from pathlib import Path
 
 from minpath.models.errors import MinPathError
-from minpath.models.offers.model_file import load_model
+from minpath.models.offers.model_file import load_model, parse_model
 from minpath.proxy.editing.block import Blocks
+from minpath.proxy.fleet.keys import FleetKeys, RedisFailure
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.reasons import Reason
 from minpath.proxy.records.access_log import write_to
@@ -29,8 +31,10 @@ log = logging.getLogger(__name__)
 
 def check_settings(settings: Settings) -> None:
     """Those that only fail together, or when they are used."""
-    if settings.model is None:
-        require_training("Learning from traffic", "give --model FILE")
+    if settings.replica:
+        FleetKeys(settings)
+    elif settings.model is None:
+        require_training("Learning from traffic", "give --model FILE or --replica")
     if settings.origin_url.startswith("https:") or settings.origin_ca:
         settings.tls()
     if settings.redis:
@@ -64,7 +68,7 @@ def open_data_folder(settings: Settings) -> DataFolder:
 
 
 def writes_data(settings: Settings) -> bool:
-    return settings.model is None or settings.journal_days > 0
+    return not settings.replica and (settings.model is None or settings.journal_days > 0)
 
 
 def _leads_through_a_file(path: Path) -> bool:
@@ -139,17 +143,27 @@ async def redis(settings: Settings) -> str:
 
 
 async def model(settings: Settings) -> str:
-    path = settings.model or DataFolder(settings.data_folder).model
-    if settings.model is None and not os.path.exists(path):
-        return "none yet; the proxy will learn one"
-    loaded = load_model(path)
+    if settings.replica:
+        try:
+            async with aclosing(FleetKeys(settings)) as keys:
+                published = await keys.fetch("model")
+        except RedisFailure as error:
+            raise MinPathError(f"{error}.") from None
+        if not published:
+            return Note("No primary has published one. Check that it has the same redis_prefix.")
+        loaded = parse_model(published, "The model in Redis")
+    else:
+        path = settings.model or DataFolder(settings.data_folder).model
+        if settings.model is None and not os.path.exists(path):
+            return "none yet; the proxy will learn one"
+        loaded = load_model(path)
     days = (time.time() - loaded.trained_at) / 86400
     return f"{loaded.model.kind}, from {loaded.trails:,} trails, {days:.1f} days old"
 
 
 async def data(settings: Settings) -> str:
     if not writes_data(settings):
-        return "no journal is kept"
+        return "a replica needs no folder" if settings.replica else "no journal is kept"
     DataFolder(settings.data_folder).create()
     return f"{settings.data_folder} can be written"
 

@@ -65,9 +65,9 @@ def prepare(config: Config) -> Prepared:
 
 def _make_preview_key(live: LiveRules, folder: DataFolder) -> None:
     """With no folder to keep it in, preview links last only until the next start."""
-    if not live.rules.preview_key:
+    if not (live.rules.preview_key or live.rules.settings.replica):
         key = secrets.token_hex().encode()
-        live.take("preview_key", key, "memory", "new")
+        live.take("preview_key", key, "memory")
         if writes_data(live.rules.settings):
             with suppress(OSError):
                 write_whole(folder.preview_key, key, private=True)
@@ -82,7 +82,9 @@ def _announce(prepared: Prepared) -> None:
         log.info("A preview, for any browser, starts at %s", url_of(sockets.preview))
     if writes_data(rules.settings):
         log.info("The data folder is %s", folder.path)
-    if rules.model is None:
+    if rules.settings.replica:
+        log.info("This is a replica: it follows the primary through Redis.")
+    elif rules.model is None:
         log.info(
             "There is no model yet: shortcuts will appear once phones have left enough trails."
         )

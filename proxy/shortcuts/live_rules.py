@@ -2,8 +2,10 @@
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Callable
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,12 +29,16 @@ class Source(NamedTuple):
     parse: Callable[[bytes, str], Any]  # is told where the bytes are from, for its MinPathError
 
 
-# Each name is also an argument of Rules, which is left out while there is no such file.
+# Each name is also an argument of Rules, which is left out while its file is missing or empty.
 SOURCES = {
     "model": Source(lambda folder: folder.model, parse_model),
     "choices": Source(lambda folder: folder.choices, parse_choices),
     "preview_key": Source(lambda folder: folder.preview_key, lambda key, where: key),
 }
+
+
+def version_of(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
 
 
 class _Watched:
@@ -61,58 +67,77 @@ class _Watched:
 
 
 class LiveRules:
-    """Keeps `rules` current, whole and valid. `poll` reads files, so call it off the event loop."""
+    """Keeps `rules` current, whole and valid. Call `poll` and `take` off the event loop.
+
+    A replica has no files but the config file: it is given each source through `take`.
+    """
 
     def __init__(self, config: Config, learns: bool) -> None:
         self.problems: dict[str, str] = {}
         self.quiet = False
+        self.started = time.time()
+        self._changing = threading.RLock()
         self.config = config
         self._config_file = _Watched(config.file)
         self._asked_to_reload = False
         settings = config.load()
-        self.files: dict[str, Path] = {}
-        if learns:
-            folder = DataFolder(settings.data_folder)
-            self.files = {name: source.file(folder) for name, source in SOURCES.items()}
-        if settings.model:
-            self.files["model"] = settings.model
-        self._watched = {name: _Watched(path) for name, path in self.files.items()}
-        self.versions: dict[str, str] = {}  # each differs whenever its source does
+        self.model_version = ""  # differs whenever the model does
+        # For a primary to publish: the bytes and the version of each source in force.
+        self.contents = {name: (b"", version_of(b"")) for name in SOURCES if name != "model"}
         self._values: dict[str, Any] = {"model": None}
-        if settings.model:  # one that is named must be sound, whereas training replaces its own
+        self._files = _files_of(settings, learns)
+        self._watched = {name: _Watched(path) for name, path in self._files.items()}
+        if settings.model and not settings.replica:  # it must be sound: no training replaces it
             self._values["model"] = load_model(settings.model)
-            self.versions["model"] = str(self._watched["model"].acted_on)
+            self._note("model", settings.model.read_bytes(), settings)
         self.rules = Rules(settings, **self._values)
-        for name, path in self.files.items():
-            if name not in self.versions and os.path.exists(path):
+        for name, path in self._files.items():
+            if not self._values.get(name) and os.path.exists(path):
                 self._reload_file(name)
-
-    @property
-    def model_version(self) -> str:
-        return self.versions.get("model", "")
 
     def reload_soon(self) -> None:
         self._asked_to_reload = True
 
     def poll(self) -> None:
         asked, self._asked_to_reload = self._asked_to_reload, False
-        if self._config_file.changed() or asked:
-            self._reload_settings()
-        for name, watched in self._watched.items():
-            if watched.changed():
-                self._reload_file(name)
-        if time.time() >= self.rules.expires:  # a pin's last day has ended
-            self.rules = Rules(self.rules.settings, **self._values)
+        with self._changing:
+            if self._config_file.changed() or asked:
+                self._reload_settings()
+            for name, watched in self._watched.items():
+                if watched.changed():
+                    self._reload_file(name)
+            if time.time() >= self.rules.expires:  # a pin's last day has ended
+                self.rules = Rules(self.rules.settings, **self._values)
 
-    def take(self, name: str, data: bytes, where: str, version: str) -> None:
+    def take(self, name: str, data: bytes, where: str) -> None:
         """Put a source's new content in force, unless it is damaged."""
-        try:
-            self._use({**self._values, name: SOURCES[name].parse(data, where)}, name, version)
-        except MinPathError as error:
-            self._refuse_source(name, str(error))
-            return
-        if name == "model" and (model := self.rules.model):
+        with self._changing:
+            values = {other: value for other, value in self._values.items() if other != name}
+            try:
+                if data or name == "model":
+                    values[name] = SOURCES[name].parse(data, where)
+                rules = Rules(self.rules.settings, **values)
+            except MinPathError as error:
+                self.refuse(name, str(error))
+                return
+            self._note(name, data, rules.settings)
+            self._values, self.rules = values, rules
+            self.problems.pop(name, None)
+        if name == "model" and (model := rules.model):
             self._say(logging.INFO, f"Serving the model in {where}, from {model.trails:,} trails.")
+
+    def refuse(self, name: str, problem: str) -> None:
+        if self._values.get(name):
+            problem += " The old model stays." if name == "model" else " The old content stays."
+        self.problems[name] = problem
+        self._say(logging.WARNING, problem)
+
+    def _note(self, name: str, data: bytes, settings: Settings) -> None:
+        version = version_of(data)
+        if settings.redis and not settings.replica:
+            self.contents = {**self.contents, name: (data, version)}
+        if name == "model":
+            self.model_version = version
 
     def _reload_settings(self) -> None:
         old = self.rules.settings
@@ -121,43 +146,38 @@ class LiveRules:
             fixed = {key: getattr(old, key) for key in _differing(old, new) & NEED_A_RESTART}
             self.rules = Rules(new.model_copy(update=fixed), **self._values)
         except MinPathError as error:
-            self._refuse("config", f"{error} The old settings stay.")
+            self.refuse("config", f"{error} The old settings stay.")
             return
         self.problems.pop("config", None)
         if fixed:
-            self._refuse("config", f"Restart the proxy to change {', '.join(sorted(fixed))}.")
+            self.refuse("config", f"Restart the proxy to change {', '.join(sorted(fixed))}.")
         changed = ", ".join(sorted(_differing(old, self.rules.settings))) or "none"
         self._say(logging.INFO, f"Reloaded the settings. Changed: {changed}.")
 
     def _reload_file(self, name: str) -> None:
-        path = self.files[name]
+        path = self._files[name]
         try:
             data = path.read_bytes()
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and name != "model":
-                self._use({key: one for key, one in self._values.items() if key != name}, name, "")
-            else:
-                self._refuse_source(name, f"Cannot read {path} ({error.strerror}).")
-        else:
-            self.take(name, data, str(path), str(self._watched[name].acted_on))
-
-    def _use(self, values: dict[str, Any], name: str, version: str) -> None:
-        rules = Rules(self.rules.settings, **values)
-        self._values, self.versions[name] = values, version
-        self.rules = rules
-        self.problems.pop(name, None)
-
-    def _refuse_source(self, name: str, problem: str) -> None:
-        stays = "The old model stays." if name == "model" else "What was read before stays."
-        self._refuse(name, f"{problem} {stays}" if self._values.get(name) else problem)
-
-    def _refuse(self, source: str, problem: str) -> None:
-        self.problems[source] = problem
-        self._say(logging.WARNING, problem)
+            if name == "model" or not isinstance(error, FileNotFoundError):
+                self.refuse(name, f"Cannot read {path} ({error.strerror}).")
+                return
+            data = b""
+        self.take(name, data, str(path))
 
     def _say(self, level: int, message: str) -> None:
         if not self.quiet:
             log.log(level, "%s", message)
+
+
+def _files_of(settings: Settings, learns: bool) -> dict[str, Path]:
+    if settings.replica:
+        return {}
+    files = {}
+    if learns:
+        folder = DataFolder(settings.data_folder)
+        files = {name: source.file(folder) for name, source in SOURCES.items()}
+    return {**files, "model": settings.model} if settings.model else files
 
 
 def _differing(old: Settings, new: Settings) -> set[str]:
