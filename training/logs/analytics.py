@@ -14,36 +14,9 @@ from minpath.training.logs.fields import Names
 from minpath.training.logs.files import Block, UnreadableLogError
 from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import as_table, per_value
-from minpath.training.logs.values import DATED_TIME, first_of
+from minpath.training.logs.values import DATED_TIME, first_of, with_scheme
+from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary
 
-# Of the names that a row has, the first listed wins.
-COLUMNS: Names = {
-    "visitor": (
-        *("user_pseudo_id", "idvisitor", "visitorid", "visitor_id", "visitor", "session_id"),
-        *("sessionid", "client_id", "anonymous_id", "distinct_id", "user_id", "userid", "user"),
-        *("idvisit", "visit_id", "session"),
-    ),
-    "time": (
-        *("event_timestamp", "server_time", "created_at", "createdat", "timestamp", "time"),
-        *("datetime", "event_time", "ts"),
-    ),
-    "date": ("date",),
-    "target": (
-        *("page_location", "url", "page_url", "action_url", "url_path", "urlpath", "page_path"),
-        *("path", "page"),
-    ),
-    "query": ("url_query", "urlquery"),
-    "host": ("hostname", "host"),
-    "referer": ("page_referrer", "referrer", "referer", "url_ref"),
-    "referer_host": ("referrer_domain", "referrerdomain"),
-    "referer_path": ("referrer_path", "referrerpath"),
-    "referer_query": ("referrer_query", "referrerquery"),
-    "event": ("event_type", "eventtype", "event_name", "eventname", "event"),
-    "device": ("device.category", "device_category", "devicetype", "device_type", "device"),
-    "status": ("status", "status_code"),
-    "agent": ("user_agent", "useragent"),
-}
-_MATOMO = {"name": "url", "type": "event_type"}  # words that mean other things in other tables
 _ACTION = re.compile(r"(\w+)_\(actiondetails_(\d+)\)|actiondetails_(\d+)_(\w+)")
 _ACTION_KEYS = ("type", "url", "timestamp")
 _NESTED = {
@@ -54,7 +27,7 @@ _NESTED = {
 }
 _VIEWS = ("page_view", "pageview", "$pageview", "page view", "page", "view", "action")
 _PHONES = ("mobile", "smartphone", "phablet", "feature phone", "phone")
-_NULLS = ("NULL", "null", "\\N", "(not set)")
+_NULLS = ("NULL", "null", "\\N", "(not set)", "$direct")
 _EXPONENT = r"^\d(?:[.,]\d{0,8})?E\+\d+$"  # too few digits are left
 _AGAIN = "export it again, and do not save it from a spreadsheet"
 
@@ -62,12 +35,16 @@ _AGAIN = "export it again, and do not save it from a spreadsheet"
 class Export:
     """One file's columns, as rows of the table. Other events than views have no method."""
 
-    def __init__(self, source: str, names: Names, tablets: bool) -> None:
+    def __init__(self, source: str, log_fields: Collection[str], tablets: bool) -> None:
+        self.notes: list[str] = []
         self._source = source
         self._phones = (*_PHONES, "tablet") if tablets else _PHONES
-        self._names = names
-        self._known = {name for spellings in names.values() for name in spellings} | {*_MATOMO}
-        self._keys = Keys(self._known)
+        self._vocabulary = Vocabulary(log_fields)
+        known = self._vocabulary.known
+        self._inner = [name.split(".", 1) for name in known if "." in name]
+        self._wanted = {*known, *(outer for outer, _ in self._inner), *map(str.lower, _NESTED)}
+        self._keys = Keys(self._wanted - set(map(str.lower, _NESTED)))
+        self._chosen: Names = {}  # the columns of the visitor and the time
         self._day_first = True
         self._has_views = False
         self._other_event: str | None = None
@@ -75,22 +52,18 @@ class Export:
     def wants(self, column: str) -> bool:
         if action := _ACTION.fullmatch(column):
             return (action[1] or action[4]) in _ACTION_KEYS
-        tops = {name.partition(".")[0] for name in self._known} | set(map(str.lower, _NESTED))
-        return column in self._known or column in tops
+        return column in self._wanted
 
     def missing(self, columns: Collection[str]) -> list[str]:
         """The fields that a table needs, and these columns lack."""
-        have = {*columns, *_as_matomo(columns).values()}
+        have = {*columns, *(f"{outer}.{key}" for outer, key in self._inner if outer in columns)}
         if "event_params" in have:
             have.add("page_location")
         if "actiondetails" in have or any(map(_ACTION.fullmatch, have)):
             have |= {*_ACTION_KEYS}
-        needed = {"visitor": ("visitor",), "time": ("time", "date"), "target": ("target",)}
-        return [
-            field
-            for field, ways in needed.items()
-            if not any(name in have for way in ways for name in self._names[way])
-        ]
+        names = dict(self._vocabulary.names(have))
+        names["time"] += names["date"]
+        return [field for field in NEEDED if have.isdisjoint(names[field])]
 
     def from_json(self, block: Block) -> pl.DataFrame:
         nested = {
@@ -106,7 +79,7 @@ class Export:
         waiting: list[pl.DataFrame] = []
         settled = False
         for batch in batches:
-            waiting.append(self._fields(_a_row_for_each_view(batch)))
+            waiting.append(self._fields(_a_row_for_each_view(self._with_inner_keys(batch))))
             dates = waiting[-1]["time"].str.extract_groups(TWO_WAY_DATE).struct.unnest()
             first, second = (part.cast(pl.Int8).drop_nulls() for part in dates)
             if not settled and ((first > 12).any() or (second > 12).any()):
@@ -123,23 +96,48 @@ class Export:
         if self._other_event and not self._has_views:
             raise self._refusal(
                 f"no page views, only events such as {self._other_event[:40]!a}",
-                "export those called page_view, or call them so",
+                "export those called page_view, or name the column with --log-fields event=NAME",
             )
+
+    def _with_inner_keys(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """A cell may hold an object as JSON text."""
+        return batch.with_columns(
+            pl.col(outer).str.json_path_match(f"$['{key}']").alias(f"{outer}.{key}")
+            for outer, key in self._inner
+            if batch.schema.get(outer) == pl.String and batch[outer].str.starts_with("{").any()
+        )
 
     def _fields(self, columns: pl.DataFrame) -> pl.DataFrame:
         texts = columns.select(_as_text(column) for column in columns)
-        fields = texts.select(
-            first_of([name for name in spellings if name in texts], _NULLS).alias(field)
-            for field, spellings in self._names.items()
-        )
-        return fields.with_columns(time=DATED_TIME)
+        texts = texts.select(first_of([name], _NULLS).alias(name) for name in texts.columns)
+        names = self._vocabulary.names(texts.columns)
 
-    def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
-        event = pl.col("event").str.to_lowercase()
+        def value(spellings: Iterable[str]) -> pl.Expr:
+            return first_of(name for name in spellings if name in texts)
+
+        event = value(names["event"]).str.to_lowercase()
         first_kind = event.str.replace(",", ".").cast(pl.Float64, strict=False) == 1
         viewed = pl.coalesce(first_kind, event.is_in(_VIEWS), True)  # Umami and Matomo number them
+        if not self._chosen and len(views := texts.filter(viewed)):
+            self._chosen = {field: self._choose(field, views) for field in ("visitor", "time")}
+        fields = {field: value(spellings) for field, spellings in {**names, **self._chosen}.items()}
+        return texts.select(**fields, viewed=viewed).with_columns(time=DATED_TIME)
+
+    def _choose(self, field: str, views: pl.DataFrame) -> tuple[str, ...]:
+        chosen, note = self._vocabulary.choose(field, views)
+        if note and len(views) >= ENOUGH_VIEWS and views[chosen[0]].n_unique() == 1:
+            self._refuse_rounded(field, views[chosen[0]])
+            raise self._refusal(
+                f"the same {field} in every row of its column {chosen[0]}",
+                f"export one that varies, and name it with --log-fields {field}=NAME",
+            )
+        self.notes += filter(None, [note])
+        return chosen
+
+    def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
+        viewed = pl.col("viewed")
         status = pl.col("status").cast(pl.Int16, strict=False)
-        target = _url(_with_query("target", "query"))
+        target = with_scheme(_with_query("target", "query"))
         on_host = pl.concat_str(
             "referer_host", _with_query("referer_path", "referer_query"), ignore_nulls=True
         )
@@ -161,7 +159,7 @@ class Export:
             client="visitor",
             method=pl.when(viewed).then(pl.lit("GET")),
             target=target,
-            referer=_url(pl.coalesce("referer", on_host.replace("", None))),
+            referer=with_scheme(pl.coalesce("referer", on_host.replace("", None))),
             phone=pl.col("device").str.to_lowercase().is_in(self._phones),
             status=pl.when(status.is_between(100, 599)).then(status).otherwise(200),
             credentials=False,
@@ -171,12 +169,15 @@ class Export:
         line = pl.concat_str(pl.col("visitor", "time", "target").fill_null(""), separator=" ")
         return as_table(rows).hstack(fields.select(line=line))
 
+    def _refuse_rounded(self, field: str, values: pl.Series) -> None:
+        if 20 * values.str.contains(_EXPONENT).sum() > len(values):
+            example = _example(values, _EXPONENT)
+            raise self._refusal(f"{field}s that were rounded, such as {example}", _AGAIN)
+
     def _refuse_mangled(self, views: pl.DataFrame) -> None:
         times, seconds = views["time"], views["seconds"]
         for field in ("time", "visitor"):
-            if 20 * views[field].str.contains(_EXPONENT).sum() > len(views):
-                example = _example(views[field], _EXPONENT)
-                raise self._refusal(f"{field}s that were rounded, such as {example}", _AGAIN)
+            self._refuse_rounded(field, views[field])
         if 2 * seconds.count() < times.count():
             example = _example(times.filter(seconds.is_null()))
             raise self._refusal(
@@ -197,27 +198,6 @@ class Export:
 
     def _refusal(self, fault: str, fix: str) -> UnreadableLogError:
         return UnreadableLogError(f"{self._source} has {fault}: {fix}.")
-
-
-def export_names(pairs: Collection[str]) -> Names:
-    """An operator may call the visitor `client`, as in a log."""
-    given = dict(["_".join(word.lower().split()) for word in pair.split("=", 1)] for pair in pairs)
-    if "client" in given:
-        given.setdefault("visitor", given["client"])
-    if "path" in given:
-        given.setdefault("target", given["path"])
-    return {
-        field: (given[field],)
-        if field in given
-        else tuple(n for n in names if n not in given.values())
-        for field, names in COLUMNS.items()
-    }
-
-
-def _as_matomo(columns: Collection[str]) -> dict[str, str]:
-    if {"idvisitor", "visitorid", "idvisit"}.isdisjoint(columns):
-        return {}
-    return {word: name for word, name in _MATOMO.items() if word in columns and name not in columns}
 
 
 def _a_row_for_each_view(columns: pl.DataFrame) -> pl.DataFrame:
@@ -245,7 +225,6 @@ def _a_row_for_each_view(columns: pl.DataFrame) -> pl.DataFrame:
     if columns.schema.get("actiondetails") == pl.List:
         action = pl.col("actiondetails").struct.field(*_ACTION_KEYS)
         columns = columns.explode("actiondetails").with_columns(action)
-    columns = columns.rename(_as_matomo(columns.columns))
     return columns.select(name for name, dtype in columns.schema.items() if not dtype.is_nested())
 
 
@@ -258,14 +237,11 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def _with_query(path: str, query: str) -> pl.Expr:
-    return pl.coalesce(pl.col(path) + "?" + pl.col(query).str.strip_prefix("?"), path)
-
-
-def _url(text: pl.Expr) -> pl.Expr:
-    """Matomo and Umami keep a URL without its scheme."""
-    return text.str.replace(
-        r"^((?:[[:word:]-]+\.)+[[:word:]-]+|localhost)(:\d+)?([/?]|$)", "https://${0}"
-    )
+    """Umami keeps the fragment with the path."""
+    parts = pl.col(path).str.splitn("#", 2).struct
+    added = pl.when(~parts[0].str.contains("?", literal=True)).then(query)
+    rest = ("?" + added.str.strip_prefix("?")).fill_null("") + ("#" + parts[1]).fill_null("")
+    return parts[0] + rest
 
 
 def _example(values: pl.Series, pattern: str = "") -> str:

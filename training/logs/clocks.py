@@ -10,6 +10,7 @@ _CLOCKS = (
     "%Y-%m-%d %H:%M:%S%.f",
     "%Y-%m-%dT%H:%M:%S%.f",
     "%d/%b/%Y:%H:%M:%S%.f",
+    "%Y/%m/%d %H:%M:%S%.f",  # Caddy's `time_format wall`
 )
 _SHEET_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%y", "%b %d %Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d/%m/%y", "%d/%m/%Y"), ("%m/%d/%y", "%m/%d/%Y")

@@ -3,11 +3,13 @@
 import polars as pl
 
 from minpath.models.trails.traffic import Tally
-from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, leave_out
+from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, among, leave_out
 
 # What two formats would say alike of one request.
 _REQUEST = (pl.col("time").floor(), "client", "agent", "method", "target", "referer", "status")
 _LATEST_LINE_S = 60  # a slow reply is logged after later requests
+_REPORT_DELAY_S = 10  # analytics reports a view once the page has loaded
+_ZONES = range(-14 * 3600, 14 * 3600 + 1, 900)
 
 
 def merged(files: list[pl.DataFrame], tally: Tally) -> pl.DataFrame:
@@ -34,12 +36,49 @@ def merged(files: list[pl.DataFrame], tally: Tally) -> pl.DataFrame:
 
 
 def without_journal_copies(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    """While the proxy kept its journal, a phone's request is in a log a second time."""
-    journaled = pl.col("time").filter(FROM_JOURNAL)
-    meanwhile = pl.col("time").is_between(journaled.min().floor(), journaled.max() + 1)
-    return leave_out(
-        rows, meanwhile & pl.col("phone") & ~FROM_JOURNAL, "also in the journal", tally
+    """While the proxy kept its journal, a phone's request is in a log or an export a second time.
+
+    Where an export does not say who had a phone, it is those whose views are mostly in the journal.
+    """
+    time, phone = pl.col("time"), pl.col("phone")
+    journal = rows.lazy().filter(FROM_JOURNAL).select("time", "page").sort("time").collect()
+    if len(journal) in (0, len(rows)):
+        return rows
+    first, last = journal["time"][0] // 1, journal["time"][-1]
+    views = rows.filter(FROM_ANALYTICS, time.is_between(first - _ZONES[-1], last + _ZONES[-1]))
+    ahead = _clock_ahead(views, journal)
+    meanwhile = (
+        pl.when(FROM_ANALYTICS)
+        .then((time - ahead).is_between(first, last + _REPORT_DELAY_S))
+        .otherwise(time.is_between(first, last + 1))
     )
+    unknown = views.filter(meanwhile, phone.is_null()).select("visitor", "page", time - ahead)
+    phones = _matched(unknown, journal).filter(pl.col("matched").mean().over("visitor") > 0.5)
+    phone |= among(pl.col("visitor"), phones["visitor"])
+    return leave_out(rows, meanwhile & phone & ~FROM_JOURNAL, "also in the journal", tally)
+
+
+def _clock_ahead(views: pl.DataFrame, journal: pl.DataFrame) -> int:
+    """Seconds. An export may be in local time and not say so, as that of Matomo's API is."""
+    some = views.select("time", "page").gather_every(len(views) // 1000 + 1)
+    tried = some.join(pl.DataFrame({"zone": _ZONES}), how="cross")
+    zones = _matched(tried.with_columns(pl.col("time") - pl.col("zone")), journal)
+    counts = zones.filter("matched")["zone"].value_counts(sort=True).rows()
+    (zone, best), (_, second), *_ = *counts, (0, 0), (0, 0)
+    return zone if best > 1.2 * second else 0  # on a busy site, some match in any zone
+
+
+def _matched(views: pl.DataFrame, journal: pl.DataFrame) -> pl.DataFrame:
+    """With `matched`: whether the journal has the same page at about the same time."""
+    joined = views.sort("time").join_asof(
+        journal.with_columns(matched=True),
+        on="time",
+        by="page",
+        strategy="nearest",
+        tolerance=_REPORT_DELAY_S,
+        check_sortedness=False,
+    )
+    return joined.with_columns(pl.col("matched").fill_null(False))
 
 
 def without_echoes(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:

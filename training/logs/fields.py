@@ -49,8 +49,8 @@ NAMES: Names = {
         *("request_method", "request.method", "requestmethod", "cs-method", "method"),
         *("http_method", "clientrequestmethod"),
     ),
-    "target": ("request_uri", "request.uri", "requestpath", "cs-uri", "url", "clientrequesturi"),
-    "path": ("cs-uri-stem", "uri", "path"),
+    "target": ("request_uri", "request.uri", "requestpath", "clientrequesturi"),
+    "path": ("cs-uri", "url", "cs-uri-stem", "uri", "path"),
     "query": ("cs-uri-query", "args", "query_string", "query"),
     "status": (
         *("status", "downstreamstatus", "sc-status", "status_code", "response_status"),
@@ -64,7 +64,7 @@ NAMES: Names = {
     "agent": (*_header("user-agent"), "useragent", "agent", "ua", "clientrequestuseragent"),
     "type": (
         *("sent_http_content_type", "resp_headers.content-type", "downstream_content-type"),
-        "sc-content-type",
+        *("sc-content-type", "edgeresponsecontenttype"),
     ),
     "dest": _header("sec-fetch-dest"),
     "mode": _header("sec-fetch-mode"),
@@ -73,9 +73,12 @@ NAMES: Names = {
     "frame": _header("Turbo-Frame"),
     "script": _header("x-requested-with"),
     "framework": _header(*SCRIPT_HEADERS),
+    "cloudflare": ("clientrequestsource",),  # who asked: `eyeball` is a visitor
+    "cloudfront": ("x-edge-location", "x-edge-request-id", "x-edge-result-type", "x-host-header"),
 }
 
-FIELDS = (*NAMES, "visitor", "event", "device")  # the last three are in tables of page views
+# Those that an operator may name. The last three are in tables of page views.
+FIELDS = (*(name for name in NAMES if not name.startswith("cloud")), "visitor", "event", "device")
 
 _NEEDED = {
     "$time_local": ("time", "date"),

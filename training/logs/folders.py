@@ -32,6 +32,8 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
         except NotALogError as error:
             if source.named:
                 raise
+            if _in_data_folder(source.path) and not isinstance(error, UnreadableLogError):
+                continue  # in a data folder, whatever is no log is minpath's own
             refusals.append(error)
             if not isinstance(error, UnreadableLogError):
                 strays.append(source.name)
@@ -49,6 +51,7 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
         tally.lines += file.tally.lines
         tally.left_out += file.tally.left_out
         tally.examples = file.tally.examples | tally.examples
+        tally.notes += [note for note in file.tally.notes if note not in tally.notes]
     unreadable = [error for error in refusals if isinstance(error, UnreadableLogError)]
     if not tally.lines:
         names = ", ".join(map(str, paths)) if paths != [Path("-")] else "Standard input"
@@ -60,8 +63,12 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
     return list(files.values())
 
 
+def _in_data_folder(path: Path) -> bool:
+    return (path.parent / "journal").is_dir()
+
+
 def _is_ours(path: Path) -> bool:
-    in_review = path.parent.name == "review" and (path.parent.parent / "journal").is_dir()
+    in_review = path.parent.name == "review" and _in_data_folder(path.parent)
     return in_review or _OURS.fullmatch(path.name) is not None
 
 

@@ -99,8 +99,9 @@ class Common:
 class W3C:
     """IIS and CloudFront. Each `#Fields` directive names the columns of the lines after it."""
 
+    name = "W3C"
+
     def __init__(self) -> None:
-        self.name = "W3C"
         self._fields: list[str] = []
 
     def parse(self, block: Block) -> pl.DataFrame:
@@ -125,10 +126,6 @@ class W3C:
                 if name in known
             }
         )
-        if "x-edge-location" in self._fields:
-            # CloudFront escapes the % of an escape once more.
-            self.name = "CloudFront"
-            fields = fields.with_columns(pl.col(pl.String).str.replace_all("%25", "%"))
         return requests_from(fields)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from minpath.training.logs import sheets, trails_file
-from minpath.training.logs.analytics import Export, export_names
+from minpath.training.logs.analytics import Export
 from minpath.training.logs.fields import mapped, nginx_pattern
 from minpath.training.logs.files import Block, LogFile, NotALogError
 from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
@@ -54,7 +54,7 @@ class _Reading:
         self._source = source
         self._settings = settings
         self._sample = sample
-        self._export = Export(source.name, export_names(settings.log_fields), settings.tablets)
+        self._export = Export(source.name, settings.log_fields, settings.tablets)
         self._parsed = Parsed("empty")
 
     def parsed(self) -> Parsed:
@@ -102,6 +102,7 @@ class _Reading:
         self._parsed.format = f"page views in {kind}"
         for rows in self._export.rows(batches):
             self._add(rows)
+        self._parsed.tally.notes += self._export.notes
 
     def _read_lines(self, start: bytes, blocks: Iterator[Block]) -> None:
         first = next(blocks, None)

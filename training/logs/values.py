@@ -14,7 +14,9 @@ from minpath.training.logs.table import FROM_SERVER, KIND, TEXT, as_table, each,
 # For a visitor who left, CloudFront and Caddy log 0 and AWS's load balancer 460.
 _LEFT = (0, 460)
 _LARGEST_PAGE = 4_000_000  # bytes as sent
-_URL = r"(?i)^https?://([^/?#]*)/?"
+_HOST = r"(?:(?:[[:word:]-]+\.)+[[:word:]-]+|localhost)(?::\d+)?"
+_URL = rf"(?i)^(?:https?://([^/?#]*)/?|({_HOST})/)"  # a W3C cs-uri may start with the host
+_NO_QUERY = r"\?-?\s*$|\s+$"  # nginx writes an empty variable as a dash
 
 # Some keep the day in a `date` of its own, and only the time of day in `time`.
 _TIME_OF_DAY = pl.col("time").str.head(3).str.contains(":", literal=True)
@@ -45,6 +47,9 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
     logged = dict(columns)
     targets = logged["request"] + logged["target"] + logged["path"]
     fields = {field: first_of(names) for field, names in columns}
+    if logged["cloudfront"]:  # it escapes the % of an escape once more
+        for field in ("path", "query", "referer", "agent"):
+            fields[field] = fields[field].str.replace_all("%25([[:xdigit:]]{2})", "%${1}")
     fields |= {
         "has_target": pl.any_horizontal(False, pl.col(targets).is_not_null()),
         "request": fields["request"].str.splitn(" ", 2),
@@ -57,7 +62,9 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
         **{name: pl.col(name) for name in ("client", "forwarded", "agent", "host", "referer")},
         "status": pl.col("status"),
         "time": pl.when("has_target", pl.col("status").is_not_null()).then(DATED_TIME),
-        "method": pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other")),
+        "method": pl.when(pl.col("cloudflare").fill_null("eyeball").is_in(["eyeball", "1"])).then(
+            pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other"))
+        ),
         "target": pl.coalesce(
             "target",
             request[1].str.replace(r" HTTP/[\d.]+$", ""),
@@ -92,6 +99,11 @@ def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
     return pl.coalesce(values or pl.repeat(None, pl.len(), dtype=pl.String))
 
 
+def with_scheme(urls: pl.Expr) -> pl.Expr:
+    """Matomo, Umami and Plausible keep a URL without it."""
+    return urls.str.replace(rf"^{_HOST}(?:[/?]|$)", "https://${0}")
+
+
 def address(chains: pl.Series) -> pl.Series:
     """The first address of a forwarded-for chain, less its port."""
     first = chains.str.to_lowercase().str.extract(r"^(?:(?:unknown|-), *)*([^,\s]+)")
@@ -106,9 +118,9 @@ def browser(agents: pl.Series) -> pl.Series:
 
 
 def _authority(targets: pl.Series) -> pl.Series:
-    return targets.str.extract(_URL).cast(TEXT)
+    return targets.str.extract(_URL, 1).fill_null(targets.str.extract(_URL, 2)).cast(TEXT)
 
 
 def _origin_form(targets: pl.Series) -> pl.Series:
-    paths = targets.str.replace(_URL, "/")
+    paths = targets.str.replace(_URL, "/").str.replace(_NO_QUERY, "")
     return pl.select(pl.when(paths.str.starts_with("/")).then(paths)).to_series().cast(TEXT)

@@ -146,12 +146,19 @@ def _matching(pages: pl.Series, patterns: tuple[str, ...]) -> pl.Expr:
 
 
 def without_stale_referers(rows: pl.DataFrame) -> pl.DataFrame:
-    """Some analytics give all the views of a visit the Referer of its first."""
-    elsewhere = pl.col("source") == ELSEWHERE
-    if rows.select((FROM_ANALYTICS & ~elsewhere).any()).item():
+    """Some analytics give all the views of a visit the Referer of its first.
+
+    An export is of that kind if most visitors' second views repeat it. Otherwise only a long run
+    from another site is taken for stale, as people do go back to a search and choose again.
+    """
+    if not rows.select(FROM_ANALYTICS.any()).item():
         return rows
-    stale = (FROM_ANALYTICS & elsewhere & elsewhere.shift() & GAP.is_not_null()).fill_null(False)
-    return rows.with_columns(source=pl.when(~stale).then("source"))
+    source, onward = pl.col("source"), FROM_ANALYTICS & GAP.is_not_null()
+    repeated = (onward & (source == source.shift())).fill_null(False)
+    second = onward & GAP.shift().is_null() & source.shift().is_not_null()
+    usual = (repeated.filter(second).mean() > 0.5).fill_null(False)
+    long_run = (source == ELSEWHERE) & (repeated.shift() | repeated.shift(-1)).fill_null(False)
+    return rows.with_columns(source=pl.when(~(repeated & (usual | long_run))).then(source))
 
 
 def without_embedded(

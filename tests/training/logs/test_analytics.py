@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from minpath.models.errors import MinPathError
-from tests.support.logs import SITE, Hit, traffic_in, trails, walk
+from tests.support.logs import SITE, Hit, text, traffic_in, trails, walk
 
 STORY = [
     Hit(0, "/", "https://www.google.com/"),
@@ -76,12 +76,12 @@ def matomo(hit):
 
 
 def as_csv(rows, separator=","):
-    text = io.StringIO()
+    file = io.StringIO()
     names = dict.fromkeys(name for row in rows for name in row)
-    writer = csv.DictWriter(text, names, delimiter=separator)
+    writer = csv.DictWriter(file, names, delimiter=separator)
     writer.writeheader()
     writer.writerows(rows)
-    return text.getvalue().encode()
+    return file.getvalue().encode()
 
 
 def as_json(rows):
@@ -263,3 +263,117 @@ def test_a_link_to_a_part_of_the_page_is_no_refresh(read):
 def test_an_unknown_name_for_a_view_is_quoted(read):
     with pytest.raises(MinPathError, match="only events such as 'Page Viewed'"):
         read(as_csv([row | {"event": "Page Viewed"} for row in plain()]))
+
+
+WALKS = [f"/ /s{n % 3} /s{n % 3}/{n % 7} /end" for n in range(40)]
+VIEWS = [hit for n, pages in enumerate(WALKS) for hit in walk(pages, n + 1, 97 * n, gap=20 + n)]
+
+
+def is_clean(traffic):
+    refreshes = sum(step.refreshes for visit in traffic.visits for step in visit.steps)
+    return (trails(traffic), refreshes) == (WALKS, 0)
+
+
+def plausible(hit):
+    for name, delay in (("pageview", 0), ("engagement", 9)):
+        yield {
+            "timestamp": f"{hit.at() + timedelta(seconds=delay):%Y-%m-%d %H:%M:%S}",
+            "name": name,
+            "user_id": 2**62 + hit.who,
+            "session_id": 2**61 + hit.who,
+            "hostname": "example.com",
+            "pathname": hit.target,
+            "referrer": "google.com",
+            "screen_size": "Mobile",
+        }
+
+
+def posthog(hit, properties=lambda values: {"properties": values}):
+    values = {"$current_url": SITE + hit.target, "$referrer": "$direct", "$device_type": "Mobile"}
+    for event, delay in (("$pageview", 0), ("$pageleave", 9)):
+        yield {
+            "event": event,
+            "distinct_id": f"d{hit.who}",
+            "created_at": (hit.at() + timedelta(seconds=900 - 99 * len(hit.target))).isoformat(),
+            "timestamp": (hit.at() + timedelta(seconds=delay)).isoformat(),
+        } | properties(values)
+
+
+def posthog_as_text(hit):
+    return posthog(hit, lambda values: {"properties": json.dumps(values)})
+
+
+def posthog_flat(hit):
+    return posthog(hit, lambda values: {f"properties.{key}": values[key] for key in values})
+
+
+@pytest.mark.parametrize(
+    ("events", "save"),
+    [
+        *((plausible, save) for save in (as_csv, as_json, as_parquet)),
+        *((posthog_as_text, save) for save in (as_csv, as_json, as_parquet)),
+        (posthog, as_json),
+        (posthog_flat, as_csv),
+    ],
+)
+def test_plausible_and_posthog_need_no_flag(read, events, save):
+    traffic = read(save([row for hit in VIEWS for row in events(hit)]))
+    assert is_clean(traffic)
+    assert (traffic.phone_share, traffic.tally.notes) == (1, [])
+
+
+@pytest.mark.parametrize("first", ["https://www.google.com/", "/help"])
+def test_a_single_page_site_keeps_the_referrer_that_each_visitor_came_with(read, first):
+    hits = [hit if hit.who == 1 else replace(hit, referer=first) for hit in VIEWS]
+    found = trails(read(as_csv(list(map(ga4, hits)))))
+    assert [trail.removeprefix("/help ") for trail in found] == WALKS
+
+
+def test_going_back_to_a_search_is_a_new_arrival(read):
+    hits = [replace(hit, referer="https://www.google.com/") for hit in walk("/x /y", 99, 9000)]
+    hits += [replace(hit, referer="https://t.co/") if hit.referer == "-" else hit for hit in VIEWS]
+    assert trails(read(as_csv(list(map(ga4, hits))))) == [*WALKS, "/x", "/y"]
+
+
+def test_umamis_fragment_hides_no_query(read):
+    rows = [umami(hit) | {"url_query": "id=7"} for hit in walk("/guide#setup")]
+    assert trails(read(as_csv(rows))) == ["/guide?id=7"]
+
+
+@pytest.mark.parametrize("blank", [0, ""])
+def test_a_useless_visitor_column_gives_way_to_a_good_one(read, blank):
+    rows = [{"visitorId": blank, "idVisit": row.pop("Visitor")} | row for row in plain(hits=VIEWS)]
+    traffic = read(as_csv(rows))
+    assert is_clean(traffic)
+    assert "Took the column idvisit for the visitor. visitorid " in traffic.tally.notes[0]
+
+
+@pytest.mark.parametrize("column", ["Visitor", "Time"])
+def test_a_constant_column_is_refused_by_name(read, column):
+    rows = plain(hits=VIEWS)
+    field = column.lower()
+    with pytest.raises(MinPathError, match=f"its column {field}: .*--log-fields {field}=NAME"):
+        read(as_csv([row | {column: rows[0][column]} for row in rows]))
+
+
+def test_a_mostly_empty_column_or_a_second_one_is_named(read):
+    rows = plain(hits=VIEWS)
+    (note,) = read(as_csv(rows[:8] + [row | {"Visitor": ""} for row in rows[8:]])).tally.notes
+    assert "visitor is mostly empty" in note
+    twice = as_csv([row | {"created_at": row["Time"]} for row in rows])
+    (note,) = read(twice).tally.notes
+    assert "could also be created_at. To choose another, give --log-fields time=NAME" in note
+    assert not read(twice, log_fields="time=created_at").tally.notes
+
+
+@pytest.mark.parametrize("hours", [0, 2, -5, 5.75])
+@pytest.mark.parametrize("says_device", [False, True])
+def test_phones_count_once_beside_the_journal_in_any_time_zone(tmp_path, hours, says_device):
+    rows = [
+        matomo(replace(hit, second=hit.second + 1 + 3600 * hours))
+        | ({"deviceType": "Smartphone" if hit.who % 2 else "Desktop"} if says_device else {})
+        for hit in VIEWS
+    ]
+    (tmp_path / "export").write_bytes(as_csv(rows))
+    (tmp_path / "journal").write_text(text(hit.journal() for hit in VIEWS if hit.who % 2))
+    assert sorted(trails(traffic_in(tmp_path))) == sorted(WALKS)

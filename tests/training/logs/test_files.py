@@ -243,3 +243,14 @@ def test_a_quoted_line_shows_no_secret_and_no_excluded_url(save, url, spell):
         traffic_in(save(junk), exclude="/cart")
     assert example.startswith("GET")
     assert "hunter2" not in example + str(refusal.value)
+
+
+def test_nothing_is_said_of_our_own_files_in_a_data_folder(tmp_path):
+    (tmp_path / "journal").mkdir()
+    (tmp_path / "ledger.sqlite").write_bytes(b"SQLite format 3\0\x10\0\1\1" + bytes(4000))
+    (tmp_path / "site.txt").write_text("https://example.com\n")
+    (tmp_path / "intake.json").write_text('{"last": "1-0"}')
+    with pytest.raises(MinPathError, match="is empty"):
+        traffic_in(tmp_path)
+    (tmp_path / "journal" / "day.jsonl").write_text(text(hit.journal() for hit in walk("/ /a")))
+    assert not traffic_in(tmp_path).tally.notes

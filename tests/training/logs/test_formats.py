@@ -301,3 +301,43 @@ def test_a_trails_file_is_taken_as_it_stands(read):
 
 def test_apache_writes_an_empty_user_as_two_quotes(read):
     assert trails(read(replace(hit, user='""') for hit in walk("/ /a"))) == ["/ /a"]
+
+
+def cloudflare(hit):
+    entry = {"EdgeStartTimestamp": int(hit.at().timestamp() * 1e9), "ClientIP": hit.address}
+    entry |= {"ClientRequestURI": hit.target, "EdgeResponseStatus": hit.status}
+    entry |= {"ClientRequestReferer": hit.referer_url, "ClientRequestUserAgent": hit.agent}
+    sources = ("eyeball", "edgeWorkerFetch")
+    return "\n".join(json.dumps(entry | {"ClientRequestSource": source}) for source in sources)
+
+
+def cloudfront_json(hit):
+    fields = f"x-edge-location {IIS}"
+    _, line = w3c([hit], fields, "\t", lambda value: value.replace("%", "%25").replace(" ", "%20"))
+    return json.dumps(dict(zip(fields.split(), line.split("\t"), strict=True)))
+
+
+def caddy_wall(hit):
+    return json.dumps(json.loads(caddy(hit)) | {"ts": f"{hit.at():%Y/%m/%d %H:%M:%S}"})
+
+
+def nginx_padded_query(hit):
+    path, _, query = hit.target.partition("?")
+    entry = json.loads(nginx_json(hit)) | {"uri": path, "query_string": f"?{query or '-'} "}
+    del entry["request"]
+    return json.dumps(entry)
+
+
+def w3c_with_host(hit):
+    fields = IIS.replace("cs-uri-stem cs-uri-query", "cs-uri")
+    _, line = w3c([hit], fields)
+    return f"#Fields: {fields}\n" + line.replace(" x ", f" example.com{hit.target} ")
+
+
+@pytest.mark.parametrize(
+    "line", [cloudflare, cloudfront_json, caddy_wall, nginx_padded_query, w3c_with_host]
+)
+def test_a_servers_quirks_change_no_trail_and_add_no_refresh(read, line):
+    traffic = read(map(line, STORY))
+    assert trails(traffic) == BRANCHED
+    assert not any(step.refreshes for visit in traffic.visits for step in visit.steps)
