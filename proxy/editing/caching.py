@@ -12,20 +12,18 @@ from typing import NamedTuple
 
 from multidict import CIMultiDict, MultiMapping
 
-from minpath.proxy.forwarding.headers import drop, names
+from minpath.proxy.forwarding.headers import drop
 from minpath.proxy.visitors.cookie import has_credentials
 
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
-_EXACT = ("Accept-Ranges", "Content-MD5", "Digest", "Content-Digest", "Repr-Digest")
-_FOR_THE_ORIGINS_BYTES = names(*_EXACT)
-_FOR_THE_ORIGINS_PAGE = names(
-    *_EXACT,
-    *("ETag", "Last-Modified", "Age", "Expires"),
-    *("Surrogate-Control", "Edge-Control", "X-Accel-Expires", "X-LiteSpeed-Cache-Control"),
-    "CDN-Cache-Control",
-    *(f"{cdn}-CDN-Cache-Control" for cdn in ("Cloudflare", "Netlify", "Vercel")),
-    "Akamai-Cache-Control",
+_EXACT_BYTES = r"accept-ranges|content-md5|(?:content-|repr-)?digest"
+_FOR_THE_ORIGINS_BYTES = re.compile(_EXACT_BYTES, re.IGNORECASE)
+# Each cache has its own field that outranks Cache-Control, named like it (RFC 9213, 2.1).
+_FOR_THE_ORIGINS_PAGE = re.compile(
+    _EXACT_BYTES + r"|etag|last-modified|age|expires"
+    r"|.+-cache-control|surrogate-control|edge-control|x-accel-expires",
+    re.IGNORECASE,
 )
 # Not Cookie: ours comes with the first page, and Back to that page would then miss the browser's
 # cache. `private` and `no-cache` already keep one visitor's page from another.

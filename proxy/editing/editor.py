@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from minpath.proxy.editing.codings import IDENTITY, BrokenCoding, Decoder, encoder
 from minpath.proxy.editing.replies import asks_secret
-from minpath.proxy.editing.scanner import Scanner, Spot, has_block
+from minpath.proxy.editing.scanner import Scanner, Spot
 from minpath.proxy.editing.settings import Placement
 from minpath.proxy.forwarding.relay import Body, WholeBody
 from minpath.proxy.reasons import Reason
@@ -30,6 +30,11 @@ class Editor:
     `unread` by the crawl gets its block only if all of it is seen to ask for no secret.
     """
 
+    verdict: Spot | Reason | None = None  # the block's place, or why it has none
+    ended = _tagged = False
+    _held = b""  # the page's bytes from `_released` on
+    _released = 0
+
     def __init__(
         self,
         block: Render | None,
@@ -40,15 +45,11 @@ class Editor:
         sent: str = IDENTITY,
         unread: bool = False,
     ) -> None:
-        self.verdict: Spot | Reason | None = None  # the block's place, or why it has none
-        self.ended = False
-        self._block, self._tag, self._tagged = block, tag, False
-        self._placement = placement if block else Placement.TOP
-        self._scanner = Scanner(self._placement, xhtml=xhtml)
-        self._decoder, self._encode = Decoder(received), encoder(sent)
+        self._block, self._tag = block, tag
+        self._scanner = Scanner(placement if block else Placement.TOP, xhtml=xhtml)
+        self._decoder = None if received == IDENTITY else Decoder(received)
+        self._encode = encoder(sent)
         self._kept = bytearray() if block and unread else None
-        self._held = bytearray()
-        self._released = 0
 
     @property
     def reason(self) -> Reason | None:
@@ -63,14 +64,16 @@ class Editor:
 
     def feed(self, chunk: bytes, last: bool) -> Iterator[bytes]:
         """All that can go out now, in one piece or more of bounded cost. Raises BrokenCoding."""
-        html = b""
-        for piece in self._decoder.feed(chunk):
-            if len(html) > WHOLE_BYTES:
-                yield self._encode(self._splice(html), False)
-                html = b""
-            html += piece
-        if last:
-            self._decoder.close()
+        html = chunk
+        if self._decoder is not None:
+            html = b""
+            for piece in self._decoder.feed(chunk):
+                if len(html) > WHOLE_BYTES:
+                    yield self._encode(self._splice(html), False)
+                    html = b""
+                html += piece
+            if last:
+                self._decoder.close()
         self.ended = last
         html = self._splice(html)
         yield self._encode(html, last) if html or last else b""
@@ -78,51 +81,43 @@ class Editor:
     def _splice(self, html: bytes) -> bytes:
         if self.verdict is not None:
             return html
-        ready: list[bytes | bytearray] = []
+        held, start = memoryview(self._held + html), self._released
+        pieces: list[bytes | memoryview] = []
+        taken = 0
         try:
-            verdict = self._scan(html)
-            if self._tag and (head := self._scanner.head):
-                # A misplaced <meta> or <base> after the head applies to the script too.
-                tag = self._tag(verdict if isinstance(verdict, Spot) else head)
-                self._tag, self._tagged = None, bool(tag)
-                ready += self._take(head.offset), tag
-            if self._block and isinstance(verdict, Spot):
-                if self._may_ask_secret():
-                    verdict = Reason.NOT_PUBLIC
-                elif block := self._block(verdict):
-                    ready += self._take(verdict.offset), block
-                else:
-                    verdict = Reason.ERROR
-            self.verdict = verdict
+            for offset, addition in self._additions(html):
+                pieces += held[taken : offset - start], addition
+                taken = offset - start
         except Exception:  # part of the page may have gone out, and the rest must follow
             log.exception("Editing a page failed.")
             self.verdict = Reason.ERROR
-        end = self._released + len(self._held) if self.verdict else self._scanner.settled
-        return b"".join((*ready, self._take(end)))
+        end = len(held) if self.verdict else self._scanner.settled - start
+        self._held, self._released = bytes(held[end:]), start + end
+        return b"".join((*pieces, held[taken:end]))
 
-    def _scan(self, html: bytes) -> Spot | Reason | None:
-        is_start = not (self._released or self._held)
-        self._held += html
+    def _additions(self, html: bytes) -> Iterator[tuple[int, bytes]]:
+        """Those whose place these bytes settle, each with its offset in the origin's page."""
         if self._kept is not None and len(self._kept) <= WHOLE_BYTES:
             self._kept += html
-        # Only on its way to the bottom does the scanner pass the whole page.
-        if is_start and self._placement is not Placement.BOTTOM and has_block(html):
-            return Reason.HAS_BLOCK
         verdict = self._scanner.feed(html)
-        return self._scanner.close() if self.ended else verdict
+        if verdict is None and self.ended:
+            verdict = self._scanner.close()
+        if self._tag and verdict is not Reason.HAS_BLOCK and (head := self._scanner.head):
+            # A misplaced <meta> or <base> after the head applies to the script too.
+            tag = self._tag(verdict if isinstance(verdict, Spot) else head)
+            self._tag, self._tagged = None, bool(tag)
+            yield head.offset, tag
+        if self._block and isinstance(verdict, Spot):
+            if self._kept is not None and self._may_ask_secret(self._kept):
+                verdict = Reason.NOT_PUBLIC
+            elif block := self._block(verdict):
+                yield verdict.offset, block
+            else:
+                verdict = Reason.ERROR
+        self.verdict = verdict
 
-    def _may_ask_secret(self) -> bool:
-        kept = self._kept
-        if kept is None:
-            return False
-        return not self.ended or len(kept) > WHOLE_BYTES or asks_secret(bytes(kept))
-
-    def _take(self, offset: int) -> bytearray:
-        """The held bytes before an offset in the origin's page."""
-        taken = self._held[: offset - self._released]
-        del self._held[: len(taken)]
-        self._released = offset
-        return taken
+    def _may_ask_secret(self, page: bytearray) -> bool:
+        return not self.ended or len(page) > WHOLE_BYTES or asks_secret(bytes(page))
 
 
 class Edited(NamedTuple):

@@ -74,10 +74,17 @@ class TooIntricate(Exception):
 class Cursor:
     """The bytes of a page so far, and a place in them."""
 
-    def __init__(self) -> None:
-        self.data = bytearray()
-        self.at = 0
-        self._steps = 0
+    data: bytes | bytearray = b""
+    at = _steps = 0
+
+    def add(self, chunk: bytes) -> None:
+        """Most pages come in one piece, which needs no copy."""
+        if not self.data:
+            self.data = chunk
+        elif isinstance(self.data, bytes):
+            self.data = bytearray(self.data + chunk)
+        else:
+            self.data += chunk
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
@@ -188,16 +195,27 @@ COMMENTS = frozenset([b"!--", b"![cdata[", b"!", b"?", b"/"])
 SPACES = re.compile(rb"[%b]*+" % SPACE)
 TEXT = re.compile(rb"[^<]*+")
 # A byte order mark counts as space: server-side includes leave them all over a head.
-DULL_HEAD = re.compile(
-    rb"""(?:[%(space)b]++|\xef\xbb\xbf|<(?:
+HEAD_SPACES = re.compile(rb"(?:[%b]++|\xef\xbb\xbf){0,999}" % SPACE)
+# The rest of a tag. Most have one kind of quote and end with it. That quote closes a value, since
+# no = comes before it, so the attributes need not be read one by one.
+_QUOTED_REST = rb"""[ ][^>']*+(?:(?<=[^=\s]")|(?<=[^=\s]"[ ]/)|(?<=[^=\s]"/))>"""
+_SWAP_QUOTES = bytes.maketrans(b"'\"", b"\"'")
+_REST = b"(?:%b|%b|%b)" % (_QUOTED_REST, _QUOTED_REST.translate(_SWAP_QUOTES), PLAIN_ATTRIBUTES)
+# The usual tokens of a head, and then its usual end. The groups hold what they say.
+_USUAL_HEAD = re.compile(
+    rb"""(?:[%(space)b]*+<(?:
         link%(rest)b
-      | script%(rest)b[^<]*+</script>
+      | script%(rest)b[^<]*+(?:<(?!/[sS]|!)[^<]*+){0,99}</script>
       | meta[ ](?:name|property)="(?!(?i:viewport))[^"]*+"[ ]content="[^"]*+"[ ]?/?>
+      | meta[ ]name="viewport"[ ]content="(?P<viewport>[^"]*+"[ ]?/?>)
+      | meta[ ]charset="(?P<charset>[^"]*+"[ ]?/?>)
+      | style%(rest)b[^<]*+</style>
       | title>[^<]*+</title>
-      | !--[^<>-]*+-->
-      | style>[^<]*+</style>
-    ))*"""
-    % {b"space": SPACE, b"rest": PLAIN_ATTRIBUTES},
+      | !--(?![>-])[^>]*+(?<=--)>
+      | (?P<document>!(?i:doctype)[ ]html>|html(?:[ ](?:lang|dir|class)="[^"]*+"){0,9}>|head>)
+    )){0,999}
+    (?:[%(space)b]*+(?P<end></head>)[%(space)b]*+(?P<body><body%(rest)b))?"""
+    % {b"space": SPACE, b"rest": _REST},
     re.VERBOSE,
 )
 DULL_BODY = re.compile(
@@ -212,14 +230,23 @@ _OWN_PATH = re.compile(rb"(?!//)[\w./-]*")
 class Reader(Cursor):
     """Call `next_token`, then `finish` with the name that it gave."""
 
+    hold: int | None = None  # the start of a token that the block may yet precede
+    viewport = b""
+    policies: tuple[str, ...] = ()
+    charset = rebased = False
+
     def __init__(self, xhtml: bool) -> None:
-        super().__init__()
         self.xhtml = xhtml
-        self.hold: int | None = None  # the start of a token that the block may yet precede
         self.depth = {b"template": 0, b"svg": 0}
-        self.policies: list[str] = []
-        self.viewport = b""
-        self.charset = self.rebased = False
+
+    def pass_usual_head(self) -> re.Match[bytes]:
+        usual = _USUAL_HEAD.match(self.data, self.at)
+        assert usual is not None
+        self.at = usual.end()
+        if (viewport := usual["viewport"]) is not None:
+            self.viewport = viewport.lower()
+        self.charset = self.charset or usual["charset"] is not None
+        return usual
 
     def next_token(self, dull: re.Pattern[bytes]) -> Reading[tuple[int, bytes]]:
         """The offset and the name of the next token that is not dull."""
@@ -260,7 +287,7 @@ class Reader(Cursor):
     def _note_meta(self, meta: dict[bytes, bytes]) -> None:
         content = meta.get(b"content", b"")
         if meta.get(b"http-equiv", b"").lower() == b"content-security-policy":
-            self.policies.append(html.unescape(content.decode("latin-1")))
+            self.policies += (html.unescape(content.decode("latin-1")),)
         if meta.get(b"name", b"").lower() == b"viewport":
             self.viewport = content.lower()
         self.charset |= b"charset" in meta

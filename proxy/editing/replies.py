@@ -52,16 +52,24 @@ def page_info(
 
 
 _WORDS = (b"password", b"cardnumber", b"card_number", b"card-number", b"cc-number")
+# The most that is parsed while other visitors wait. It takes a few milliseconds.
+_MOST_TAGS, _MOST_BYTES = 2000, 128 * 1024
 
 
 def asks_secret(html: bytes) -> bool:
-    """Whether a page asks for a password or a card number, by the crawl's own rule.
+    """Whether a page may ask for a password or a card number, by the crawl's own rule.
 
-    Parsing costs far more than serving, so it is done only if the page holds one of these words.
+    Parsing costs far more than serving, so it ends with the last form that holds one of the words.
+    If that form comes too late, the answer is yes.
     """
     lower = html.lower()
     field = lower.find(b"<input")
-    if field < 0 or all(lower.rfind(word, field) < 0 for word in _WORDS):
+    last_word = max(lower.rfind(word, field) for word in _WORDS) if field >= 0 else -1
+    if last_word < 0:
         return False
-    objection = objection_to(Document(html, CIMultiDict(), "http://site/"), home=None)
+    end = lower.find(b"</form", last_word)
+    start = html if end < 0 else html[:end]
+    if len(start) > _MOST_BYTES or start.count(b"<") > _MOST_TAGS:
+        return True
+    objection = objection_to(Document(start, CIMultiDict(), "http://site/"), home=None)
     return objection in (objections.LOG_IN, objections.PAYMENT)

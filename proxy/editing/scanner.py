@@ -2,7 +2,7 @@
 
 The places depend on the page's bytes alone, never on how they were cut into chunks. The body
 starts where the HTML Standard's tree construction (13.2.6.4) starts it, with or without a tag.
-Only the head is read token by token, unless a marker is sought.
+Only the head is read, unless a marker is sought, and one pattern passes all that is usual in it.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from minpath.proxy.editing.markup import (
     COMMENTS,
     DULL_BODY,
-    DULL_HEAD,
+    HEAD_SPACES,
     SPACES,
     TEXT,
     Reader,
@@ -36,6 +36,7 @@ _AMP_ATTRIBUTES = frozenset([b"amp", "⚡".encode(), "⚡\ufe0f".encode()])
 
 _DOCTYPE = re.compile(rb"<!doctype\s*html", re.IGNORECASE)
 _MARKER = re.compile(rb"<!--\s*minpath\s*-->")
+_NAV_START = re.compile(rb"[^>]{0,511}>|[^>]{512}")
 _LATE_CHARSET = re.compile(rb"<meta[^<>]*charset", re.IGNORECASE)
 _LATE_FRAMESET = re.compile(rb"<frameset", re.IGNORECASE)
 _BLOCK = re.compile(rb"""<[a-z][^<>]*?\sid\s*+=\s*+["']?(?-i:minpath)["'>\s]""", re.IGNORECASE)
@@ -107,12 +108,13 @@ class Ending:
 class Scanner:
     """Reads one page up to the block's place."""
 
+    head: Spot | None = None  # the end of the head, once it has been reached
+    _verdict: Spot | Reason | None = None
+    _ending: Ending | None = None
+
     def __init__(self, placement: Placement, *, xhtml: bool = False) -> None:
-        self.head: Spot | None = None  # the end of the head, once it has been reached
         self._page = Reader(xhtml)
         self._placement = placement
-        self._verdict: Spot | Reason | None = None
-        self._ending: Ending | None = None
         self._steps = self._scan()
 
     @property
@@ -125,14 +127,21 @@ class Scanner:
     def feed(self, chunk: bytes) -> Spot | Reason | None:
         """The verdict, or None if the bytes so far do not decide it."""
         if self._verdict is None and self._ending is None:
-            room = SCAN_LIMIT - len(self._page.data)
-            self._page.data += chunk[:room]
+            page = self._page
+            # Only on its way to the bottom does the scanner pass the whole page.
+            if not page.data and self._placement is not Placement.BOTTOM and has_block(chunk):
+                self._verdict = Reason.HAS_BLOCK
+                return self._verdict
+            room = SCAN_LIMIT - len(page.data)
+            page.add(chunk[:room])
             chunk = chunk[room:]
             self._resume(ended=False)
             if chunk and self._verdict is None and self._ending is None:
                 self._verdict = Reason.SCAN_LIMIT
-        if self._verdict is None and self._ending is not None:
-            self._pass_body(self._ending, chunk)
+        if chunk and self._verdict is None and self._ending is not None:
+            if has_block(self._ending.recent + chunk):
+                self._verdict = Reason.HAS_BLOCK
+            self._ending.feed(chunk)
         return self._verdict
 
     def close(self) -> Spot | Reason:
@@ -181,12 +190,7 @@ class Scanner:
         else:
             self._ending = Ending(outcome, page.xhtml)
             self._ending.feed(memoryview(page.data)[outcome:])
-        page.data.clear()
-
-    def _pass_body(self, ending: Ending, chunk: bytes) -> None:
-        if chunk and has_block(ending.recent + chunk):
-            self._verdict = Reason.HAS_BLOCK
-        ending.feed(chunk)
+        page.data = b""
 
     def _is_misread(self, offset: int) -> bool:
         """UTF-16 has these byte order marks, and ISO-2022-JP spells kana with < > and quotes."""
@@ -195,7 +199,7 @@ class Scanner:
 
     def _spot(self, offset: int) -> Spot:
         page = self._page
-        return Spot(offset, tuple(page.policies), page.rebased, *scaling(page.viewport))
+        return Spot(offset, page.policies, page.rebased, *scaling(page.viewport))
 
 
 def scaling(viewport: bytes) -> tuple[bool, bool]:
@@ -208,7 +212,12 @@ def _head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | Non
     """Pass all that comes before the content of the body."""
     document = False
     while True:
-        start, name = yield from page.next_token(DULL_HEAD)
+        usual = page.pass_usual_head()
+        document = document or usual["document"] is not None
+        if usual["body"] is not None:
+            end_head(usual.start("end" if document else "body"))
+            return None
+        start, name = yield from page.next_token(HEAD_SPACES)
         if name == b"frameset":
             return Reason.FRAMESET
         if name == b"wml":
@@ -271,7 +280,9 @@ def _first_content(page: Reader) -> Reading[int | Reason]:
             yield from page.finish(name)
             start, name = yield from page.next_token(SPACES)
         page.hold = start
-        if name == b"nav" and has_block(b"<nav" + (yield from page.tag())):
+        while name == b"nav" and not (tag := _NAV_START.match(page.data, start)):
+            yield
+        if name == b"nav" and tag and has_block(tag[0]):
             return Reason.HAS_BLOCK
     return Reason.NO_BODY if page.hold is None else page.hold
 

@@ -5,30 +5,31 @@ see it, and the site must not get worse for having the proxy.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from multidict import CIMultiDict, CIMultiDictProxy, istr
+from multidict import CIMultiDict, CIMultiDictProxy
 
 from minpath.models.urls.pages import split_url
 from minpath.proxy.forwarding.callers import Caller
 
 
-def names(*header_names: str) -> tuple[istr, ...]:
-    """For looking up on every request: an istr is put in lower case only once."""
-    return tuple(map(istr, header_names))
-
-
-def drop(headers: CIMultiDict[str], unwanted: tuple[istr, ...]) -> None:
-    for name in headers.keys() & unwanted:
+def drop(headers: CIMultiDict[str], unwanted: re.Pattern[str]) -> None:
+    for name in _matching(unwanted, tuple(headers)):
         headers.popall(name, None)
 
 
-_HOP_BY_HOP = names(
-    *("Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate"),
-    *("Proxy-Authorization", "TE", "Trailer", "Transfer-Encoding", "Upgrade"),
-)
+@lru_cache(maxsize=256)  # a site's replies, and a browser's requests, repeat their headers' names
+def _matching(pattern: re.Pattern[str], names: tuple[str, ...]) -> list[str]:
+    return [*filter(pattern.fullmatch, names)]
+
+
+_HOPS = r"(?:proxy-)?connection|keep-alive|proxy-auth(?:enticate|orization)|te|trailer|upgrade"
+_HOP_BY_HOP = re.compile(_HOPS + "|transfer-encoding", re.IGNORECASE)
 # With underscores too, since CGI and PHP read X_Real_IP as X-Real-IP.
-_CLAIMS_AN_ORIGIN = re.compile(r"(?:x[-_])?forwarded(?:$|[-_])|x[-_]real[-_]ip$", re.IGNORECASE)
+_FROM_A_STRANGER = re.compile(
+    _HOP_BY_HOP.pattern + r"|(?:x[-_])?forwarded(?:[-_].*)?|x[-_]real[-_]ip", re.IGNORECASE
+)
 _PORT = re.compile(r":\d+$")
 
 
@@ -57,13 +58,13 @@ def refusal(method: str, target: str, headers: CIMultiDictProxy[str]) -> str | N
     return None
 
 
-def _end_to_end(received: CIMultiDictProxy[str]) -> CIMultiDict[str]:
+def _end_to_end(received: CIMultiDictProxy[str], unwanted: re.Pattern[str]) -> CIMultiDict[str]:
     """A copy without the headers that concern one connection (RFC 9110, 7.6.1)."""
     headers = received.copy()
     for value in received.getall("Connection", ()):
         for name in value.split(","):
             headers.popall(name.strip(), None)
-    drop(headers, _HOP_BY_HOP)
+    drop(headers, unwanted)
     return headers
 
 
@@ -79,10 +80,7 @@ def _keep_upgrade(headers: CIMultiDict[str], received: CIMultiDictProxy[str]) ->
 
 
 def for_origin(received: CIMultiDictProxy[str], caller: Caller, has_body: bool) -> CIMultiDict[str]:
-    headers = _end_to_end(received)
-    if not caller.trusted:
-        for name in filter(_CLAIMS_AN_ORIGIN.match, received):
-            headers.popall(name, None)
+    headers = _end_to_end(received, _HOP_BY_HOP if caller.trusted else _FROM_A_STRANGER)
     if caller.peer:
         chain = headers.getall("X-Forwarded-For", ())
         headers["X-Forwarded-For"] = ", ".join((*chain, caller.peer))
@@ -91,22 +89,22 @@ def for_origin(received: CIMultiDictProxy[str], caller: Caller, has_body: bool) 
         headers.setdefault("X-Forwarded-Host", caller.host)
     if has_body and "Content-Length" not in headers:
         headers["Transfer-Encoding"] = "chunked"
-    if wants_websocket(received):
+    if "Upgrade" in received and wants_websocket(received):
         _keep_upgrade(headers, received)
-    elif _authenticates_connection(received):
+    elif "Authorization" in received and _authenticates_connection(received):
         headers["Connection"] = "close"
     return headers
 
 
 def _authenticates_connection(headers: CIMultiDictProxy[str]) -> bool:
     """NTLM and Negotiate log in the connection, which the pool would hand to the next visitor."""
-    return headers.get("Authorization", "").lower().startswith(("ntlm ", "negotiate "))
+    return headers["Authorization"].lower().startswith(("ntlm ", "negotiate "))
 
 
 def for_visitor(
     status: int, received: CIMultiDictProxy[str], caller: Caller, origin: OriginNames
 ) -> CIMultiDict[str]:
-    headers = _end_to_end(received)
+    headers = _end_to_end(received, _HOP_BY_HOP)
     if status == 101:
         _keep_upgrade(headers, received)
     for name in ("Location", "Content-Location"):

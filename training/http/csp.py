@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from multidict import MultiMapping
+from multidict import MultiMapping, istr
 
 _HOST_SOURCE = re.compile(
     r"(?:(?P<scheme>https?)://)?(?P<host>\*|(?:\*\.)?[a-z0-9.-]+)(?::(?P<port>\*|[0-9]+))?/?"
@@ -28,12 +28,26 @@ class Styling(NamedTuple):
     attribute: bool = True  # style="..." may be used
 
 
+# We add no integrity metadata, so an Integrity-Policy refuses what these policies would.
+_INTEGRITY = {"script": "script-src 'none'", "style": "style-src-elem 'unsafe-inline'"}
+_BLOCKED = re.compile(r"blocked-destinations=\(([^)]*)")
+_HEADERS = [
+    istr(policy + mode)
+    for policy in ("Content-Security-Policy", "Integrity-Policy")
+    for mode in ("", "-Report-Only")
+]
+
+
 def policies_of(headers: MultiMapping[str]) -> tuple[str, ...]:
-    """A page's Content-Security-Policy values, report-only ones too."""
-    return (
-        *headers.getall("Content-Security-Policy", ()),
-        *headers.getall("Content-Security-Policy-Report-Only", ()),
-    )
+    """A page's policies, report-only ones too, each as a Content-Security-Policy."""
+    policies = []
+    for name in filter(headers.__contains__, _HEADERS):
+        if name.startswith("Content"):
+            policies += headers.getall(name)
+        else:
+            blocked = " ".join(_BLOCKED.findall(",".join(headers.getall(name)))).split()
+            policies += [_INTEGRITY[kind] for kind in blocked if kind in _INTEGRITY]
+    return tuple(policies)
 
 
 def styling(values: Iterable[str]) -> Styling:

@@ -54,6 +54,9 @@ def zipped(page):
         (b"<template><tr><td>x</template>" + LOG_IN, True),
         (b"<p role=banner>x<main>" + LOG_IN, True),
         (b"<p>x</p>" * 20_000 + LOG_IN, True),
+        # Only the start of a page is parsed, and only if that is short.
+        (b"<header>" + LOG_IN + b"</header>" + b"<div>" * 100_000, False),
+        (b"<p><font color=#N>x</p>" * 2000 + b"<header>" + LOG_IN + b"</header>", True),
         (b"<template>" + LOG_IN + b"</template>", False),
         (b"<!--" + LOG_IN + b"-->", False),
         (b'<input name="q"><p>Choose a good password, and hide your card_number.', False),

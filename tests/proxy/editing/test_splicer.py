@@ -24,7 +24,8 @@ SHAPES = st.sampled_from(
     [
         *("<script>%s</script>", "<script><!--%s--></script>", "<!--%s-->", "<title>%s</title>"),
         *("<style>%s</style>", "<noscript>%s</noscript>", '<link title="%s">', "<link %s>", "%s"),
-        '<meta name="a" content="%s">',
+        *('<meta name="a" content="%s">', "<link a='%s'>", '<link a=%s" />', '<script a="%s"/>'),
+        *('<meta name="viewport" content="%s">', '<meta charset="%s"', "<header%s>", "<html %s>"),
     ]
 )
 PAGES = st.builds(
