@@ -6,6 +6,9 @@ from enum import StrEnum
 from itertools import pairwise
 from statistics import median
 
+# From a tap that is undone with Back to the next link, so it covers a look at both pages.
+UNDONE_WITHIN_S = 30
+
 
 class Patience(StrEnum):
     """The refresh paper's three kinds of visitor."""

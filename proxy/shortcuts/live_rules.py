@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from minpath.models.errors import MinPathError
 from minpath.models.offers.editor_choices import parse_choices
 from minpath.models.offers.model_file import load_model, parse_model
+from minpath.models.offers.trends import parse_trends
 from minpath.proxy.config import Config
 from minpath.proxy.settings import NEED_A_RESTART, Settings
 from minpath.proxy.shortcuts.rules import Rules
@@ -33,6 +34,7 @@ class Source(NamedTuple):
 SOURCES = {
     "model": Source(lambda folder: folder.model, parse_model),
     "choices": Source(lambda folder: folder.choices, parse_choices),
+    "trends": Source(lambda folder: folder.trends, parse_trends),
     "preview_key": Source(lambda folder: folder.preview_key, lambda key, where: key),
 }
 
@@ -106,7 +108,7 @@ class LiveRules:
             for name, watched in self._watched.items():
                 if watched.changed():
                     self._reload_file(name)
-            if time.time() >= self.rules.expires:  # a pin's last day has ended
+            if time.time() >= self.rules.expires:  # a pin or a trend has ended
                 self.rules = Rules(self.rules.settings, **self._values)
 
     def take(self, name: str, data: bytes, where: str) -> None:

@@ -13,6 +13,7 @@ from multidict import MultiMapping
 from minpath.models.offers.editor_choices import EditorChoices, in_force
 from minpath.models.offers.policy import NO_CATALOG
 from minpath.models.offers.site_model import SiteModel
+from minpath.models.offers.trends import Trends
 from minpath.models.site.catalog import Entry
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.urls.hidden import known_places
@@ -38,15 +39,20 @@ class Rules:
         model: SiteModel | None,
         choices: EditorChoices = (),
         preview_key: bytes = b"",
+        trends: Trends = (),
     ) -> None:
         self.settings = settings
         self.model = model
         self.catalog = model.catalog if model else NO_CATALOG
         self.preview_key = preview_key
         self.editors = in_force(choices, time.time())
-        self.expires = min((choice.ends for choice in self.editors), default=inf)
+        trends = trends if settings.trending and model else ()
+        self.trends = {trend.page: trend for trend in trends if trend.until > time.time()}
+        ends = [one.ends for one in self.editors] + [one.until for one in self.trends.values()]
+        self.expires = min(ends, default=inf)
         self.policy = settings.policy.with_editors(self.editors)
         self.chosen = self.policy.choices.under(model)
+        self.nominated = {*self.chosen.pinned, *self.trends}  # offered only after a page check
         self.excluded = matcher(self.policy.excluded)
         learned = model.site if model else Site()
         self.site = settings.as_site(learned)

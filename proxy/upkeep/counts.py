@@ -9,7 +9,7 @@ import gzip
 import json
 import zlib
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -22,6 +22,7 @@ from minpath.models.files import write_whole
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.journal import RECORD, Record
 from minpath.models.trails.rule import MAX_STEPS, SHOWN, Event, Journey
+from minpath.models.trails.steps import Visit
 from minpath.models.urls.hidden import MARK, looks_secret, without_label
 
 _BATCH_BYTES = 4 << 20
@@ -59,7 +60,13 @@ def journal_files(journal: Path) -> dict[str, Path]:
 class JournalCounts:
     """The counts of past days are kept in the folder `kept`, so a restart reads only the last."""
 
-    def __init__(self, journal: Path, kept: Path | None = None) -> None:
+    def __init__(
+        self,
+        journal: Path,
+        kept: Path | None = None,
+        on_visits: Callable[[list[Visit]], None] = lambda visits: None,
+    ) -> None:
+        self._on_visits = on_visits  # is given a visitor's visits whenever they grow
         self.days: dict[str, DayCounts] = {}
         self.latest: deque[tuple[float, int]] = deque(maxlen=_LATEST)  # lines' times and statuses
         self._journal, self._kept = journal, kept
@@ -110,10 +117,15 @@ class JournalCounts:
         arrived: dict[str, list[Event]] = defaultdict(list)
         for record in records:
             arrived[record["visitor"]].append(_event(record, catalog))
+        networks = {record["visitor"]: record.get("network") for record in records}
         for visitor, events in arrived.items():
             before, counted = self._recent.pop(visitor, ([], []))
             events = sorted(before + events)
-            keys = list(_counted(events, idle_s, catalog))
+            visits = Journey(events, idle_s, catalog).visits
+            for visit in visits:
+                visit.visitor, visit.network = visitor, networks[visitor]
+            self._on_visits(visits)
+            keys = list(_counted(events, visits))
             counts.subtract(counted)
             counts.update(keys)
             if len(events) <= _MOST_EVENTS:
@@ -189,9 +201,9 @@ def _event(record: Record, catalog: Catalog) -> Event:
     return Event(record["time"], page, referer, record["status"], post, offered, back, hide)
 
 
-def _counted(events: list[Event], idle_s: float, catalog: Catalog) -> Iterator[Key]:
+def _counted(events: list[Event], visits: list[Visit]) -> Iterator[Key]:
     shown = {event.page for event in events if event.status in SHOWN}
-    for visit in Journey(events, idle_s, catalog).visits:
+    for visit in visits:
         for step in visit.steps:
             if step.requested and step.page in shown:
                 yield from (("views", "", ""), ("viewed", without_label(step.page), ""))

@@ -13,10 +13,9 @@ from itertools import pairwise
 from math import sqrt
 from statistics import median
 
-from minpath.models.trails.steps import Cohort, Step, Visit
+from minpath.models.trails.steps import UNDONE_WITHIN_S, Cohort, Step, Visit
 from minpath.training.credit.routes import Hop, walks
 
-UNDONE_WITHIN_S = 30  # from the tap to the next link, so it covers a look at both pages
 SLACK = 3  # shortcuts differ in how many of those who want them notice them
 
 

@@ -41,6 +41,7 @@ class DataFolder:
         self.model = path / "model.npz"
         self.choices = path / "choices.json"  # what editors chose
         self.preview_key = path / "preview.key"
+        self.trends = path / "trending.json"
         self.hold = path / "held"
         self.run_lock = path / "training.lock"
         self._record = path / "training.json"
