@@ -16,6 +16,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import LRUCache
 from pydantic import ValidationError
 
 from minpath.models.files import write_whole
@@ -23,12 +24,13 @@ from minpath.models.site.catalog import Catalog
 from minpath.models.trails.journal import RECORD, Record
 from minpath.models.trails.rule import MAX_STEPS, SHOWN, Event, Journey
 from minpath.models.trails.steps import Visit
-from minpath.models.urls.hidden import MARK, looks_secret, without_label
+from minpath.models.urls.hidden import MARK, digest_in, looks_secret, without_label
 
 _BATCH_BYTES = 4 << 20
 _LATE_S = 600  # a line is written when its reply ends
 _MOST_EVENTS = 5 * MAX_STEPS  # kept of one visitor
 _LATEST = 50
+_MOST_DIGESTS = 10_000
 
 Key = tuple[str, str, str]  # what is counted, the page and any target
 
@@ -69,6 +71,8 @@ class JournalCounts:
         self._on_visits = on_visits  # is given a visitor's visits whenever they grow
         self.days: dict[str, DayCounts] = {}
         self.latest: deque[tuple[float, int]] = deque(maxlen=_LATEST)  # lines' times and statuses
+        # By digest. Each worker hides a new page's name until it has seen several people ask.
+        self._pages: LRUCache[str, str] = LRUCache(_MOST_DIGESTS)
         self._journal, self._kept = journal, kept
         self._recent: dict[str, tuple[list[Event], list[Key]]] = {}  # the longest idle first
 
@@ -115,8 +119,9 @@ class JournalCounts:
         self, records: list[Record], counts: Counter[Key], idle_s: float, catalog: Catalog
     ) -> None:
         arrived: dict[str, list[Event]] = defaultdict(list)
+        self._pages.update((one["digest"], one["page"]) for one in records if "digest" in one)
         for record in records:
-            arrived[record["visitor"]].append(_event(record, catalog))
+            arrived[record["visitor"]].append(_event(record, self._pages, catalog))
         networks = {record["visitor"]: record.get("network") for record in records}
         for visitor, events in arrived.items():
             before, counted = self._recent.pop(visitor, ([], []))
@@ -191,8 +196,9 @@ def _record(line: bytes) -> Record | None:
         return None
 
 
-def _event(record: Record, catalog: Catalog) -> Event:
+def _event(record: Record, pages: Mapping[str, str], catalog: Catalog) -> Event:
     def named(page: str) -> str:
+        page = pages.get(digest_in(page), page)
         return f"/{MARK}" if record["v"] == 1 and looks_secret(page) else catalog.canonical(page)
 
     page, referer = named(record["page"]), named(record["referer"])
