@@ -229,22 +229,29 @@ def _routes_to(end: Step) -> Iterator[Route]:
 def _wanted(stays: Sequence[_Stay]) -> dict[str, list[_Count]]:
     """The pages to which a large share went, in each stretch of `stays`, which are latest first."""
     wanted = defaultdict(list)
-    for size in _STRETCHES if len(stays) >= SEVERAL else ():
-        sent = Counter(stay.network for stay in stays[:size])
-        allowed = quota([*sent.values(), *[1] * (FEWEST_NETWORKS - len(sent))])
-        weights = {network: min(1, allowed / count) for network, count in sent.items()}
-        total = sum(min(count, allowed) for count in sent.values())
-        went: Mapping[str, list[int | None]] = defaultdict(list)
-        for stay in stays[:size]:
-            for page in stay.went:
-                went[page].append(stay.network)
-        for page, networks in went.items():
-            count = _Count(sum(weights[one] for one in networks), total, len(set(networks)))
-            if count.networks >= SEVERAL and count.went >= _LEAST_SHARE * total:
-                wanted[page].append(count)
-        if size >= len(stays):
+    sent: Counter[int | None] = Counter()  # visitors, by network
+    went: dict[str, Counter[int | None]] = defaultdict(Counter)
+    for start, stop in pairwise([0, *_STRETCHES]):
+        if start >= len(stays) or len(stays) < SEVERAL:
             break
+        for stay in stays[start:stop]:
+            sent[stay.network] += 1
+            for page in stay.went:
+                went[page][stay.network] += 1
+        # The visitors of a network that is over its quota count for that quota in all.
+        allowed = quota([*sent.values(), *[1] * (FEWEST_NETWORKS - len(sent))])
+        excess = {
+            network: 1 - allowed / count for network, count in sent.items() if count > allowed
+        }
+        total = _less(sent, excess)
+        for page, networks in went.items():
+            if len(networks) >= SEVERAL and _less(networks, excess) >= _LEAST_SHARE * total:
+                wanted[page].append(_Count(_less(networks, excess), total, len(networks)))
     return dict(wanted)
+
+
+def _less(visitors: Counter[int | None], excess: Mapping[int | None, float]) -> float:
+    return visitors.total() - sum(visitors[network] * share for network, share in excess.items())
 
 
 def _usual(model: SiteModel, source: str, page: str) -> float:
