@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import partial
 from ipaddress import ip_network
 
 from aiohttp import web
@@ -69,9 +70,11 @@ class Proxy:
         headers = for_origin(request.headers, caller, has_body=upload is not None)
         cookie.remove_from(headers)
         await view.begin(headers)
-        upstream = await self.origin.fetch(
-            request.method, caller.target, headers, upload, reply.send_interim
-        )
+        fetch = partial(self.origin.fetch, request.method, caller.target, headers, upload)
+        upstream = await fetch(reply.send_interim)
+        if upload is None and view.asks_again(upstream.head.code, upstream.head.headers, headers):
+            upstream.close()
+            upstream = await fetch()
         try:
             head = upstream.head
             headers = for_visitor(head.code, head.headers, caller, self.origin.addresses)

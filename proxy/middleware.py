@@ -68,6 +68,8 @@ async def _handle(
     try:
         await view.begin(headers)
         response = await _call(handler, request, headers)
+        if not response.prepared and view.asks_again(response.status, response.headers, headers):
+            response = await _call(handler, request, headers)
         await _edit(view, response)
         status = response.status
     except Exception:

@@ -171,7 +171,8 @@ def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
         return objections.PERSONAL
     if objection and is_action(page):
         return objections.ACTION
-    if not objection or policy.checks is None:
+    is_unread = model is None or (model.catalog.is_crawled and not model.catalog.was_read(page))
+    if not (objection or is_unread) or policy.checks is None:
         return ""
     check = policy.checks.get(page.partition("?")[0])
     if check is None:

@@ -1,6 +1,6 @@
 """The results of recent edits. One is used again only for a body of the very same bytes.
 
-It nearly doubles the rate on a static site. A page that differs each time only replaces its entry.
+It nearly doubles the rate on a static site.
 """
 
 from collections.abc import Hashable

@@ -9,11 +9,13 @@ import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 from multidict import CIMultiDict, MultiMapping
 
 from minpath.proxy.forwarding.headers import drop
 from minpath.proxy.visitors.cookie import has_credentials
+from minpath.training.http.csp import policies_of
 
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
@@ -28,38 +30,50 @@ _FOR_THE_ORIGINS_PAGE = re.compile(
 # Not Cookie: ours comes with the first page, and Back to that page would then miss the browser's
 # cache. `private` and `no-cache` already keep one visitor's page from another.
 _VARIES_BY = ("Accept-Encoding", "User-Agent", "Sec-CH-UA-Mobile")
-_OUR_TAG = re.compile(r'"minpath\.([0-9a-f]+)\.([01])\.((?:[\w-]{4})*(?:[\w-]{2,3})?)"', re.ASCII)
+_KEPT_DIRECTIVES = frozenset({"no-store", "no-transform"})
+_OUR_TAG = re.compile(
+    r'"minpath\.([0-9a-f]+)\.([0-9]+)\.([01])\.((?:[\w-]{4})*(?:[\w-]{2,3})?)"', re.ASCII
+)
 
 
 class Validator(NamedTuple):
     """What one of our ETags holds."""
 
-    block: str  # the digest
+    block: str  # the digest of what we added
+    policies: str  # the digest of the page's security policies, which those additions obey
     condition: str  # the header that asks the origin about its own part
     value: str
 
     def etag(self) -> str:
         """Weak, as it vouches for the page and not for one coding of it (RFC 9110, 8.8.1)."""
         value = urlsafe_b64encode(self.value.encode("utf-8", "surrogateescape")).rstrip(b"=")
-        return f'W/"minpath.{self.block}.{CONDITIONS.index(self.condition)}.{value.decode()}"'
+        condition = CONDITIONS.index(self.condition)
+        return f'W/"minpath.{self.block}.{self.policies}.{condition}.{value.decode()}"'
 
 
 def our_validator(if_none_match: str) -> Validator | None:
     match = _OUR_TAG.search(if_none_match)
     if match is None:
         return None
-    value = urlsafe_b64decode(match[3] + "==").decode("utf-8", "surrogateescape")
-    # The visitor can put anything here, and it becomes a header.
-    return Validator(match[1], CONDITIONS[int(match[2])], value) if value.isprintable() else None
+    value = urlsafe_b64decode(match[4] + "==").decode("utf-8", "surrogateescape")
+    ours = Validator(match[1], match[2], CONDITIONS[int(match[3])], value)
+    return ours if value.isprintable() else None  # the visitor chose it, and it becomes a header
 
 
-def wrapped_etag(headers: MultiMapping[str], block: str) -> str | None:
-    """Our ETag for the origin's reply with this block, if the reply has a validator."""
-    if etag := headers.get("ETag"):
-        return Validator(block, "If-None-Match", etag).etag()
-    if modified := headers.get("Last-Modified"):
-        return Validator(block, "If-Modified-Since", modified).etag()
-    return None
+def has_validator(headers: MultiMapping[str]) -> bool:
+    return "ETag" in headers or "Last-Modified" in headers
+
+
+def wrapped_etag(headers: MultiMapping[str], block: str) -> str:
+    """Our ETag for a reply that has a validator, with this block."""
+    condition, name = "If-None-Match", "ETag"
+    if name not in headers:
+        condition, name = "If-Modified-Since", "Last-Modified"
+    return Validator(block, digest_of(policies_of(headers)), condition, headers[name]).etag()
+
+
+def digest_of(policies: tuple[str, ...]) -> str:
+    return str(crc32("".join(policies).encode(errors="replace")))
 
 
 def directives(headers: MultiMapping[str]) -> frozenset[str]:
@@ -82,8 +96,8 @@ def invites_reuse(headers: MultiMapping[str]) -> bool:
 
 def make_private(headers: CIMultiDict[str], etag: str | None) -> None:
     # no-store is kept but never added, since it turns off the back/forward cache.
-    kept = sorted(directives(headers) & {"no-store", "no-transform"})
-    headers["Cache-Control"] = ", ".join(("private", "no-cache", *kept))
+    kept = directives(headers) & _KEPT_DIRECTIVES
+    headers["Cache-Control"] = ", ".join(("private", "no-cache", *sorted(kept)))
     drop(headers, _FOR_THE_ORIGINS_PAGE)
     if etag is not None:
         headers["ETag"] = etag

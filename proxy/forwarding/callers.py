@@ -27,6 +27,11 @@ class Caller(NamedTuple):
     address: str = ""  # the visitor's
     local: bool = False  # for loopback, and forwarded by nobody
 
+    @property
+    def origin(self) -> str:
+        """Of the page, in the browser's sense."""
+        return f"{self.scheme}://{self.host}"
+
 
 class Proxies:
     """The networks whose forwarding headers are believed."""

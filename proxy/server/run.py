@@ -9,6 +9,7 @@ import resource
 import secrets
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -121,6 +122,7 @@ def tune_process() -> None:
     # would copy into each worker the memory that they now share.
     gc.freeze()
     gc.set_threshold(10_000)
+    sys.setswitchinterval(0.0005)  # a thread that parses a page soon lets the event loop go on
 
 
 def _allow_many_connections() -> None:

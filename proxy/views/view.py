@@ -41,6 +41,7 @@ from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.preview import is_previewing
 from minpath.proxy.visitors.store import Label
 from minpath.training.http.clients import CRAWLER_USER_AGENT, network_of
+from minpath.training.http.csp import policies_of, scripting
 from minpath.training.http.documents import kind_of_url
 from minpath.training.http.purposes import Purpose, has_modern_engine, purpose_of
 
@@ -77,6 +78,8 @@ class View:
         """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
         try:
             rules, caller = self.rules, self._caller
+            if "no-transform" in caching.directives(self._asked) and self._method == "GET":
+                return
             if rules.settings.delivery is Delivery.SCRIPT and self._method != "POST":
                 self._begin_script_delivery()
                 return
@@ -126,10 +129,34 @@ class View:
                 journey = await self.tracking.journey()
                 decide = self.rules.decide_for_report if self.reported else self.rules.decide
                 self.decision = decide(journey, self._service.policy)
+                if self.decision.pinned and self._may_be_draft():
+                    self.decision = Decision(Reason.NOT_PUBLIC)
             except Exception:
                 log.exception("Choosing shortcuts failed.")
                 self.decision = Decision(Reason.ERROR)
         return self.decision
+
+    def asks_again(self, status: int, reply: MultiMapping[str], headers: CIMultiDict[str]) -> bool:
+        """Whether the origin must be asked for the whole page. If so, `headers` now do that.
+
+        Part of a page cannot be joined to an edited copy. A 304 may bring a new policy, which what
+        we added to the browser's copy would violate.
+        """
+        if status not in (206, 304) or not self.page or self._method != "GET":
+            return False
+        if status == 206:
+            again = hands_off(self.page, 200, reply) is None
+        elif not (policies := policies_of(reply)):
+            again = False
+        elif self._browser_copy:
+            again = self._browser_copy.policies != caching.digest_of(policies)
+        else:
+            again = self._tag is not None and scripting(policies, self._caller.origin) is None
+        if again:
+            self._browser_copy = None
+            for name in ("Range", "If-Range", *caching.CONDITIONS):
+                headers.popall(name, None)
+        return again
 
     async def edit(self, status: int, headers: CIMultiDict[str], body: Source) -> Body:
         """The body to send. The reply's `headers` are changed to suit it."""
@@ -256,6 +283,11 @@ class View:
         if ours and ours.block == self._digest(await self.decide()):
             headers[ours.condition], self._browser_copy = ours.value, ours
 
+    def _may_be_draft(self) -> bool:
+        """A check asks for the path alone, so it cannot vouch for an editor's `/?p=7`."""
+        is_unchecked = "?" in self.page and self.rules.is_unread(self.page)
+        return is_unchecked and cookie.has_credentials(self._asked)
+
     # When its reply has come
 
     async def _edited(self, status: int, headers: CIMultiDict[str], body: Source) -> Body | None:
@@ -264,9 +296,9 @@ class View:
         if status != 200 or received is None:
             self.decision = Decision(Reason.STATUS if status != 200 else Reason.CODING)
             return None
-        decision, origin = await self.decide(), f"{self._caller.scheme}://{self._caller.host}"
+        decision = await self.decide()
         info = page_info(
-            origin,
+            self._caller.origin,
             headers,
             rules.settings,
             decision.language,
@@ -280,17 +312,16 @@ class View:
         if self.tracking:
             compress = self._service.compresses and caching.is_anonymous(self._asked, headers)
             sent = coding_for(self._asked.get("Accept-Encoding", ""), received, compress)
-        opening, unread, cache = (
-            await body.opening(),
-            rules.is_unread(self.page),
-            self._service.edits,
-        )
+        opening, unread = await body.opening(), rules.is_unread(self.page)
+        # A page with no validator is most likely made anew for each request.
+        cache = self._service.edits if body.ended() and caching.has_validator(headers) else None
         key = decision.digest, info, tag, received, sent, unread
-        edited = cache.get(self.page, opening, key) if body.ended() else None
+        edited = cache.get(self.page, opening, key) if cache else None
         if edited is None:
             self._editor = self._new_editor(decision.links, info, tag, (received, sent), unread)
             edited = start_editing(self._editor, body, opening)
-            cache.put(self.page, opening, key, edited)
+            if cache:
+                cache.put(self.page, opening, key, edited)
         if edited.reason:
             self.decision = Decision(edited.reason)
         if edited.body:
@@ -321,8 +352,10 @@ class View:
         if status == 304 and self._cookie:
             caching.make_private(headers, headers.get("ETag"))  # which names the browser's copy
         elif is_page or self._cookie:
-            digest = self._digest(self.decision or Decision())
-            caching.make_private(headers, caching.wrapped_etag(headers, digest))
+            etag = None
+            if caching.has_validator(headers):
+                etag = caching.wrapped_etag(headers, self._digest(self.decision or Decision()))
+            caching.make_private(headers, etag)
 
     def _digest(self, decision: Decision) -> str:
         """Of all that we add to the page."""

@@ -15,6 +15,8 @@ CACHEABLE = {
     "Expires": "Thu, 01 Jan 2099 00:00:00 GMT",
     "Surrogate-Control": "max-age=600",
     "CDN-Cache-Control": "max-age=600",
+    "Fastly-Cache-Control": "max-age=600",
+    "souin-cache-control": "max-age=600",
     "X-Accel-Expires": "600",
     "Accept-Ranges": "bytes",
     "Content-Digest": "sha-256=:x:",
@@ -170,3 +172,51 @@ async def test_a_page_that_takes_no_block_keeps_its_304s(origin, served, header)
     origin.routes["/"] = validating("/", {"ETag": '"v1"'} | header, "If-None-Match")
     assert (await served.phone().open("/")).headers["ETag"] == '"v1"'
     assert (await served.phone().open("/", {"If-None-Match": '"v1"'})).status == 304
+
+
+@pytest.mark.parametrize("delivery", ["inline", "script"])
+async def test_a_304_that_tightens_the_policy_becomes_the_whole_page(origin, serve, delivery):
+    origin.routes["/"] = validating("/", {"ETag": '"v1"'}, "If-None-Match")
+    phone = (await serve(delivery=delivery)).phone()
+    etag = (await phone.open("/")).headers["ETag"]
+    assert phone.tag
+
+    async def tightened(request, peer):
+        headers = {"ETag": '"v1"', "Content-Security-Policy": "script-src 'none'"}
+        same = head("HTTP/1.1 304 Same", headers | {"Connection": "close"})
+        whole = page_reply(html("/"), headers=headers | {"Connection": "close"})
+        peer.write(same if "If-None-Match" in request.headers else whole)
+
+    origin.routes["/"] = tightened
+    reply = await phone.reload({"If-None-Match": etag})
+    assert (reply.status, bool(phone.tag)) == (200, False)
+    if delivery == "inline":
+        assert (await phone.reload({"If-None-Match": reply.headers["ETag"]})).status == 304
+
+
+@pytest.mark.parametrize(("kind", "status"), [("text/html", 200), ("video/mp4", 206)])
+async def test_a_page_with_the_tag_is_resumed_as_a_whole(origin, serve, kind, status):
+    async def ranged(request, peer):
+        headers = {"Content-Type": kind, "Last-Modified": MODIFIED, "Connection": "close"}
+        part = response(html("/")[100:], "206 Partial Content", headers)
+        peer.write(part if "Range" in request.headers else response(html("/"), headers=headers))
+
+    origin.routes["/"] = ranged
+    port = (await serve(delivery="script")).port
+    whole = (await ask(port, "/", DESKTOP)).body
+    resumed = await ask(port, "/", DESKTOP | {"Range": "bytes=100-", "If-Range": MODIFIED})
+    assert (resumed.status, resumed.body) == (status, whole if status == 200 else whole[100:])
+
+
+@pytest.mark.parametrize("delivery", ["inline", "script"])
+async def test_a_request_may_forbid_any_edit(serve, delivery):
+    phone = (await serve(delivery=delivery)).phone()
+    assert (await phone.open("/", {"Cache-Control": "no-transform"})).body == html("/")
+
+
+@pytest.mark.parametrize("header", ["Integrity-Policy", "Integrity-Policy-Report-Only"])
+async def test_an_integrity_policy_leaves_a_block_with_no_script(origin, served, header):
+    origin.routes["/"] = page_reply(html("/"), headers={header: "blocked-destinations=(script)"})
+    phone = served.phone()
+    assert shortcuts_in((await phone.open("/")).body)
+    assert not phone.tag

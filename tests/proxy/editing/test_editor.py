@@ -66,7 +66,9 @@ def test_gnu_gzip_reads_it():
 
 async def test_an_earlier_result_serves_only_the_same_page_block_and_coding(origin, served):
     for version in (b"one", b"two", b"one", b"one"):
-        origin.routes["/"] = page_reply(page := html("/").replace(b"Send", version))
+        origin.routes["/"] = page_reply(
+            page := html("/").replace(b"Send", version), headers={"ETag": '"never changed"'}
+        )
         for coding, decode in (("identity", bytes), ("gzip", one_member)):
             for referer, first in ((None, SCORES[-1]), (SCORES[-1], WEATHER[-1])):
                 phone = served.phone({"Accept-Encoding": coding})

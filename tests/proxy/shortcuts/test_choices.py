@@ -14,7 +14,7 @@ from minpath.training.survey import survey_with_catalog
 from tests.support.admin import answer, problems
 from tests.support.browsers import PHONE
 from tests.support.crawling import write_log
-from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, LINKS, page_reply
+from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, LINKS, html, page_reply, shortcuts_in
 from tests.support.peers import ask, eventually, response
 from tests.support.programs import free_port
 
@@ -179,3 +179,23 @@ async def test_taps_on_a_pin_teach_nothing_even_after_it_is_taken_away(serve):
     assert [trail.pages for trail in trails if len(trail.pages) > 1] == [
         ("/", "/sport", TENNIS, SCORES)
     ]
+
+
+async def test_a_pin_stays_off_what_only_an_editor_can_open(origin, serve):
+    async def private(request, peer):
+        is_editor = "editor=1" in request.headers.get("Cookie", "")
+        refused = response(status="404 Not Found", headers={"Connection": "close"})
+        shown = page_reply(html("/sport"), headers={"Connection": "close"})
+        peer.write(shown if is_editor else refused)
+
+    drafts = ("/sport/private", "/?p=7&preview=true")
+    origin.routes.update(dict.fromkeys(drafts, private) | {"/sport/new": page("New")})
+    served = await serve(pins={"/*": ["/games"]})
+
+    async def pins_on(target):
+        return "/games" in shortcuts_in((await ask(served.port, target, editor)).body)
+
+    editor = PHONE | {"Cookie": "editor=1"}
+    for _ in range(2):
+        assert [target for target in drafts if await pins_on(target)] == []
+        await eventually(lambda: pins_on("/sport/new"))
