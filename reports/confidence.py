@@ -24,13 +24,20 @@ class Mean(NamedTuple):
     visitors: int
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, visitor: Ints) -> "Mean":
-        """Arrays are (observations,). Visitors were drawn by lot, so each is one draw."""
+    def of(
+        cls, values: Floats, weights: Floats, visitor: Ints, network: Ints | None = None
+    ) -> "Mean":
+        """Arrays are (observations,). Visitors were drawn by lot, so each is one draw.
+
+        One network's visitors may all be one client, so the spread is at least the networks'.
+        """
         shares = weights / weights.sum()
         value = float(np.average(values, weights=weights))
-        residuals = np.bincount(visitor, shares * (values - value))
+        draws = (visitor,) if network is None else (visitor, network)
+        sums = (np.bincount(draw, shares * (values - value)) for draw in draws)
+        variance = max(float(residuals @ residuals) for residuals in sums)
         count = int(np.count_nonzero(np.bincount(visitor)))
-        return cls(value, float(residuals @ residuals) * count**2 / max(count - 1, 1), count)
+        return cls(value, variance * count**2 / max(count - 1, 1), count)
 
     def estimate(self, most: float = np.inf) -> Estimate:
         """With an ordinary interval, which describes the mean and decides nothing."""

@@ -23,6 +23,7 @@ class Outcomes:
     start: Floats
     length: Floats  # (visits, 2) links followed, and seconds from the first page to the last
     to_goal: Floats  # (goals, visits, 2) the same up to the first arrival there, or NaN
+    network: Ints  # 0 if it is unknown
 
     @classmethod
     def of(cls, visits: Sequence[Visit], cohort: Cohort, goals: Sequence[str]) -> "Outcomes":
@@ -43,11 +44,12 @@ class Outcomes:
             np.array([visit.start for visit in own]),
             np.array(length).reshape(-1, 2),
             to_goal,
+            np.array([visit.network or 0 for visit in own], dtype=np.int64),
         )
 
     def only(self, rows: Bools) -> "Outcomes":
         length, to_goal = self.length.compress(rows, 0), self.to_goal.compress(rows, 1)
-        return Outcomes(self.visitor[rows], self.start[rows], length, to_goal)
+        return Outcomes(self.visitor[rows], self.start[rows], length, to_goal, self.network[rows])
 
     @property
     def firsts(self) -> Bools:

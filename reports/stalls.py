@@ -54,7 +54,8 @@ def page_counts(traffic: Traffic, journal: Iterable[Visit]) -> dict[str, PageCou
     pages: dict[str, PageCounts] = defaultdict(PageCounts)
     for visit in traffic.visits:
         for step in filter(attrgetter("requested"), visit.steps):
-            counts = pages[without_label(step.page)]  # as when each has their own checkout
+            # A folder's hidden pages count as one, as when each visitor has their own checkout.
+            counts = pages[without_label(step.page) if traffic.is_page(step.page) else step.page]
             counts.views += 1
             counts.refreshes += step.refreshes
             counts.failures += step.failures

@@ -105,7 +105,7 @@ def holdout_trial(served: Outcomes, held: Outcomes, goals: Sequence[str]) -> Hol
     if not len(sides[0].start):
         return None
     one, other = means = [
-        Mean.of(side.length[:, 0], own[own > 0], side.visitor)
+        Mean.of(side.length[:, 0], own[own > 0], side.visitor, side.network)
         for side, own in zip(sides, weights, strict=True)
     ]
     judge = _Judge(RISK / (1 + 3 * len(goals)), one.visitors + other.visitors, end - start)
@@ -150,14 +150,15 @@ def _goals(sides: Sequence[Outcomes], patterns: Sequence[str], judge: _Judge) ->
     if not weights[0].any():
         return []
     kept = [own[own > 0] for own in weights]
+    networks = [one.network[one.firsts][own > 0] for one, own in zip(sides, weights, strict=True)]
 
     def measure(values: Sequence[Floats]) -> Measure | None:
         means = []
-        for column, own in zip(values, kept, strict=True):
+        for column, own, network in zip(values, kept, networks, strict=True):
             known = np.flatnonzero(~np.isnan(column))
             if not len(known):
                 return None
-            means.append(Mean.of(column[known], own[known], known))
+            means.append(Mean.of(column[known], own[known], known, network[known]))
         return judge.measure(*means)
 
     goals = []

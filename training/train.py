@@ -10,7 +10,7 @@ from pathlib import Path
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.offers.model_file import save_model
-from minpath.models.offers.site_model import SiteModel
+from minpath.models.offers.site_model import SiteModel, naming_for
 from minpath.models.predictors.routes import HORIZON
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
@@ -92,6 +92,10 @@ def fit_site(
                 f"The trails are long, so only the latest {len(trails):,} of {count:,} are fitted. "
                 "A higher max_views fits more, in more memory."
             )
+    if gate is not None:
+        name = naming_for(gate.catalog)
+        trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in trails]
+        loads = {name(page): count for page, count in loads.items()}
     model = fit(trails, settings=settings, gate=gate, loads=loads, progress=progress)
     return SiteModel.behind(gate, model)
 
@@ -104,8 +108,9 @@ def _size(trail: Trail) -> int:
 def _withheld(trails: list[Trail], gate: Gate, fewest: int) -> dict[str, list[str]]:
     """For each page, the pages that often come after it and may not be offered on it."""
     pairs: Counter[tuple[str, str]] = Counter()
+    name = naming_for(gate.catalog)
     for trail in trails:
-        pages = trail.pages
+        pages = tuple(map(name, trail.pages))
         pairs.update(pair for pair in pairwise(pages) if gate.why_barred(pair[1]))
         for clicks in range(2, min(_CLICKS_AHEAD + 1, len(pages))):
             pairs.update(zip(pages, pages[clicks:], strict=False))

@@ -1,15 +1,29 @@
 """A predictor with all that serving needs around it. This is what a model file holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cache, cached_property
 
 from minpath.models.predictors.model import Model
 from minpath.models.site.catalog import Catalog, digest_of
 from minpath.models.site.gate import Gate
 from minpath.models.urls.hidden import hidden_name, known_places
-from minpath.models.urls.pages import Site
+from minpath.models.urls.pages import Site, stems_of
+
+
+def naming_for(catalog: Catalog) -> Callable[[str], str]:
+    """What a predictor is to call each page. Model files get copied, and a URL that many viewed
+    may still be private. So one that the crawl did not find is only a digest in its folder."""
+    public = {stem for page in catalog.entries for stem in stems_of(page)}
+
+    @cache
+    def name(page: str) -> str:
+        if page in catalog.entries:
+            return page
+        return f"{next((stem for stem in stems_of(page) if stem in public), '')}/#{digest_of(page)}"
+
+    return name
 
 
 @dataclass(frozen=True)
@@ -37,12 +51,11 @@ class SiteModel:
 
     def name_of(self, page: str) -> str:
         """What the predictor calls a page. A new one keeps its URL, and gets its folder's row."""
-        return self._digests.get(digest_of(page), page) if self._digests else page
+        return page if page in self.catalog.entries else self._digests.get(digest_of(page), page)
 
     @cached_property
     def _digests(self) -> dict[str, str]:
-        """Model files before version 3 have only a digest of a page that the crawl did not find."""
-        return {name[-16:]: name for name in self.model.pages if "/#" in name}
+        return {name.partition("/#")[2]: name for name in self.model.pages if "/#" in name}
 
     @cached_property
     def public_places(self) -> set[str]:

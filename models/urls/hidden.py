@@ -24,7 +24,7 @@ def keyed_digest(key: str, page: str) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    return MARK in name or "/#" in name  # as model files before version 3 have it
+    return MARK in name or "/#" in name  # as SiteModel has it
 
 
 def digest_in(name: str) -> str:
@@ -77,7 +77,8 @@ def _filled(pattern: str, mark: str) -> str:
 _EMAIL = r"[^\s/@]@(?!\d(?:\.\d+)?x\.|\d+\.\d)(?:[\w-]++\.)+[^\W\d_]{2}"
 _CREDENTIAL = r"(?:token|secret|password|signature|key|(?<![a-z])(?:code|pin|pwd?|otp|sig))]?=."
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_SECRET = re.compile(f"{_EMAIL}|{_UUID}|{_CREDENTIAL}", re.IGNORECASE)
+_CODE = r"(?:reset|invite|verify|confirm|activate|unsubscribe)/[^/]*\d"
+_SECRET = re.compile(f"{_EMAIL}|{_UUID}|{_CREDENTIAL}|{_CODE}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9_-]{20,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _LONGEST_ID = 12  # a slug with a short id is how many public pages are named

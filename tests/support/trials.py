@@ -50,7 +50,7 @@ class Trial:
         length = np.column_stack([links, links * np.minimum(rng.lognormal(3, 1, visits), 600)])
         rates = reaching * np.array(self.goal_rates).reshape(-1, 1, 1)
         reached = rng.random((len(rates), visits, 1)) < rates
-        return Outcomes(visitor, start, length, np.where(reached, length, np.nan))
+        return Outcomes(visitor, start, length, np.where(reached, length, np.nan), visitor)
 
 
 def claims(comparison):

@@ -14,6 +14,8 @@ from minpath.models.trails.traffic import Traffic
 from minpath.models.urls import hidden
 from minpath.training.logs.table import FROM_JOURNAL, TEXT, each
 
+_FEWEST_VISITS = 10
+
 
 def keys_beside(paths: Sequence[Path]) -> frozenset[str]:
     """The keys of the data folders that these journals lie in. A copied journal has none."""
@@ -63,7 +65,10 @@ def with_hidden_pages(
     traffic: Traffic, catalog: Catalog | None, goals: tuple[str, ...], min_people: int
 ) -> Traffic:
     """Rename, in place, each page that neither the proxy, the crawl nor several people know."""
-    visits, several = traffic.visits, min(min_people, SEVERAL)
+    visits = traffic.visits
+    # In a few lines that someone tries the report on, no page has had several visitors.
+    is_a_trial = catalog is None and len(visits) < _FEWEST_VISITS
+    several = 1 if is_a_trial else min(min_people, SEVERAL)
     people = people_by_page(visits, lambda step: True)
     linked = catalog.entries if catalog else linked_pages(visits)
     known = {*linked, *traffic.known}

@@ -11,6 +11,7 @@ from itertools import accumulate
 
 import polars as pl
 
+from minpath.models.trails.networks import FEWEST_NETWORKS, quota
 from minpath.training.logs.clients import is_private
 from minpath.training.logs.people import BEYOND_SHARE
 from minpath.training.logs.table import FROM_SERVER, TEXT, TEXTS, Parsed, leave_out, per_value
@@ -109,14 +110,19 @@ def _text_bytes(rows: pl.DataFrame) -> int:
 
 
 def _without_floods(files: list[Parsed], tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Each file's rows, less those beyond one visitor's first `_MOST_ROWS` in all the files."""
-    lots = pl.concat(rows.select("time", "ticket") for rows in tables)
-    floods = lots["ticket"].value_counts().filter(pl.col("count") > _MOST_ROWS)["ticket"]
-    if floods.is_empty():
+    """Each file's rows, less those beyond the share of one network, or else of one visitor."""
+    lots = pl.concat(rows.select("time", "ticket", "network") for rows in tables)
+    networks = lots["network"].drop_nulls().value_counts()["count"]
+    source, most = pl.col("ticket"), pl.lit(_MOST_ROWS)
+    if len(networks) >= FEWEST_NETWORKS:
+        source = pl.coalesce(-1 - pl.col("network"), source)
+        most += (source < 0) * quota(networks.to_list())
+    flooding = pl.when(pl.len().over(source) > most).then(source)
+    lots = lots.with_columns(flooding=flooding, most=most)
+    if lots["flooding"].is_null().all():
         return tables
-    flooding = pl.when(pl.col("ticket").is_in(floods.implode()))
-    place = flooding.then("time").rank("ordinal").over(flooding.then("ticket"))
-    surplus = lots.select(place > _MOST_ROWS).to_series()
+    place = pl.when(pl.col("flooding").is_not_null()).then("time").rank("ordinal").over("flooding")
+    surplus = lots.select(place > pl.col("most")).to_series()
     starts = accumulate(map(len, tables), initial=0)
     return [
         leave_out(rows, surplus.slice(start, len(rows)), BEYOND_SHARE, file.tally)
