@@ -22,7 +22,8 @@ TRACKING_PARAMS = (
     *("utm_*", "mtm_*", "pk_campaign", "pk_kwd", "pk_source", "pk_medium", "hsa_*", "_hsenc"),
     *("gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_*", "srsltid", "_ga", "_gl", "_hsmi"),
     *("fbclid", "igshid", "msclkid", "ttclid", "twclid", "yclid", "li_fat_id", "mc_cid", "mc_eid"),
-    *("mkt_tok", "phpsessid", "jsessionid", "aspsessionid*", "sessionid", "session_id", "sessid"),
+    *("mkt_tok", "_kx", "epik", "__hstc", "__hssc", "__hsfp"),
+    *("phpsessid", "jsessionid", "aspsessionid*", "sessionid", "session_id", "sessid"),
     *("cfid", "cftoken", "oscsid", "zenid"),
 )
 

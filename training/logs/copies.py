@@ -1,8 +1,9 @@
-"""The same request in two places: in files that overlap, or in the journal and a log."""
+"""What is recorded twice: by files that overlap, by the journal and a log, or by analytics."""
 
 import polars as pl
 
 from minpath.models.trails.traffic import Tally
+from minpath.models.urls.pages import ELSEWHERE
 from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, among, leave_out
 
 # What two formats would say alike of one request.
@@ -90,3 +91,19 @@ def without_echoes(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     moved = pl.col("fragment").ne_missing(pl.col("fragment").shift())
     rows = leave_out(rows, again & moved, "URLs that changed only after #", tally)
     return leave_out(rows.drop("fragment"), again & (GAP < 1), "reported twice", tally)
+
+
+def without_stale_referers(rows: pl.DataFrame) -> pl.DataFrame:
+    """Some analytics give all the views of a visit the Referer of its first.
+
+    An export is of that kind if most visitors' second views repeat it. Otherwise only a long run
+    from another site is taken for stale, as people do go back to a search and choose again.
+    """
+    if not rows.select(FROM_ANALYTICS.any()).item():
+        return rows
+    source, onward = pl.col("source"), FROM_ANALYTICS & GAP.is_not_null()
+    repeated = (onward & (source == source.shift())).fill_null(False)
+    second = onward & GAP.shift().is_null() & source.shift().is_not_null()
+    usual = (repeated.filter(second).mean() > 0.5).fill_null(False)
+    long_run = (source == ELSEWHERE) & (repeated.shift() | repeated.shift(-1)).fill_null(False)
+    return rows.with_columns(source=pl.when(~(repeated & (usual | long_run))).then(source))

@@ -14,6 +14,22 @@ from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import per_value
 from minpath.training.logs.values import requests_from
 
+# A trails file has one trail a line, with spaces between its pages, or what people use instead.
+_PAGE_START = r"(?:/|https?://)"
+TRAIL = rf"^{_PAGE_START}\S*(?:\s+{_PAGE_START}\S*)*$"
+_BETWEEN = rf"""["']?\s*(?:[,;|>]|->|→)\s*["']?({_PAGE_START})"""
+
+
+def has_separators(trails: pl.Series) -> bool:
+    """Whether commas or the like part the pages. Where spaces do, a comma belongs to its URL."""
+    spaced = trails.str.contains(rf"[^\s,;|>→]\s+{_PAGE_START}")
+    return trails.str.contains(_BETWEEN).sum() > spaced.sum()
+
+
+def with_spaces(trails: pl.Series) -> pl.Series:
+    """A spreadsheet fills short rows up with empty cells."""
+    return trails.str.replace_all(_BETWEEN, " ${1}").str.replace_all(r"""^["']|["',;\s]+$""", "")
+
 
 class Format(Protocol):
     name: str

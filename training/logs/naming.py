@@ -3,8 +3,12 @@
 import polars as pl
 
 from minpath.models.site.catalog import Catalog
+from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site
-from minpath.training.logs.table import TEXT, each, per_value
+from minpath.training.logs.table import TEXT, among, each, per_value
+
+_CAMPAIGN_VISITORS = 10
+_ID_BYTES = 12
 
 
 def pages(targets: pl.Series, site: Site, catalog: Catalog | None) -> pl.Series:
@@ -34,6 +38,53 @@ def sources(referers: pl.Series, site: Site, catalog: Catalog | None) -> pl.Seri
         return _canonical(list(map(source, values, plain)), catalog)
 
     return per_value(referers, named)
+
+
+def without_campaign_parameters(
+    rows: pl.DataFrame, site: Site, exclude: tuple[str, ...], tally: Tally
+) -> pl.DataFrame:
+    """For those that `Site` has never heard of. The journal has hidden theirs already."""
+    names = [
+        name
+        for name in _campaign_parameters(rows, site)
+        if site.page(f"/?{name}=1") != "/" and not any(name in pattern for pattern in exclude)
+    ]
+    if not names:
+        return rows
+    tally.notes.append(f"Ignored parameters that differ for each visitor: {', '.join(names)}.")
+    pair = rf"([?&])(?:{'|'.join(map(pl.escape_regex, names))})=[^&#]*"
+    return rows.with_columns(
+        per_value(urls, lambda values: values.str.replace_all(pair, "${1}").cast(TEXT))
+        for urls in rows.select("target", "referer")
+    )
+
+
+def _campaign_parameters(rows: pl.DataFrame, site: Site) -> pl.Series:
+    """Visitors arrive with them, each with a long value of their own, on pages that need none."""
+    has_query = per_value(rows["target"], lambda urls: urls.str.contains("=", literal=True))
+    queried = rows.select(
+        "visitor", "target", "referer", later=~pl.col("visitor").is_first_distinct()
+    ).filter(has_query & rows["returned"].is_null())
+    hosts = per_value(queried["referer"], lambda urls: urls.str.extract("^/|//[^/?#]+", 0))
+    on_site = each(hosts, lambda host: host == "/" or site.owns(host[2:]), pl.Boolean())
+    path, query = (pl.col("target").cast(pl.String).str.splitn("?", 2).struct[n] for n in (0, 1))
+    name, value = (pl.col("pair").str.splitn("=", 2).struct[n] for n in (0, 1))
+    visitors, targets = pl.col("visitor").n_unique(), rows["target"].unique().cast(pl.String)
+    parameters = (
+        queried.with_columns(clicked=pl.coalesce(on_site, "later"))
+        .unique(["visitor", "target"], keep="first")
+        .with_columns(path=path, bare=among(path, targets), pair=query.str.extract_all("[^&#]+"))
+        .explode("pair")
+        .group_by(name=name)
+        .agg(
+            common=visitors >= _CAMPAIGN_VISITORS,
+            own=value.filter(value.str.len_bytes() >= _ID_BYTES).n_unique() >= 0.9 * visitors,
+            arrival=pl.col("clicked").mean() < 0.2,
+            optional=(pl.col("bare").mean() > 0.5) | (pl.col("path").n_unique() >= 3),
+        )
+    )
+    plain = pl.col("name").str.contains(r"^[[:word:].-]{1,40}$")
+    return parameters.filter("common", "own", "arrival", "optional", plain)["name"].sort()
 
 
 def _if_plain(targets: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from minpath.training.logs import sheets, trails_file
+from minpath.training.logs import formats, sheets
 from minpath.training.logs.analytics import Export
 from minpath.training.logs.fields import mapped, nginx_pattern
 from minpath.training.logs.files import Block, LogFile, NotALogError
@@ -115,8 +115,8 @@ class _Reading:
         entries = first.lines.filter(~first.lines.str.starts_with("#"))
         some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
         refuse_if_totals(self._source, some)
-        spelling = trails_file.spaced if trails_file.has_marks(some) else unescaped
-        if 2 * spelling(some).str.contains(trails_file.TRAIL).sum() >= len(some):
+        spelling = formats.with_spaces if formats.has_separators(some) else unescaped
+        if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
             if not self._source.named and not spelling(entries).str.contains(r"\s").any():
                 raise NotALogError(
                     f"{self._source.name} is a list of paths: name it to read it as trails."
@@ -190,7 +190,7 @@ class _Reading:
         self._parsed.format = "trails"
         for block in blocks:
             lines = spelling(block.lines).to_frame("line").filter(pl.col("line") != "")
-            whole = self._whole(lines, pl.col("line").str.contains(trails_file.TRAIL))
+            whole = self._whole(lines, pl.col("line").str.contains(formats.TRAIL))
             self._parsed.trails += whole["line"].to_list()
 
     def _add(self, rows: pl.DataFrame) -> None:

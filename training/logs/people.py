@@ -10,7 +10,7 @@ from minpath.models.trails.networks import FEWEST_NETWORKS
 from minpath.models.trails.steps import steady_beat
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.evidence import CLICK_S, is_icon
+from minpath.training.logs.proof import is_icon
 from minpath.training.logs.table import (
     FROM_JOURNAL,
     FROM_SERVER,
@@ -28,8 +28,7 @@ BEYOND_SHARE = "beyond one visitor's share"
 _SCANNER_MISSES = 5
 _CRAWLER_PAGES = {120: 60, 86_400: 500}  # different pages, within so many seconds
 _ROBOTS_PAGES = 10
-_BURST_URLS = 3
-_UNLUCKY_CROWD = 5
+_LANDING_VISITORS = 5
 _PROBE = r"(?i)/\.|wp-(?:login|admin|config)|xmlrpc|phpmyadmin|phpinfo|/cgi-bin/|/actuator|/vendor/"
 _MIN_POLLS = 4
 _MIN_CAP = 100
@@ -45,38 +44,23 @@ def files_fetched(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.lazy().filter(asset | _ROBOTS).select("visitor", "page", "time").collect()
 
 
-def without_bursts(
-    rows: pl.DataFrame, known: pl.Series, idle_s: float, tally: Tally
-) -> pl.DataFrame:
-    """Leave out programs that fetch all that a page's head links to, and never a known page."""
-    gaps = rows.select("visitor", "page", gap=GAP, known=among(pl.col("page"), known))
-    paced = pl.col("gap").is_between(CLICK_S, idle_s)
-    if not gaps.select(paced.any()).item():
-        return rows  # a made-up log, in which everyone is as quick
-    others = gaps.filter(paced | pl.col("known"))["visitor"]
-    hasty = gaps.filter(~among(_VISITOR, others), pl.col("gap") < CLICK_S)
-    counts = hasty.group_by("visitor").agg(pl.col("page").n_unique())
-    programs = counts.filter(pl.col("page") + 1 >= _BURST_URLS)["visitor"]
-    return leave_out(rows, among(_VISITOR, programs), "programs that look ahead", tally)
-
-
 def only_people(
     rows: pl.DataFrame, fetched: pl.DataFrame, known: pl.Series, tally: Tally
 ) -> pl.DataFrame:
     rows = leave_out(rows, among(_VISITOR, _scanners(rows)), "scanners", tally)
     crawlers = _crawlers(rows, fetched.filter(_ROBOTS)["visitor"])
     rows = leave_out(rows, among(_VISITOR, crawlers), "crawlers posing as browsers", tally)
-    unlucky = among(_VISITOR, _unlucky(rows, known))
-    came_back = among(_VISITOR, rows.filter("returned")["visitor"]) | unlucky
+    met_outage = among(_VISITOR, _met_outage(rows, known))
+    came_back = among(_VISITOR, rows.filter("returned")["visitor"]) | met_outage
     rows = leave_out(rows, FROM_JOURNAL & ~came_back, "cookie never came back", tally)
     assets = fetched.filter(~_ROBOTS)
     if not _records_assets(assets, rows.filter(FROM_SERVER, IS_SHOWN)["visitor"].unique()):
         return rows
-    browser = ~FROM_SERVER | unlucky | among(_VISITOR, _may_be_browsers(rows, assets))
+    browser = ~FROM_SERVER | met_outage | among(_VISITOR, _may_be_browsers(rows, assets))
     return leave_out(rows, ~browser, "clients that fetched no asset", tally)
 
 
-def _unlucky(rows: pl.DataFrame, known: pl.Series) -> pl.Series:
+def _met_outage(rows: pl.DataFrame, known: pl.Series) -> pl.Series:
     """Those who got only an error, which sets no cookie and loads no asset, where people land.
 
     That is a known page, or one that several asked for who have a phone or followed a link.
@@ -87,7 +71,7 @@ def _unlucky(rows: pl.DataFrame, known: pl.Series) -> pl.Series:
     tried = tried.filter((error | redirect).all().over("visitor")).filter(error)
     tried = tried.filter(pl.col("page").n_unique().over("visitor") <= 2)
     likely = pl.col("phone").fill_null(False) | (pl.col("source") == ELSEWHERE).fill_null(False)
-    crowd = _VISITOR.filter(likely).n_unique().over("page") >= _UNLUCKY_CROWD
+    crowd = _VISITOR.filter(likely).n_unique().over("page") >= _LANDING_VISITORS
     probe = per_value(tried["page"], lambda pages: pages.str.contains(_PROBE))
     tried = tried.with_columns(landing=among(pl.col("page"), known) | (crowd & ~probe))
     return tried.filter(pl.col("landing").all().over("visitor"))["visitor"]
@@ -173,36 +157,16 @@ def moved(rows: pl.DataFrame) -> frozenset[str]:
 
 
 def without_polling(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataFrame:
-    """Leave out the polling that the trail rule cannot see, since it never looks like a refresh.
-
-    A timer slower than the idle timeout makes a visit of each request. A script that polls while
-    its visitor browses makes a dead end from every page.
-    """
-    apart = GAP.fill_null(float("inf")) > idle_s
+    """A timer that is slower than the idle timeout would make a visit of each of its requests."""
+    late = (idle_s < GAP) & (idle_s < GAP).shift(-1).fill_null(True)
+    loads = rows.select("visitor", "page", "time", late=late, shown=IS_SHOWN).with_row_index()
     series = (
-        rows.with_row_index("row")
-        .with_columns(alone=apart & apart.shift(-1, fill_value=True))
-        .filter(IS_SHOWN)
-        .filter(pl.len().over("visitor", "page") >= _MIN_POLLS)
+        loads.filter("shown", pl.col("late").sum().over("visitor") > 0)
+        .group_by("visitor", "page")
+        .agg("time", pl.col("index").slice(1).filter(pl.col("late").slice(1)))
+        .filter(pl.col("time").list.len() >= _MIN_POLLS)
     )
-    referers = rows.filter(pl.col("source") != pl.col("page"))["source"].unique()
-    onward = pl.col("source").filter(pl.col("source") != pl.col("page")).drop_nulls()
-    groups = series.group_by("visitor", "page").agg(
-        "time",
-        "row",
-        lone=pl.col("row").slice(1).filter(pl.col("alone").slice(1)),
-        scripted=(onward.n_unique() > 1)
-        & (pl.col("time").diff().median() < idle_s)
-        & pl.col("kind").ne_missing("document").all(),
-    )
-    scripted = pl.col("scripted") & ~among(pl.col("page"), referers)
-    suspects = groups.select("time", rows=pl.when(scripted).then("row").otherwise("lone"))
-    polls = [
-        row
-        for times, suspect in suspects.filter(pl.col("rows").list.len() > 0).iter_rows()
-        if steady_beat(times)
-        for row in suspect
-    ]
+    polls = [row for *_, times, lone in series.iter_rows() if steady_beat(times) for row in lone]
     return leave_out(rows, _at(pl.Series(polls, dtype=pl.UInt32)), POLLING, tally)
 
 

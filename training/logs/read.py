@@ -19,9 +19,12 @@ from minpath.models.urls.pages import Site
 from minpath.training.logs import (
     clients,
     copies,
-    evidence,
+    embedded,
     hiding,
+    misreads,
+    naming,
     people,
+    proof,
     routers,
     sites,
     views,
@@ -71,22 +74,22 @@ class Log:
         site = replace(self.site, bare_referers=sites.sends_bare_referers(rows, catalog))
         if site.bare_referers:
             rows = views.name_pages(requests, site, catalog, settings.script_path)
-        rows = views.with_disguised_files(rows)
+        rows = embedded.with_guessed_kinds(rows)
         fetched = people.files_fetched(rows)
         rows = sites.own_requests(rows, site, tally)
         rows = routers.followed(rows, idle_s, tally)
-        known = evidence.proven_pages(rows)
+        known = proof.proven_pages(rows)
         rows = views.documents(rows, site, settings.ignore + settings.exclude, tally)
         rows = copies.without_journal_copies(rows, tally)
         if not settings.shared_address:
-            clients.refuse_shared_address(rows, idle_s)
+            misreads.refuse_shared_address(rows, idle_s)
         rows = rows.drop("client", "agent", "host").sort("visitor", maintain_order=True)
-        rows = views.without_stale_referers(copies.without_echoes(rows, tally))
-        rows = people.without_bursts(rows, known, idle_s, tally)
-        rows, embedded = views.without_embedded(rows, idle_s, tally)
-        rows = people.only_people(rows, pl.concat([fetched, embedded]), known, tally)
+        rows = copies.without_stale_referers(copies.without_echoes(rows, tally))
+        rows, loaded = embedded.without_embedded(rows, idle_s, tally)
+        rows = people.only_people(rows, pl.concat([fetched, loaded]), known, tally)
         guarded = people.guarded(rows)
         rows = people.without_polling(rows, idle_s, tally)
+        misreads.check_views(rows, idle_s, tally)
         rows = people.capped(rows, tally)
         found = chain(
             visits.listed(self.listed, site, settings.exclude, catalog),
@@ -101,7 +104,7 @@ class Log:
             tally,
             moved=people.moved(rows),
             phone_share=visits.phone_share(rows, idle_s),
-            unproven=evidence.unproven(rows, known),
+            unproven=proof.unproven(rows, known),
             claimed=hiding.claimed(rows),
             known=hiding.known_to_proxy(rows),
         )
@@ -125,9 +128,9 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     requests = clients.number_visitors(requests, settings.phones)
     site, strangers = sites.site_of(requests, settings, tally)
     if not settings.shared_address:
-        clients.refuse_changing_addresses(requests, site, settings.idle_minutes * 60)
-        clients.note_single_requests(requests, tally)
+        misreads.refuse_changing_addresses(requests, site, settings.idle_minutes * 60)
     requests = sites.without_strangers(requests, site, strangers, tally)
+    requests = naming.without_campaign_parameters(requests, site, settings.exclude, tally)
     return Log(settings, site, requests, listed, tally, hiding.keys_beside(paths))
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.evidence import proven_pages
+from minpath.training.logs.proof import proven_pages
 from minpath.training.logs.table import GAP, IS_GET, KIND, among
 
 # What routers ask for, and the page that is meant.
@@ -24,6 +24,7 @@ _SPELLINGS = (
     (r"^([^?]*)/_payload\.json.*", "${1}"),  # Nuxt
     (r"([?&])(?:_routes|x-sveltekit-[a-z-]+)=[^&]*&?", "${1}"),
 )
+_ANY_SPELLING = "|".join(pattern for pattern, _ in _SPELLINGS)
 _MOMENT = 2  # seconds; a page's links are fetched ahead as soon as it is shown
 _NOTE = (
     "The site changes pages in the browser, so {}. An analytics export, or the proxy's journal, "
@@ -35,7 +36,7 @@ _FETCHES = [*_ROUTED, "fetched html", "fetched"]
 
 def pages_meant(targets: pl.Series) -> pl.Series:
     """Null for a target that is not a router's."""
-    meant = targets
+    meant = targets = targets.set(~targets.str.contains(_ANY_SPELLING), None)
     for pattern, page in _SPELLINGS:
         meant = meant.str.replace_all(pattern, page)
     rooted = meant.str.replace(r"^(\?|$)", "/${1}")

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import polars as pl
+from multidict import CIMultiDict
 
 from minpath.models.trails.rule import ABANDONED
-from minpath.training.logs import headers
+from minpath.training.http.documents import FileKind, kind_of_reply
+from minpath.training.http.purposes import SCRIPT_HEADERS, Purpose, purpose_of
 from minpath.training.logs.clocks import seconds
 from minpath.training.logs.fields import NAMES, Names
 from minpath.training.logs.table import FROM_SERVER, KIND, TEXT, as_table, each, per_value
@@ -17,6 +19,17 @@ _LARGEST_PAGE = 4_000_000  # bytes as sent
 _HOST = r"(?:(?:[[:word:]-]+\.)+[[:word:]-]+|localhost)(?::\d+)?"
 _URL = rf"(?i)^(?:https?://([^/?#]*)/?|({_HOST})/)"  # a W3C cs-uri may start with the host
 _NO_QUERY = r"\?-?\s*$|\s+$"  # nginx writes an empty variable as a dash
+
+# The header that each of these fields stands for.
+_REQUEST = {
+    "dest": "Sec-Fetch-Dest",
+    "mode": "Sec-Fetch-Mode",
+    "purpose": "Sec-Purpose",
+    "script": "X-Requested-With",
+    "framework": SCRIPT_HEADERS[0],
+}
+_HEADER_FIELDS = (*_REQUEST, "ahead", "frame", "type")
+_ASSET_DESTINATIONS = ("image", "style", "script", "font")
 
 # Some keep the day in a `date` of its own, and only the time of day in `time`.
 _TIME_OF_DAY = pl.col("time").str.head(3).str.contains(":", literal=True)
@@ -34,7 +47,7 @@ def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
         rows = rows.select(**step)
     found = rows.collect()
     if found["kind"].dtype == pl.String:
-        found = found.with_columns(each(found["kind"], headers.kind_in, KIND))
+        found = found.with_columns(each(found["kind"], _kind_in, KIND))
     # Times repeat only where they are given to the second, and a count needs no parsing.
     counted = found["time"].head(1).cast(pl.Float64, strict=False).count()
     times = seconds(found["time"]) if counted else per_value(found["time"], seconds)
@@ -57,7 +70,7 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
     }
     request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
     method = pl.coalesce("method", request[0], pl.lit("GET"))
-    has_headers = any(logged[field] for field in headers.FIELDS)
+    has_headers = any(logged[field] for field in _HEADER_FIELDS)
     values = {
         **{name: pl.col(name) for name in ("client", "forwarded", "agent", "host", "referer")},
         "status": pl.col("status"),
@@ -75,9 +88,41 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
         ),
         "large": pl.col("size").cast(pl.Float64, strict=False) > _LARGEST_PAGE,
         "credentials": pl.col("user").is_not_null(),
-        "kind": headers.packed_headers() if has_headers else pl.lit(None),
+        "kind": _packed_headers() if has_headers else pl.lit(None),
     }
     return [fields, values]
+
+
+def _packed_headers() -> pl.Expr:
+    """The headers that tell a request's purpose, as one string. Each is judged only once."""
+    parts = {field: pl.col(field) for field in _HEADER_FIELDS} | {
+        "framework": pl.when(pl.col("framework").is_not_null()).then(pl.lit("sent")),
+        "type": pl.when(pl.col("status") == 200).then("type"),
+    }
+    values = (
+        part.str.replace_all("\n", " ", literal=True).fill_null("") for part in parts.values()
+    )
+    return pl.concat_str(values, separator="\n")
+
+
+def _kind_in(packed: str) -> str | None:
+    """A value of the table's `kind`; None if the headers do not tell."""
+    *values, ahead, frame, media = packed.split("\n")
+    sent = CIMultiDict(pair for pair in zip(_REQUEST.values(), values, strict=True) if pair[1])
+    purpose, destination = purpose_of("GET", sent), sent.get("Sec-Fetch-Dest")
+    if ahead or sent.get("Sec-Purpose", "").startswith("pre"):
+        return "prefetch"
+    if destination in _ASSET_DESTINATIONS:
+        return FileKind.ASSET.value
+    if purpose is Purpose.OTHER:
+        if frame or destination not in (None, "empty") or (media and kind_of_reply(media)):
+            return "fragment"
+        return "fetched html" if media else "fetched"
+    if not media:
+        return None
+    if (file := kind_of_reply(media)) is None:
+        return "document" if destination else "html"
+    return (FileKind.DOWNLOAD if destination else file).value
 
 
 def tidied(rows: pl.DataFrame) -> pl.DataFrame:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from minpath.models.errors import MinPathError
 from minpath.models.site.catalog import Catalog, Entry
 from tests.support.logs import Hit, crowd, trails, walk
 
@@ -185,3 +186,60 @@ def test_our_scripts_reports_hide_no_refresh(read, folder, settings):
 def test_a_folder_that_is_only_named_like_the_scripts_holds_pages(read):
     traffic = read(walk("/ /help/links/a"), script_path="/links/")
     assert trails(traffic) == ["/ /help/links/a"]
+
+
+POSTS = [f"/ /post-{n % 4}/" + " /about" * (n % 2) for n in range(24)]
+READERS = [hit for n, pages in enumerate(POSTS) for hit in walk(pages, n, 60 * n, gap=40)]
+
+
+@pytest.mark.parametrize("line", [Hit.combined, Hit.common])
+def test_what_each_page_asks_for_by_a_timer_is_no_view(read, line):
+    synced = [
+        Hit(
+            hit.second + 4 + n % 9,
+            f"{hit.target}?cf_action=sync&id={hit.target[6]}",
+            hit.target,
+            who=hit.who,
+        )
+        for n, hit in enumerate(READERS)
+        if "post" in hit.target
+    ]
+    assert trails(read(map(line, READERS + synced))) == POSTS
+
+
+def test_a_lists_items_are_views_though_visitors_only_go_back_from_them(read):
+    hits = crowd(9, "/ /list")
+    for n in range(9):
+        hits += [
+            Hit(60 * n + 30 + 9 * k, f"/list?id={n + k}", "/list", who=100 + n) for k in (0, 1)
+        ]
+    assert len(trails(read(hits))) == 18
+
+
+@pytest.mark.parametrize("name", ["_kx", "epik", "__hstc", "unheard_of"])
+def test_a_parameter_that_each_visitor_arrives_with_only_tracks(read, name):
+    def landing(hit, url):
+        return f"/?{name}={hit.who**9 + 16**15:x}" if url == "/" else url
+
+    hits = [replace(h, target=landing(h, h.target), referer=landing(h, h.referer)) for h in READERS]
+    assert trails(read(hits + crowd(30, "/"))).count("/ /post-0/") == 6
+
+
+def test_a_parameter_that_names_a_page_is_kept(read):
+    shared = [Hit(n, f"/watch?v={n + 16**15:x}", who=200 + n) for n in range(20)]
+    searches = [hit for n in range(20) for hit in walk(f"/ /?s={n + 16**15:x}", 300 + n)]
+    assert len({trail.split()[-1] for trail in trails(read(shared + searches))}) == 40
+
+
+@pytest.mark.parametrize(
+    ("hits", "settings", "cause"),
+    [
+        (READERS + [replace(h, second=h.second + 1) for h in READERS], {}, "more than one line"),
+        (crowd(40, "/ /a /b"), {"shared_address": True}, "one visitor's"),
+        (crowd(40, "/ /a /b"), {"site": "https://other.example"}, "names in --site"),
+        (crowd(40, "/ /a /b", gap=7000), {}, "time=NAME"),
+    ],
+)
+def test_what_no_real_site_gives_is_refused_with_its_likely_cause(read, hits, settings, cause):
+    with pytest.raises(MinPathError, match=cause):
+        read(hits, **settings)
