@@ -139,7 +139,8 @@ def _learned(
     for one, chance in zip(block, chances, strict=True):
         page = pages[one.target]
         entry = model.catalog.entries[page]
-        label = entry.label_behind(policy.front_door)
+        check = policy.checks.get(page) if policy.checks else None  # it may have a new title
+        label = check.label if check else entry.label_behind(policy.front_door)
         offers.append(Offer(page, entry.href, label, one.savings, chance))
     return offers
 

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     listed: bool = False  # a sitemap or start_urls names it
     viewed: bool = False  # by somebody in the logs
     own_label: str = ""  # from the page alone, if a crawl of the origin took `label` from a link
+    title: str = ""  # whole, so that a check can tell that it has changed
 
     def label_behind(self, front_door: str) -> str:
         """A front door may guard the page whose link gave the label."""

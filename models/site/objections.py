@@ -24,6 +24,7 @@ SAYS_NOT_FOUND = "its title says that it was not found"
 PAYMENT = "it asks for a payment"
 UNPROVEN = "it may be a filter or an action: no sitemap, rel=canonical or title shows otherwise"
 REDIRECTS = "it redirects strangers to another page"
+REPLACED = "it is gone, and redirects to a page that was there before"
 LEAVES_SITE = "it redirects to another site"
 
 # From the traffic.

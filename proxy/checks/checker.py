@@ -146,15 +146,18 @@ class Checker:
         if found.objection or found.document is None:
             return check, found.has_verdict
         final_page = rules.canonical(found.page)
-        if final_page == page and entry and entry.label:
-            return check._replace(label=entry.label_behind(rules.policy.front_door)), True
-        href = Address(final_page, (split_url(found.reply.url) or ("", check.href))[1]).href
+        label = entry.label_behind(rules.policy.front_door) if entry else ""
+        if final_page != page or not label:
+            href = Address(final_page, (split_url(found.reply.url) or ("", check.href))[1]).href
+            check = check._replace(page=final_page, href=href)
+        # A model from before titles were stored cannot tell that one has changed.
+        if crawled and label and (crawled.title or found.document.title) == found.document.title:
+            return check._replace(label=label), True
         home = Address(rules.site.path, rules.site.path)
-        # The site's name is taken off a pin's title, and the home page tells what that is.
-        front = (await self.inspect(home)).document if page in rules.chosen.pinned else None
-        return check._replace(
-            page=final_page, href=href, label=label_alone(final_page, found.document, front)
-        ), True
+        # The site's name is taken off the title, and the home page tells what that is.
+        is_offered = crawled or page in rules.chosen.pinned
+        front = (await self.inspect(home)).document if is_offered else None
+        return check._replace(label=label_alone(final_page, found.document, front, label)), True
 
     def _share(self, page: str) -> None:
         entry = f"{time.time():.3f} {page}"
@@ -183,4 +186,5 @@ def _is_as_crawled(page: str, entry: Entry, found: Inspection, rules: Rules) -> 
         return False
     # Sites also redirect a deleted page to some other page, which the label would misname.
     label = entry.label_behind(rules.policy.front_door)
-    return rules.canonical(found.page) == page or still_names(label, found.document)
+    same_name = entry.title == found.document.title or still_names(label, found.document)
+    return rules.canonical(found.page) == page or same_name

@@ -183,7 +183,7 @@ class CheckTable:
         rules = self.rules
         wanted = {*self._unknown, *rules.chosen.pinned}
         self.checks = {
-            page: check
+            page: self._relabelled(page, check)
             for page, check in self.checks.items()
             if check.withdrawn != objections.UNCONFIRMED and (page in wanted or rules.entry(page))
         }
@@ -206,6 +206,12 @@ class CheckTable:
         linked = catalog.reachable_from(home) - {home}
         self._reached = set()
         self._reach((p for p, one in catalog.entries.items() if one.listed or p not in linked), 0)
+
+    def _relabelled(self, page: str, check: Check) -> Check:
+        """With the label from the model's crawl, which knows the whole site."""
+        entry = self.rules.entry(page)
+        label = entry and entry.label_behind(self.policy.front_door)
+        return check._replace(label=label) if label else check
 
     def _reach(self, pages: Iterable[str], now: float) -> None:
         """A page that is never offered is asked for only if it is the way to another."""

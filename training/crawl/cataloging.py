@@ -1,13 +1,14 @@
 """From the crawl's notes to a catalog: one entry for each page, under its one name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 from minpath.models.site import objections
 from minpath.models.site.catalog import ORIGIN, Catalog, Entry
 from minpath.training.crawl.aliases import aliases_of, asks_to_log_in
 from minpath.training.crawl.findings import Findings, unproven
 from minpath.training.crawl.labels import Names, labels_of
+from minpath.training.crawl.sections import parents_of
 
 _MENU_SHARE = 0.8  # of the pages read, that link to a page of the menu
 
@@ -23,21 +24,11 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
     }
     linked_from = Counter(link for targets in links.values() for link in targets)
 
-    link_texts: dict[str, Counter[str]] = defaultdict(Counter)
-    for page, found in findings.items():
-        link_texts[aliases.get(page, page)].update(found.link_texts)
-    # "Read more" names no page, even if only one of those that it leads to was read.
-    text_uses = Counter(text for texts in link_texts.values() for text in texts)
-    for page in contents:
-        texts = link_texts[page]
-        link_texts[page] = Counter({text: texts[text] for text in texts if text_uses[text] == 1})
-    names = {
-        page: Names(content.title, content.heading, content.language, link_texts[page])
-        for page, content in contents.items()
-    }
-    labels, own_labels = labels_of(names), {}
+    names, unread = _names(findings, aliases, links, aliases.get(home, home))
+    labels, own_labels = labels_of(names, unread), {}
     if door == ORIGIN:
-        alone = labels_of({page: names[page]._replace(link_texts=Counter()) for page in names})
+        own = {page: one._replace(link_texts=Counter(), parent="") for page, one in names.items()}
+        alone = labels_of(own, {})
         own_labels = {page: label for page, label in alone.items() if label != labels[page]}
 
     listed = {aliases.get(page, page) for page, found in findings.items() if found.listed}
@@ -61,8 +52,31 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
             listed=page in listed,
             viewed=page in seen,
             own_label=own_labels.get(page, ""),
+            title=found.content.title if found.content else "",
         )
         for page, found in pages.items()
     }
     inline_door = door if all(content.takes_style for content in contents.values()) else ""
     return Catalog(entries, links, aliases, door, inline_door=inline_door)
+
+
+def _names(
+    findings: Findings, aliases: Mapping[str, str], links: Mapping[str, Sequence[str]], home: str
+) -> tuple[dict[str, Names], dict[str, Names]]:
+    """What the pages that were read are called, and then those that only links name."""
+    link_texts: dict[str, Counter[str]] = defaultdict(Counter)
+    for page, found in findings.items():
+        if found.content or found.link_texts:
+            link_texts[aliases.get(page, page)].update(found.link_texts)
+    # A page that strangers are refused names no section.
+    public = {page for page in link_texts if not objections.closes(findings[page].barred)}
+    languages = {found.content.language[:2] for found in findings.values() if found.content}
+    parents = parents_of(public, links, home, languages)
+    read, unread = {}, {}
+    for page, texts in link_texts.items():
+        parent = parents.get(page, "")
+        if one := findings[page].content:
+            read[page] = Names(texts, one.title, one.heading, one.language, one.crumb, parent)
+        else:
+            unread[page] = Names(texts, parent=parent)
+    return read, unread

@@ -14,6 +14,7 @@ from minpath.training.crawl.reader import ElementText, read_page, tidy_text
 from minpath.training.http.clients import CRAWLER_NAME
 
 _MOST_FORMS = 16
+_MOST_CRUMBS = 8  # an element with more links only holds the breadcrumb
 _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*(?:[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]*))?", re.I)
 # "googlebot: noindex" speaks to one crawler; "max-snippet: 20" only looks as if it did.
 _ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:")
@@ -84,6 +85,11 @@ class Document:
                 unfollowed = objections.NOFOLLOW
             # The text of a link to a section does not name the page.
             yield Anchor(urls[reference], "" if fragment else text, unfollowed)
+
+    def breadcrumb(self) -> list[tuple[str, str]]:
+        """Each link's URL and text, from the top down."""
+        crumbs = self._page.crumbs if len(self._page.crumbs) <= _MOST_CRUMBS else []
+        return [(absolute(href, self._base), text.words) for href, text in crumbs]
 
     def embedded(self) -> set[str]:
         return {absolute(source, self._base) for source in self._page.sources}

@@ -15,6 +15,7 @@ from minpath.training.crawl.document import Document
 from minpath.training.crawl.findings import Content, Finding, Findings, Redirect, may_act, shape_of
 from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.replies import objection_to, verdict_on
+from minpath.training.crawl.sections import crumb_of
 from minpath.training.http.documents import kind_of_url
 
 MAX_URLS = 200_000  # past this, only URLs that are worth a request are noted
@@ -139,6 +140,7 @@ class Explorer:
         finding.content = Content(
             document.title,
             document.heading,
+            crumb_of(finding.address.page, document, self._addresses),
             document.language,
             canonical,
             timed,

@@ -23,6 +23,7 @@ class Content(NamedTuple):
 
     title: str
     heading: str
+    crumb: str  # the section that its breadcrumb names
     language: str
     canonical: str  # a page of the site, or empty
     timed: bool

@@ -1,91 +1,185 @@
-"""The words on a shortcut. They come from the anonymous crawl alone, never from a visitor."""
+"""The words on a shortcut. They come from the anonymous crawl alone, never from a visitor.
+
+A label is the page's name. If that is short or shared, " · " and its section's name follow.
+"""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from itertools import takewhile
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from minpath.training.crawl.document import Document
 from minpath.training.crawl.findings import PAGING
+from minpath.training.crawl.titles import Numbering, clean, parts_of, without_site_name
 
-LABEL_WIDTH = 26  # in Latin letters: two lines in a third of a small phone's width
-_NARROWEST = 10  # a label with less room keeps only what sets it apart
+JOIN = " · "
+# Widths, in Latin letters.
+SHORT = 16  # it takes one line of a link's two, and often says little
+ROOMY = 36  # two lines in a third of a phone's width
+LONGEST = 60
+_MOST_SECTIONS = 4  # above a page. Parents by URL and by link may form a circle
+
 _PAGE_NUMBER = re.compile(rf"(?:[?&]{PAGING}=|/page/)(\d{{1,6}})(?=[/?&]|$)", re.IGNORECASE)
 _DANGLING = re.compile(r"(?: (?:an?|and|for|in|of|on|the|to|with))+$")  # at the end of a cut
-
-# Between a title and the site's name: a spaced bar, dash, dot or arrow, a colon, a wide bar, or
-# DokuWiki's "page [Site]".
-_SEPARATOR = re.compile(
-    r"( (?:[-|/~<>\u2013\u2014\u00b7\u2022\u00ab\u00bb\u2039\u203a]|::|--) |: | ?\uff5c ?| (?=\[))"
-)
-# Controls, and the marks that override the direction of text. Joiners are part of some scripts.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_ASIDE = re.compile(r" ?[(\uff08][^()\uff08\uff09]*[)\uff09]$")
 
 
 class Names(NamedTuple):
-    """All that a page is called."""
+    """All that a page is called. One that the crawl did not read has only its link texts."""
 
-    title: str
-    heading: str
-    language: str
     link_texts: Counter[str]
+    title: str = ""
+    heading: str = ""
+    language: str = ""
+    crumb: str = ""  # the section that its breadcrumb names
+    parent: str = ""  # the page that it belongs under
 
 
-def labels_of(pages: Mapping[str, Names]) -> dict[str, str]:
-    """Short labels, no two alike in one language."""
-    names = _names(pages)
-    languages: dict[str, dict[str, str]] = defaultdict(dict)
-    for page, name in names.items():
-        languages[pages[page].language][page] = name
-    labels: dict[str, str] = {}
-    for group in languages.values():
-        labels |= _fitted_apart(_made_distinct(group), LABEL_WIDTH)
-    return {page: labels[page] for page in pages}
+def labels_of(pages: Mapping[str, Names], unread: Mapping[str, Names]) -> dict[str, str]:
+    """`unread` pages get no label, but may name a section or share a name."""
+    site = _Site(pages, unread)
+    names = {page: site.name(page) for page in pages}
+    labels = {page: site.with_section(page, name) for page, name in names.items()}
+    for group in _alike(labels, pages):
+        # The nearest section did not tell these apart, so try those above it, then other words.
+        choices = [[*site.other_labels(page, names[page])] for page in group]
+        uses = Counter(label for own in choices for label in set(own))
+        for page, own in zip(group, choices, strict=True):
+            labels[page] = next((label for label in own if uses[label] == 1), labels[page])
+    return labels
 
 
-def label_alone(page: str, document: Document, home: Document | None) -> str:
-    """For a page that no crawl has read. What its title shares with the home page's is dropped."""
-    parts = _SEPARATOR.split(_clean(document.title))[::2]
-    shared = _SEPARATOR.split(_clean(home.title))[::2] if home else []
-    names = (*(part for part in parts if part not in shared), _clean(document.heading), *parts)
-    return _cut(next(filter(_has_words, names), _spelled(page)), LABEL_WIDTH)
+def label_alone(page: str, document: Document, home: Document | None, old: str = "") -> str:
+    """For a page that is new or renamed since the crawl. It keeps the section of an `old` label."""
+    parts, shared = parts_of(document.title), parts_of(home.title) if home else []
+    own = " \u2013 ".join(part for part in parts if part not in shared)
+    name = next(filter(_has_words, (own, clean(document.heading), *parts)), _path(page))
+    name = _fitted(Numbering(()).strip(name, document.language), [])
+    section = old.rpartition(JOIN)[2] if JOIN in old else ""
+    return _joined(name, section) if _width(name) <= SHORT or old == name + JOIN + section else name
 
 
 def still_names(label: str, document: Document) -> bool:
     """Whether a label that was made for one URL suits the page at another."""
     called = f"{document.title} {document.heading}".casefold()
-    return all(word in called for word in _words(label))
+    return all(word in called for word in _words(label.partition(JOIN)[0]))
 
 
-def _names(pages: Mapping[str, Names]) -> dict[str, str]:
-    """The first of title, link text and heading that tells each page from all the others."""
-    titles = _own_titles(pages)
-    numbers = {page: _page_number(page) for page in pages}
-    firsts = [(page, names) for page, names in pages.items() if not numbers[page]]
-    title_uses = Counter((names.language, titles[page]) for page, names in firsts)
-    heading_uses = Counter((names.language, names.heading) for _, names in firsts)
-    text_uses = Counter((names.language, text) for _, names in firsts for text in names.link_texts)
-    chosen = {}
-    for page, (_, heading, language, link_texts) in pages.items():
-        title, number = titles[page], numbers[page]
-        if number and _has_words(title):  # links to it say only "2" or "next"
-            suffix = f" · {number}"
-            said = number in _words(title) and _width(title) <= LABEL_WIDTH
-            chosen[page] = title if said else _cut(title, LABEL_WIDTH - len(suffix)) + suffix
-            continue
-        texts = [(text, text_uses) for text, _ in link_texts.most_common() if not text.isdigit()]
-        telling = [
-            _clean(text)
-            for text, uses in ((title, title_uses), *texts, (heading, heading_uses))
-            if uses[language, text] == 1 and _has_words(text)
-        ]
-        # A title that a few pages share still says more than a URL does.
-        rare = _has_words(title) and title_uses[language, title] <= max(2, len(pages) / 2)
-        chosen[page] = _shortest_way(telling) if telling else title if rare else _spelled(page)
-    return chosen
+class _Site:
+    """What the pages are called, and how many go by each name."""
+
+    def __init__(self, pages: Mapping[str, Names], unread: Mapping[str, Names]) -> None:
+        self._pages = everything = {**unread, **pages}
+        titles = without_site_name(
+            {page: names.title for page, names in pages.items()},
+            {page: names.language for page, names in pages.items()},
+        )
+        texts = Counter(text for names in everything.values() for text in names.link_texts)
+        self._numbering = Numbering([*titles.values(), *map(clean, texts)])
+        self._titles = {page: self._tidy(page, title) for page, title in titles.items()}
+        self._text_uses = texts
+        firsts = [page for page in pages if not _page_number(page)]
+        self._title_uses = Counter((pages[page].language, self._titles[page]) for page in firsts)
+        self._heading_uses = Counter(pages[page].heading for page in firsts)
+        self._language_sizes = Counter(pages[page].language for page in firsts)
+        self._unread_texts = {text for names in unread.values() for text in names.link_texts}
+        self._first_parts = Counter(parts_of(title)[0] for title in self._titles.values())
+        self._names: dict[str, str] = {}
+
+    def name(self, page: str) -> str:
+        """Empty for an unread page that no link names."""
+        if page not in self._names:
+            self._names[page] = self._name(page)
+        return self._names[page]
+
+    def with_section(self, page: str, name: str) -> str:
+        if number := _page_number(page):
+            return name if number in _words(name) else name + JOIN + number
+        shared = self._uses(page) > 1 or name in self._unread_texts
+        section = next(self._sections(page), "")
+        if shared or (_width(name) <= SHORT and _adds_to(name, section)):
+            return _joined(name, section)
+        return name
+
+    def other_labels(self, page: str, name: str) -> Iterator[str]:
+        yield from (_joined(name, section) for section in self._sections(page))
+        yield from (_cut(other) for other in self._other_names(page))
+        if _width(title := self._titles[page]) > LONGEST:
+            yield title[: 2 * LONGEST]
+
+    def _name(self, page: str) -> str:
+        title, others = self._titles.get(page, ""), self._other_names(page)
+        if page not in self._titles:
+            return _fitted(others[0], []) if others else ""
+        uses, language = self._uses(page), self._pages[page].language
+        if not _has_words(title) or (uses > 1 and 2 * uses > self._language_sizes[language] > 2):
+            return _fitted(others[0], others) if others else title or _path(page)
+        if _width(title) <= SHORT or uses > 1:
+            # An archive's title is "admin", and its heading "Author: admin".
+            heading = self._tidy(page, self._pages[page].heading)
+            is_fuller = _words(title) < _words(heading) and _width(heading) <= ROOMY
+            if is_fuller and heading in others:
+                return heading
+        first = parts_of(title)[0]
+        return _fitted(title, others, first if self._first_parts[first] == 1 else "")
+
+    def _uses(self, page: str) -> int:
+        return self._title_uses[self._pages[page].language, self._titles[page]]
+
+    def _other_names(self, page: str) -> list[str]:
+        """Its heading and its links' texts, less those that other pages have too: "Read more"."""
+        names = self._pages[page]
+        texts = [text for text, _ in names.link_texts.most_common() if self._text_uses[text] == 1]
+        heading = [names.heading] if self._heading_uses[names.heading] == 1 else []
+        tidy = (self._tidy(page, text) for text in (*heading, *texts))
+        return [one for one in tidy if _has_words(one) and not re.search(r"^\d+$|\.\.\.$|…$", one)]
+
+    def _sections(self, page: str) -> Iterator[str]:
+        """The nearest first."""
+        if _has_words(crumb := self._tidy(page, self._pages[page].crumb)):
+            yield _fitted(crumb, [])
+        for _ in range(_MOST_SECTIONS):
+            if not ((page := self._pages[page].parent) and (name := self.name(page))):
+                return
+            yield name
+
+    def _tidy(self, page: str, text: str) -> str:
+        return self._numbering.strip(clean(text), self._pages[page].language)
+
+
+def _fitted(name: str, others: list[str], first_part: str = "") -> str:
+    """The name, or a shorter way to say it. `first_part` is given if it is this page's alone."""
+    words, parts = _words(name), parts_of(name)
+    if len(parts) > 1 and _words(parts[-1]) == words:  # "logging.handlers — Logging handlers"
+        name = parts[-1]
+    if _width(name) <= ROOMY:
+        return name
+    own_words = [one for one in others if _words(one) <= words and _width(one) <= ROOMY]
+    plain = _ASIDE.sub("", name) or name
+    if own_words or _width(plain) <= LONGEST:
+        return next(iter(own_words), plain)
+    return _cut(_ASIDE.sub("", first_part) or plain)
+
+
+def _adds_to(name: str, section: str) -> bool:
+    """Not "Births and deaths" to "Register a birth"."""
+    own, its = ({word[:5] for word in _words(text) if len(word) > 4} for text in (name, section))
+    return _width(section) <= ROOMY and own.isdisjoint(its)
+
+
+def _joined(name: str, section: str) -> str:
+    if _width(section) > ROOMY:
+        section = _cut(parts_of(section)[0], ROOMY)
+    return name if _words(section) <= _words(name) else name + JOIN + section
+
+
+def _alike(labels: Mapping[str, str], pages: Mapping[str, Names]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for page, label in labels.items():
+        groups[pages[page].language, label.casefold()].append(page)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _page_number(page: str) -> str:
@@ -93,95 +187,24 @@ def _page_number(page: str) -> str:
     return match[1] if match and int(match[1]) > 1 else ""
 
 
-def _shortest_way(names: list[str]) -> str:
-    """The first name or, if that is too long, another that fits and uses only its words."""
-    words = set(_words(names[0]))
-    fitting = (name for name in names if _width(name) <= LABEL_WIDTH)
-    return next((name for name in fitting if words.issuperset(_words(name))), names[0])
-
-
-def _made_distinct(names: Mapping[str, str]) -> dict[str, str]:
-    """Pages of one name each add the words of their URL that the others do not all share."""
-    distinct = dict(names)
-    for group in _alike(names):
-        shared = set.intersection(*(set(_words(_spelled(page))) for page in group))
-        for page in group:
-            if own := [word for word in _words(_spelled(page)) if word not in shared]:
-                distinct[page] += f" · {' '.join(own)}"
-    return distinct
-
-
-def _fitted_apart(names: Mapping[str, str], width: int) -> dict[str, str]:
-    """Names that a cut would make alike lose their middle instead of their end."""
-    labels = {page: _cut(name, width) for page, name in names.items()}
-    for group in _alike(labels):
-        columns = zip(*(names[page] for page in group), strict=False)
-        shared = "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, columns))
-        shared = shared[: shared.rfind(" ") + 1] or shared
-        rests = {page: rest for page in group if (rest := names[page][len(shared) :].strip())}
-        if not shared or len({names[page] for page in group}) == 1:
-            continue
-        head = _cut(shared, width // 2)
-        start = (head.rpartition(" ")[0] or head).rstrip("… ") + "… " if width >= _NARROWEST else ""
-        for page, rest in _fitted_apart(rests, width - _width(start)).items():
-            labels[page] = start + rest
-    return labels
-
-
-def _alike(labels: Mapping[str, str]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for page, label in labels.items():
-        groups[label.casefold()].append(page)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def _own_titles(pages: Mapping[str, Names]) -> dict[str, str]:
-    """Titles less the site's name, which may differ by language."""
-    languages: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    for page, names in pages.items():
-        languages[names.language][page] = _SEPARATOR.split(_clean(names.title))
-    everything = [parts for titles in languages.values() for parts in titles.values()]
-    for group in (everything, *(list(titles.values()) for titles in languages.values())):
-        while _drop_shared(group, end=-1):
-            pass
-        _drop_shared(group, end=0)
-    return {page: "".join(parts) for titles in languages.values() for page, parts in titles.items()}
-
-
-def _drop_shared(titles: list[list[str]], end: int) -> bool:
-    """Take from one end a part that most titles have there. Odd places hold separators."""
-    ends = Counter(parts[end] for parts in titles if len(parts) > 1)
-    shared, count = ends.most_common(1)[0] if ends else ("", 0)
-    if count < 2 or 2 * count < len(titles):
-        return False
-    for parts in titles:
-        if len(parts) > 1 and parts[end] == shared:
-            parts[:] = parts[:-2] if end else parts[2:]
-    return True
+def _path(page: str) -> str:
+    """The last resort, for a page that has no words at all."""
+    return _cut(clean(unquote_plus(page)))
 
 
 def _has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _clean(text: str) -> str:
-    """Sphinx and MkDocs end each heading with a pilcrow."""
-    return " ".join(_UNPRINTABLE.sub("", " ".join(text.split())).split()).removesuffix("¶")
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
-
-
-def _spelled(page: str) -> str:
-    return _clean(unquote_plus(page))
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
-def _cut(text: str, width: int) -> str:
+def _cut(text: str, width: int = LONGEST) -> str:
     """At the end of a word, unless that wastes half of the room."""
     if _width(text) <= width:
         return text

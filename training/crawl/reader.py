@@ -12,6 +12,7 @@ from minpath.training.http.clients import CRAWLER_NAME
 _CARD_NAME = re.compile(r"card[_-]?number")
 _FRAME_TAGS = frozenset({"header", "nav", "aside", "footer", "dialog"})
 _FRAME_ROLES = frozenset({"banner", "navigation", "complementary", "contentinfo", "dialog"})
+_WHOLE_PAGE = frozenset({"html", "body", "main"})  # whose class may be "has-breadcrumb"
 _RAW_TEXT = frozenset(
     {"script", "style", "title", "textarea", "iframe", "xmp", "noembed", "noframes"}
 )
@@ -62,6 +63,7 @@ class PageReader:
         self.robots: list[str] = []
         self.links: list[tuple[Mapping[str, str], ElementText]] = []
         self.layout = Layout()  # is told of each of `links`
+        self.crumbs: list[tuple[str, ElementText]] = []  # the links of the first breadcrumb
         self.sources: set[str] = set()
         self.passwords: list[tuple[set[str], bool]] = []  # as in PasswordForm
         self.asks_user_name = self.asks_payment = False
@@ -69,6 +71,7 @@ class PageReader:
         self._inside: Counter[str] = Counter()  # the open elements, by name
         # The rest go by the depth of the open element that they are about.
         self._unseen: int | None = None  # our own block, or a template
+        self._breadcrumb: int | None = None
         self._frames: list[int] = []
         self._texts: dict[str, tuple[int, ElementText]] = {}  # by tag, as a new link ends the last
         self._form: tuple[int, set[str]] | None = None
@@ -85,6 +88,8 @@ class PageReader:
             if tag in _FRAME_TAGS or has_role:
                 self._frames.append(depth)
             self.layout.open(tag, attributes, depth)
+            if not self.crumbs and tag != "a" and _is_breadcrumb(attributes):
+                self._breadcrumb = None if tag in _WHOLE_PAGE else self._breadcrumb or depth
             self._note(tag, attributes, depth)
         self._open.append(tag)
         self._inside[tag] += 1
@@ -106,6 +111,8 @@ class PageReader:
                 self.layout.close(closed, depth)
             elif self._unseen == depth:
                 self._unseen = None
+            if self._breadcrumb == depth:
+                self._breadcrumb = None
             if self._frames and self._frames[-1] == depth:
                 self._frames.pop()
             if closed in self._texts and self._texts[closed][0] == depth:
@@ -128,6 +135,8 @@ class PageReader:
         if tag in ("a", "area", "frame") and ("src" if tag == "frame" else "href") in attributes:
             self.links.append((attributes, text := ElementText(attributes.get("alt"))))
             self._texts[tag] = depth, text
+            if self._breadcrumb or (not self.crumbs and _leads_up(attributes)):
+                self.crumbs.append((attributes.get("href", ""), text))
             self.layout.link()
         elif tag in ("title", "h1") and tag not in self.names and not self._inside["svg"]:
             self._texts[tag] = depth, self.names.setdefault(tag, ElementText())
@@ -148,12 +157,12 @@ class PageReader:
             )
         elif tag == "base" and "href" in attributes:
             self.first.setdefault("base", attributes["href"].strip())
-        elif (
-            tag == "link"
-            and "href" in attributes
-            and "canonical" in attributes.get("rel", "").lower().split()
-        ):
-            self.first.setdefault("canonical", attributes["href"].strip())
+        elif tag == "link" and "href" in attributes:
+            if "canonical" in attributes.get("rel", "").lower().split():
+                self.first.setdefault("canonical", attributes["href"].strip())
+            elif _leads_up(attributes):
+                self.crumbs.append((attributes["href"], text := ElementText()))
+                text.raw = attributes.get("title", "")
         if "alt" in attributes and "a" in self._texts and self._texts["a"][1].alt is None:
             self._texts["a"][1].alt = attributes["alt"]
 
@@ -168,6 +177,16 @@ class PageReader:
             self.passwords.append((fields, bool(self._frames)))
         self.asks_user_name |= kind == "email" or "username" in fills or name == "username"
         self.asks_payment |= "cc-number" in fills or _CARD_NAME.search(name) is not None
+
+
+def _is_breadcrumb(attributes: Mapping[str, str]) -> bool:
+    marks = ("class", "id", "aria-label", "itemtype", "typeof")
+    return any("breadcrumb" in attributes[mark].lower() for mark in marks if mark in attributes)
+
+
+def _leads_up(attributes: Mapping[str, str]) -> bool:
+    """DocBook, Texinfo and Sphinx mark the link to a page's chapter. It serves as a breadcrumb."""
+    return attributes.get("rel") == "up" or attributes.get("accesskey") == "U"
 
 
 def read_page(text: str) -> PageReader:

@@ -88,7 +88,7 @@ async def test_a_guarded_pages_link_text_is_no_label_behind_the_front_door(site,
     site.pages["/staff/"] = page("Rota", body='<a href="/end">Closing in May</a>' * 2)
     site.pages["/end"] = page("")
     model = await train()
-    assert load_model(model).catalog.entries["/end"].label == "Closing in May"
+    assert load_model(model).catalog.entries["/end"].label == "Closing in May · B"
     served = await serve(origin=site.url, model=model, site=site.url)
     await offers_until(served, lambda offered: "/end" in offered)
     assert b"Closing in May" not in (await served.phone().open("/")).body
