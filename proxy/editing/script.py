@@ -55,6 +55,7 @@ class Tag(NamedTuple):
     seen: bool = False  # the proxy has recorded the view that this reply is for
     preview: bool = False  # so it runs in a frame too
     prefetch: bool = False
+    local: bool = False  # `site` is unset, so the script removes a block that is not on loopback
 
     @property
     def digest(self) -> str:
@@ -87,4 +88,5 @@ def _element(tag: Tag, origin: str, policies: tuple[str, ...], rebased: bool) ->
     attributes = f'async="" src="{escape(src)}"'  # with a value, as XHTML wants
     attributes += f' nonce="{nonce}"' if nonce else ""
     attributes += ' data-seen=""' * tag.seen + ' data-preview=""' * tag.preview
+    attributes += ' data-local=""' * tag.local
     return f"<script {attributes}></script>".encode()

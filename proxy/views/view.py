@@ -270,8 +270,9 @@ class View:
         self._unseen_policy = rules.front_may_refuse_style(caller, met_policy)
         if settings.delivery is Delivery.INLINE and not self._feature_phone:
             seen, prefetch = self.purpose is Purpose.VIEW, not saves_data(self._asked)
+            local = settings.only_local and not self._preview
             self._tag = Tag(
-                rules.script_folder, seen, self._preview, prefetch and settings.prefetch
+                rules.script_folder, seen, self._preview, prefetch and settings.prefetch, local
             )
 
     async def _revalidate(self, headers: CIMultiDict[str]) -> None:
