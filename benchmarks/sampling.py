@@ -101,7 +101,7 @@ def main() -> None:
     settings = TrainingSettings(kind="boosted", max_views=0)
     for traffic, test in real(arguments.trails) if arguments.trails else simulated(arguments.views):
         model = Backtest.of(Survey(traffic, None), settings, scored_steps=0).model  # fitted on all
-        score, blocks = replay(as_served(model, USUAL_COUNT, settings.policy), test)
+        score, _, blocks = replay(as_served(model, USUAL_COUNT, settings.policy), test)
         print(
             f"{sum(len(visit.steps) for visit in traffic.visits):>9,} views: "
             f"{score.saved.value:.1%} of possible savings, a block on {blocks.shown:.0%} of views",

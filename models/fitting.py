@@ -22,10 +22,10 @@ from minpath.models.predictors.savings import fit_minpath
 from minpath.models.predictors.settings import KINDS, USUAL_COUNT, FitSettings
 from minpath.models.predictors.table import Table
 from minpath.models.progress import Progress, silent
-from minpath.models.scoring.replay import as_in_paper, as_served, replay
+from minpath.models.scoring.replay import as_in_paper, as_served, costs_several_taps, replay
 from minpath.models.scoring.scores import Score, ShownBlocks, calibration_for
 from minpath.models.site.gate import Gate
-from minpath.models.trails.split import as_trails, first_improvable, improvable, split_by_time
+from minpath.models.trails.split import as_trails, split_by_time
 from minpath.models.trails.steps import Trail
 
 MIN_VALIDATION = 30  # trails that could be shortened
@@ -73,11 +73,13 @@ def rehearse(
     names = entrants if settings.kind == "auto" else [default]
     candidates = {name: settings.model_copy(update=entrants[name]) for name in names}
     training, validation = split_by_time(trails[-MAX_TRAILS:])
-    if not training or sum(map(improvable, validation)) < MIN_VALIDATION:
+    improvable = [at for at, trail in enumerate(validation) if costs_several_taps(trail, gate)]
+    if not training or len(improvable) < MIN_VALIDATION:
         return FitPlan(candidates[default])
 
     corpus = Corpus.of(training, gate, loads)
-    validation = first_improvable(validation, MAX_REPLAYED)
+    if len(improvable) > MAX_REPLAYED:
+        validation = validation[: improvable[MAX_REPLAYED]]
     policy = Policy(settings.min_savings, min_chance=REHEARSAL_MIN_CHANCE)
     scores: dict[str, Score] = {}
     blocks: dict[str, ShownBlocks] = {}
@@ -89,7 +91,7 @@ def rehearse(
             if served
             else as_in_paper(model, USUAL_COUNT)
         )
-        scores[name], blocks[name] = replay(offering, validation)
+        _, scores[name], blocks[name] = replay(offering, validation, gate=gate)
     if served:
         scores = {name: scores[name] for name in used_as_often_as_first(blocks)}
     best = winner(scores, margin=SERVED_MARGIN if served else 0)

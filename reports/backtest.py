@@ -13,8 +13,7 @@ from itertools import pairwise
 from minpath.models.offers.policy import Policy
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.refresh.loads import expected_loads
-from minpath.models.scoring.replay import as_served, replay
-from minpath.models.scoring.scores import Score, ShownBlocks
+from minpath.models.scoring.replay import Replay, as_served, replay
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog, Entry
 from minpath.models.site.gate import Gate
@@ -32,8 +31,8 @@ from minpath.training.train import fit_site
 class Backtest:
     settings: TrainingSettings
     training: Sequence[Trail]
-    test: Sequence[Trail]  # empty if too few of the later trails could be shortened
-    improvable: int  # those that could
+    test: Sequence[Trail]  # empty if too few of the later trails follow a link
+    improvable: int  # the later trails of two links or more
     loads: dict[str, float]
     gate: Gate
 
@@ -50,7 +49,8 @@ class Backtest:
         traffic, trails = found.traffic, latest(found.trails, fitted_steps, steps)
         training, later = split_by_time(trails)
         test = latest(later, scored_steps, steps)
-        if (testable := sum(map(improvable, test))) < fewest:
+        testable = sum(map(improvable, test))
+        if sum(len(trail.pages) > 1 for trail in test) < fewest:
             training, later, test = list(trails), [], []
         visits = len(traffic.visits) - sum(not trail.shared for trail in later)
         earlier = replace(traffic, visits=traffic.visits[:visits])
@@ -67,10 +67,10 @@ class Backtest:
     def model(self) -> SiteModel:
         return fit_site(self.training, self.loads, self.gate, self.settings)
 
-    def replay(self, count: int, policy: Policy | None = None) -> tuple[Score, ShownBlocks]:
+    def replay(self, count: int, policy: Policy | None = None) -> Replay:
         """The test, with as many shortcuts as the proxy would serve under a policy."""
         offering = as_served(self.model, count, policy or self.settings.policy)
-        return replay(offering, self.test, self.training)
+        return replay(offering, self.test, self.training, self.gate)
 
 
 def catalog_from_steps(traffic: Traffic, trails: Sequence[Trail]) -> Catalog:

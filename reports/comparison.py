@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.progress import Progress
-from minpath.models.scoring.replay import as_in_paper, replay
-from minpath.models.scoring.scores import Estimate, Score, ShownBlocks
+from minpath.models.scoring.replay import Replay, as_in_paper, replay
+from minpath.models.scoring.scores import Estimate
 from minpath.reports.backtest import Backtest
 from minpath.reports.savings import Served, served
 from minpath.training.settings import TrainingSettings
@@ -17,7 +17,6 @@ COUNTS = (1, 3, 5)
 SCORED_STEPS = 100_000  # enough for intervals of about a point
 
 _Row = tuple[str, str, int]  # a Result's kind, fitted and shortcuts
-_Replay = tuple[Score, ShownBlocks]
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,12 @@ def compare(
     training, test = backtest.training, backtest.test
     if not (training and test):
         raise MinPathError(
-            "Too few trails to evaluate: the last fifth of the log needs a trail of three pages "
-            "or more, and earlier ones to learn from. Give a longer log."
+            "Too few trails to evaluate: the last fifth of the log needs a trail that follows "
+            "a link, and earlier ones to learn from. Give a longer log."
         )
 
-    in_paper: dict[_Row, _Replay] = {}
-    in_service: dict[_Row, _Replay] = {}
+    in_paper: dict[_Row, Replay] = {}
+    in_service: dict[_Row, Replay] = {}
     for kind in dict.fromkeys([settings.kind, *kinds]):
         progress(f"Fitting and scoring {kind}")
         own = backtest.of_kind(kind)
@@ -73,25 +72,25 @@ def compare(
         for slots in COUNTS:
             in_paper[kind, bare.kind, slots] = replay(as_in_paper(bare, slots), test, training)
             in_service[kind, own.model.model.kind, slots] = own.replay(slots)
-    first, _ = next(iter(in_paper.values()))
+    first = next(iter(in_paper.values())).links
     return Comparison(
         default=settings.kind,
         training_trails=len(training),
         test_trails=len(first),
         crawled=found.gate is not None,
         sampled=traffic.tally.sampled,
-        links_before=first.links_before,
+        links_before=first.mean_before,
         as_served=served(backtest, count, traffic.phone_share),
         paper=_results(in_paper, settings.kind),
         served=_results(in_service, settings.kind),
     )
 
 
-def _results(replays: dict[_Row, _Replay], default: str) -> list[Result]:
-    defaults = {count: own for (kind, _, count), (own, _) in replays.items() if kind == default}
+def _results(replays: dict[_Row, Replay], default: str) -> list[Result]:
+    defaults = {count: own.links for (kind, _, count), own in replays.items() if kind == default}
     results = []
-    for (kind, fitted, count), (own, blocks) in replays.items():
+    for (kind, fitted, count), (own, _, blocks) in replays.items():
         gain = None if kind == default else own.gain_over(defaults[count])
-        figures = own.links_after, own.saved, gain, blocks.shown, blocks.used
+        figures = own.mean_after, own.saved, gain, blocks.shown, blocks.used
         results.append(Result(kind, fitted, count, *figures))
     return results

@@ -7,6 +7,7 @@ from textwrap import fill
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.comparison import Comparison, Result
 from minpath.reports.savings import Tradeoff
+from minpath.reports.verdict import verdict_conclusion
 from minpath.reports.wording import percent, plain
 
 VERSION = 1
@@ -29,7 +30,11 @@ def as_text(comparison: Comparison) -> str:
         scope += f" The logs were sampled: {percent(comparison.sampled)} of the visitors count."
     kinds = "Kind", "Shortcuts", "Links after", "% of possible savings", f"Against {default}"
     blocks = "% of views with a block", "% of blocks used"
+    verdict = verdict_conclusion(served.verdict, served.phone_share, comparison.crawled)
     lines = [
+        f"{verdict.headline}.",
+        fill(verdict.detail, WIDTH),
+        "",
         f"{served.headline}.",
         fill(f"{served.detail} {scope}", WIDTH),
         "",
@@ -43,6 +48,7 @@ def as_text(comparison: Comparison) -> str:
         f"Scored on {comparison.test_trails:,} later ones of two links or more.",
         f"Links per trail before: {_shown(comparison.links_before, '.2f')}. "
         "Ranges are 95% intervals.",
+        "The tables below count links, as the paper does, whatever a link costs in taps.",
         "",
         "As served, with the % of views that have a block and the % of blocks used:",
         *_table(
@@ -64,7 +70,7 @@ def _table(heading: Sequence[str], body: Iterable[Sequence[str]]) -> Iterator[st
 
 def _trade(tradeoff: Tradeoff, as_set: bool) -> tuple[str, ...]:
     line = f"{tradeoff.line:g}{' (as set)' * as_set}"
-    return line, _shown(tradeoff.saved, ".1f", 100), *_blocks(tradeoff)
+    return line, _shown(tradeoff.taps_saved, ".1f", 100), *_blocks(tradeoff)
 
 
 def _by_count(results: Iterable[Result]) -> list[Result]:

@@ -3,15 +3,25 @@
 from minpath.reports.effect_wording import effect_conclusion, goals_conclusion
 from minpath.reports.figures import Figures
 from minpath.reports.savings import FEWEST_TRAILS, NO_PHONES
+from minpath.reports.verdict import TOO_FEW_TRAILS, verdict_conclusion
 from minpath.reports.wording import Conclusion, counted, interval, legible, percent, readable
 
 
 def conclusions(figures: Figures) -> dict[str, Conclusion]:
     """By the section that gives the evidence, the most important first."""
     effect, served, overview = figures.effect, figures.served, figures.overview
-    found = {
+    measured = {
         "goals": goals_conclusion(effect, overview.goals) if overview.goals else None,
         "effect": effect and effect_conclusion(effect),
+    }
+    estimated = {
+        "verdict": verdict_conclusion(served.verdict, overview.phone_share, overview.crawled)
+        if served
+        else TOO_FEW_TRAILS
+    }
+    found = {
+        # What a holdout measured outranks what a replay estimates.
+        **(measured | estimated if effect and effect.comparison else estimated | measured),
         "served": Conclusion(served.headline, served.detail)
         if served and overview.phone_share != 0
         else None,
@@ -31,19 +41,17 @@ def _savings(figures: Figures) -> Conclusion:
     if savings is None:
         return Conclusion(
             "Too few trails to estimate savings",
-            f"It takes {FEWEST_TRAILS} trails of two links or more among the latest fifth of the "
-            f"trails, and that fifth has {figures.overview.later_long_trails}.",
+            f"It takes {FEWEST_TRAILS} trails that follow a link among the latest fifth.",
         )
     if (choice := savings.choice) is None:
         return Conclusion(
             "Shortcuts would save nothing measurable",
-            f"No number of shortcuts surely shortened {counted(savings.test_trails, 'trail')} "
-            "that the model had not seen.",
+            "No number of shortcuts surely shortened the trails that the model had not seen.",
         )
     return Conclusion(
         f"Offer {counted(choice.shortcuts, 'shortcut')} a page",
-        f"That gives {choice.saved.value:.0%} of the possible savings "
-        f"({interval(choice.saved, '.0%')}), and leaves {choice.links_after:.1f} links a trail.",
+        f"That gives {choice.taps_saved.value:.0%} of the possible savings "
+        f"({interval(choice.taps_saved, '.0%')}).",
     )
 
 

@@ -1,10 +1,11 @@
-"""What visitors would be served: the links saved, the blocks that takes, and the trade between."""
+"""What visitors would be served: the taps saved, the blocks that takes, and the trade between."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.backtest import Backtest
+from minpath.reports.verdict import Verdict, verdict_on
 from minpath.reports.wording import counted, percent
 
 NO_PHONES = "Nobody would get a block"
@@ -14,7 +15,8 @@ THRESHOLDS = {"min_chance": (0, 0.025, 0.1, 0.2, 0.4), "min_savings": (0, 0.1, 0
 @dataclass(frozen=True)
 class Tradeoff:
     line: float  # the value of the setting
-    saved: Estimate  # the share of possible savings
+    saved: Estimate  # the share of possible savings, in links
+    taps_saved: Estimate  # and in taps
     links_after: float
     shown: float  # the share of views that had a block
     used: float  # the share of blocks that were tapped
@@ -28,6 +30,7 @@ class Served:
     as_set: Tradeoff
     trade: list[Tradeoff]  # from the lowest value to the highest, with `as_set`
     phone_share: float | None  # of the visits. All are replayed as if phones had made them
+    verdict: Verdict
 
     @property
     def headline(self) -> str:
@@ -37,7 +40,7 @@ class Served:
         if not own.shown:
             return "No view would get a block"
         return (
-            f"Shortcuts would give {own.saved.value:.0%} of the possible savings, "
+            f"Shortcuts would give {own.taps_saved.value:.0%} of the possible savings, "
             f"with a block on {percent(own.shown)} of views"
         )
 
@@ -50,9 +53,7 @@ class Served:
             return f"{phones}With {settings}, no page has a block that is worth its room."
         return (
             f"{phones}Visitors who take every shortcut that helps would use "
-            f"{percent(own.used)} of the blocks. A trail of two links or more would shrink from "
-            f"{self.links_before:.1f} links to {own.links_after:.1f}. "
-            f"These figures are for {settings}."
+            f"{percent(own.used)} of the blocks. These figures are for {settings}."
         )
 
 
@@ -71,16 +72,15 @@ def served(backtest: Backtest, count: int, phone_share: float | None) -> Served:
     by_chance = backtest.model.model.calibration is not None
     setting = "min_chance" if by_chance else "min_savings"
     own = policy.min_chance if by_chance else policy.min_savings
-    trade = {}
+    trade, replays = {}, {}
     for line in sorted({own, *THRESHOLDS[setting]}):
         moved = policy._replace(min_chance=line) if by_chance else policy._replace(min_savings=line)
-        score, blocks = backtest.replay(count, moved)
+        links, taps, blocks = replays[line] = backtest.replay(count, moved)
         trade[line] = Tradeoff(
-            line, score.saved, score.links_after.value, blocks.shown, blocks.used
+            line, links.saved, taps.saved, links.mean_after.value, blocks.shown, blocks.used
         )
-    return Served(
-        count, score.links_before.value, setting, trade[own], list(trade.values()), phone_share
-    )
+    before, verdict = links.mean_before.value, verdict_on(replays[own].taps, phone_share)
+    return Served(count, before, setting, trade[own], list(trade.values()), phone_share, verdict)
 
 
 MOST_SHORTCUTS = 6  # more do not fit on a phone
@@ -91,7 +91,8 @@ ENOUGH = 0.1  # of the best savings, for one more shortcut
 @dataclass(frozen=True)
 class Saving:
     shortcuts: int
-    saved: Estimate  # the share of possible savings
+    saved: Estimate  # the share of possible savings, in links
+    taps_saved: Estimate  # and in taps
     links_after: float
 
 
@@ -105,20 +106,21 @@ class Savings:
 
 
 def savings_by_count(backtest: Backtest) -> Savings:
-    scores = {count: backtest.replay(count)[0] for count in range(1, MOST_SHORTCUTS + 1)}
-    by_count = [Saving(count, one.saved, one.links_after.value) for count, one in scores.items()]
-    first = scores[1]
+    by_count = []
+    for count in range(1, MOST_SHORTCUTS + 1):
+        links, taps, _ = backtest.replay(count)
+        by_count.append(Saving(count, links.saved, taps.saved, links.mean_after.value))
     return Savings(
-        backtest.model.model.kind, len(first), first.links_before.value, by_count, choose(by_count)
+        backtest.model.model.kind, len(links), links.mean_before.value, by_count, choose(by_count)
     )
 
 
 def choose(by_count: Sequence[Saving]) -> Saving | None:
     """Each link takes room on a small screen, so the last one must add enough to earn it."""
-    shares = [0.0, *(one.saved.value for one in by_count)]
+    shares = [0.0, *(one.taps_saved.value for one in by_count)]
     worthy = [
         one
         for one, fewer in zip(by_count, shares, strict=False)
-        if one.saved.value - fewer >= ENOUGH * max(shares) and one.saved.surely_positive
+        if one.taps_saved.value - fewer >= ENOUGH * max(shares) and one.taps_saved.surely_positive
     ]
     return worthy[-1] if worthy else None

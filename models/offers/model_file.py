@@ -1,7 +1,7 @@
 """The model file: a NumPy .npz archive that holds no pickle and is replaced in one step.
 
-`format.json` gives the version, `site.json` the catalog's text, `links.npy` its link graph and
-`model/*.npy` the predictor. The archive's checksums reveal damage.
+`format.json` gives the version, `site.json` the catalog's text, `links.npy` its link graph,
+`taps.npy` what each link costs and `model/*.npy` the predictor. The checksums reveal damage.
 """
 
 import json
@@ -108,6 +108,8 @@ def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
     yield "format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode()
     yield "site.json", json.dumps(site).encode()
     yield "links.npy", _npy(np.array(targets, dtype=np.uint32))
+    taps = b"".join(map(catalog.taps_from, link_counts))
+    yield "taps.npy", _npy(np.frombuffer(taps, np.uint8))
     for name, array in model.model.to_arrays().items():
         yield f"model/{name}.npy", _npy(array)
 
@@ -150,8 +152,12 @@ def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
     entries = {page: Entry(*values) for page, values in site["entries"].items()}
     pages = np.array(list(entries), dtype=object)
     ends = np.cumsum(list(site["link_counts"].values()), dtype=np.int64)
-    runs = np.split(pages[_array(archive.read("links.npy"))], ends)[:-1]
-    links = dict(zip(site["link_counts"], runs, strict=True))
+
+    def by_page(values: np.ndarray) -> dict[str, list[Any]]:
+        runs = zip(site["link_counts"], np.split(values, ends)[:-1], strict=True)
+        return {page: run.tolist() for page, run in runs}
+
+    links = by_page(pages[_array(archive.read("links.npy"))])
     catalog = Catalog(
         entries,
         links,
@@ -159,6 +165,8 @@ def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
         site.get("door", ORIGIN),  # version 1 does not say which way its crawl went
         site.get("unlinked", ()),
         site.get("inline_door", ""),
+        # Older versions took every link to be in plain sight.
+        by_page(_array(archive.read("taps.npy"))) if version > 2 else None,
     )
     return SiteModel(
         Model.from_arrays(arrays),

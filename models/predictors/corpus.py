@@ -146,6 +146,23 @@ class Corpus:
         gate = self.gate
         return np.array([gate is None or not gate.why_barred(page) for page in self.pages])
 
+    @cached_property
+    def taps(self) -> Ints:
+        """(views,) what the link from each to the next costs, or 0 at the end of a trail."""
+        page, _, left = self.paths
+        taps = (left > 0).astype(np.int64)
+        if (gate := self.gate) is not None:
+            going = np.flatnonzero(taps)
+            source, target, link = pairs(page[going], page[going + 1])
+            names = (map(self.pages.__getitem__, end.data) for end in (source, target))
+            taps[going] = np.fromiter(map(gate.taps, *names), np.int64)[link]
+        return taps
+
+    @cached_property
+    def improvable(self) -> Bools:
+        """(views,) whether the rest of the trail costs more than the one tap of a shortcut."""
+        return (self.paths.left > 1) | (self.taps > 1)
+
     def allows(self, page: int, shortcut: int) -> bool:
         if self.gate is None or page == shortcut:
             return page != shortcut

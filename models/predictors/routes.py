@@ -21,7 +21,7 @@ class Routes(NamedTuple):
     start: Ints  # (routes,) a view
     route: Ints  # (jumps,) rising
     end: Ints  # (jumps,) a view
-    saved: Floats  # (jumps,) loads of the pages that it skips
+    saved: Floats  # (jumps,) loads of the pages that it skips, or taps
 
     @classmethod
     def of(
@@ -46,6 +46,17 @@ class Routes(NamedTuple):
         route, origin, end = route[kept], origin[kept], end[kept]
         loads = np.cumsum(corpus.loads[page])
         return cls(paths, start, route, end, loads[end - 1] - loads[origin])
+
+    def in_taps(self, corpus: Corpus) -> "Routes":
+        """Of real trails: a jump also saves the taps of finding the links that it replaces."""
+        finding = np.maximum(corpus.taps - 1, 0)
+        before = np.cumsum(finding) - finding
+        return self._replace(saved=self.saved + before[self.end] - before[self.origin])
+
+    def saving(self) -> "Routes":
+        """Without the jumps that save nothing, as to a next page whose link is in plain sight."""
+        kept = self.saved > 0
+        return self._replace(route=self.route[kept], end=self.end[kept], saved=self.saved[kept])
 
     @property
     def origin(self) -> Ints:

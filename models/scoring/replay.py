@@ -1,11 +1,13 @@
 """The visitor of the paper's section 4, who knows the way.
 
 They take the shortcut that leads farthest along their trail, or else its next link. The model
-sees only the pages that they then view.
+sees only the pages that they then view. They also take a shortcut to the very next page, if its
+link costs more than one tap.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from minpath.models.offers.selection import select
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.model import Model
 from minpath.models.scoring.scores import Score, ShownBlocks
+from minpath.models.site.gate import Gate
 from minpath.models.trails.rule import MAX_STEPS
 from minpath.models.trails.split import improvable
 from minpath.models.trails.steps import Trail
@@ -42,6 +45,13 @@ class Stop(NamedTuple):
 
     offered: Mapping[str, float | None]
     tapped: bool
+    taps: int  # that it took to leave it
+
+
+class Replay(NamedTuple):
+    links: Score  # of the trails of two links or more
+    taps: Score  # of the trails of one link or more
+    blocks: ShownBlocks
 
 
 def as_in_paper(model: Model, count: int) -> Offering:
@@ -66,35 +76,59 @@ def as_served(model: SiteModel, count: int, policy: Policy) -> Offering:
     return offered
 
 
-def score(offering: Offering, trails: Iterable[Trail], earlier: Iterable[Trail] = ()) -> Score:
-    """The links saved, on trails of two links or more. `earlier` ones tell visitors' pasts."""
-    return replay(offering, trails, earlier)[0]
+def _step_taps(trail: Trail, gate: Gate | None) -> list[int]:
+    """What each link of a trail costs. Without a gate, one tap."""
+    return [gate.taps(*step) if gate else 1 for step in pairwise(trail.pages)]
+
+
+def costs_several_taps(trail: Trail, gate: Gate | None) -> bool:
+    """Whether a shortcut could save any."""
+    return sum(_step_taps(trail, gate)) > 1
+
+
+def score(
+    offering: Offering,
+    trails: Iterable[Trail],
+    earlier: Iterable[Trail] = (),
+    gate: Gate | None = None,
+) -> Score:
+    """The taps saved."""
+    return replay(offering, trails, earlier, gate).taps
 
 
 def replay(
-    offering: Offering, trails: Iterable[Trail], earlier: Iterable[Trail] = ()
-) -> tuple[Score, ShownBlocks]:
-    """`score`, and the blocks that it took. Short trails save nothing, but get blocks too."""
-    rows, blocks, views = [], [], 0
+    offering: Offering,
+    trails: Iterable[Trail],
+    earlier: Iterable[Trail] = (),
+    gate: Gate | None = None,
+) -> Replay:
+    """`earlier` trails tell visitors' pasts, and the `gate` what each link costs."""
+    links, taps, blocks, views = [], [], [], 0
     visited: set[str] = set()
     for trail, visit, history in _with_history(trails, earlier):
         if not trail.shared:
             visited = set()
-        stops = _walk(trail, offering, history, visited)
+        costs = _step_taps(trail, gate)
+        stops = _walk(trail, costs, offering, history, visited)
         views += len(stops)
-        for pages, (offered, tapped) in enumerate(stops, start=1):
+        for pages, (offered, tapped, _) in enumerate(stops, start=1):
             if offered:
                 chances = [np.nan if chance is None else chance for chance in offered.values()]
                 blocks.append((sum(chances), tapped, pages))
         if improvable(trail):
-            rows.append((len(trail.pages) - 1, len(stops) - 1, visit))
-    return (
-        Score(*np.array(rows, dtype=np.int64).reshape(-1, 3).T),
+            links.append((len(costs), len(stops) - 1, visit))
+        if costs:
+            taps.append((sum(costs), sum(stop.taps for stop in stops), visit))
+    return Replay(
+        Score(*np.array(links, dtype=np.int64).reshape(-1, 3).T),
+        Score(*np.array(taps, dtype=np.int64).reshape(-1, 3).T),
         ShownBlocks(views, *np.array(blocks, dtype=np.float64).reshape(-1, 3).T),
     )
 
 
-def _walk(trail: Trail, offering: Offering, history: History, visited: set[str]) -> list[Stop]:
+def _walk(
+    trail: Trail, costs: Sequence[int], offering: Offering, history: History, visited: set[str]
+) -> list[Stop]:
     """`visited` has what the visit's earlier branches viewed, and gains this one's pages."""
     pages = trail.pages
     farthest = {page: at for at, page in enumerate(pages)}
@@ -107,7 +141,9 @@ def _walk(trail: Trail, offering: Offering, history: History, visited: set[str])
         branched = at + 1 >= trail.shared
         offered = offering(Moment(viewed, history, visited if branched else (), shown))
         onto = max([at + 1, *(farthest.get(page, 0) for page in offered)])
-        stops.append(Stop(offered, onto > at + 1))
+        cost = costs[at] if at < len(costs) else 0
+        tapped = onto > at + 1 or (cost > 1 and pages[onto] in offered)
+        stops.append(Stop(offered, tapped, 1 if tapped else cost))
         shown.update(offered)
         if len(viewed) % MAX_STEPS == 0:  # the trail rule starts a new visit
             shown.clear()

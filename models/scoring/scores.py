@@ -1,4 +1,4 @@
-"""Links followed with and without shortcuts, how sure we can be of them, and the calibration.
+"""Links or taps with and without shortcuts, how sure we can be of them, and the calibration.
 
 The trails of one visit are alike, so intervals take the visit as the unit that was sampled.
 """
@@ -30,25 +30,30 @@ class Estimate(NamedTuple):
 class Score:
     """One model on some trails. With no trails, every estimate is 0 and has no interval."""
 
-    before: Ints  # (trails,) links without shortcuts
-    after: Ints  # (trails,) links with them
+    before: Ints  # (trails,) links or taps, without shortcuts
+    after: Ints  # (trails,) with them
     visit: Ints  # (trails,) equal for the branches of one visit
 
     def __len__(self) -> int:
         return len(self.before)
 
     @property
-    def links_before(self) -> Estimate:
+    def mean_before(self) -> Estimate:
         return self._ratio(self.before, np.ones_like(self.before))
 
     @property
-    def links_after(self) -> Estimate:
+    def mean_after(self) -> Estimate:
         return self._ratio(self.after, np.ones_like(self.after))
 
     @property
     def saved(self) -> Estimate:
-        """The share of possible savings, 0 to 1. An oracle would leave one link of each trail."""
+        """The share of possible savings, 0 to 1. An oracle would leave one of each trail."""
         return self._ratio(self.before - self.after, self.before - 1, least=0.0)
+
+    @property
+    def reduction(self) -> Estimate:
+        """The share of all links or taps that was saved."""
+        return self._ratio(self.before - self.after, self.before, least=0.0)
 
     def gain_over(self, other: "Score") -> Estimate:
         """`saved` less that of another model on the same trails, paired trail by trail."""
@@ -58,7 +63,7 @@ class Score:
 
     def _ratio(self, above: Ints, below: Ints, least: float | None = None) -> Estimate:
         """The ratio estimator for a sample of clusters. A share lies between `least` and 1."""
-        if not len(self):
+        if not below.sum():
             return Estimate(0.0, None, None)
         value = float(above.sum() / below.sum())
         visit = np.unique(self.visit, return_inverse=True)[1]

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from copy import copy
 from hashlib import blake2b
+from itertools import repeat
 from typing import NamedTuple
 
 from minpath.models.site.objections import closes
@@ -20,7 +21,7 @@ class Entry(NamedTuple):
     barred: str = ""  # why it may not be offered, in plain words; empty when it may
     timed: bool = False  # it reloads itself on a timer
     html: bool = True  # False when it answered with something else, such as an image
-    in_menu: bool = False  # nearly every page links to it
+    menu_taps: int = 0  # what its link usually costs, if nearly every page has one
     listed: bool = False  # a sitemap or start_urls names it
     viewed: bool = False  # by somebody in the logs
     own_label: str = ""  # from the page alone, if a crawl of the origin took `label` from a link
@@ -32,7 +33,10 @@ class Entry(NamedTuple):
 
 
 class Catalog:
-    """Every URL that the crawl discovered. `links` has a key for each page that it read."""
+    """Every URL that the crawl discovered. `links` has a key for each page that it read.
+
+    `taps` gives what each of those links costs on a phone, in their order. By default it is 1.
+    """
 
     def __init__(
         self,
@@ -42,6 +46,7 @@ class Catalog:
         door: str = "",
         unlinked: Iterable[str] = (),
         inline_door: str = "",
+        taps: Mapping[str, Iterable[int]] | None = None,
     ) -> None:
         # The public URL that the crawl went through, ORIGIN or NO_DOOR. Empty with no crawl.
         self.door = door
@@ -55,10 +60,14 @@ class Catalog:
         # Menus repeat on every page, so links are kept as sorted numbers: 4 bytes each.
         self._pages = list(entries)
         self._numbers = {page: number for number, page in enumerate(self._pages)}
-        self._links = {
-            page: array("I", sorted({self._numbers[other] for other in others}))
-            for page, others in links.items()
-        }
+        self._links: dict[str, array[int]] = {}
+        self._taps: dict[str, bytes] = {}
+        for page, others in links.items():
+            numbers = map(self._numbers.__getitem__, others)
+            costs = zip(numbers, taps[page] if taps else repeat(1), strict=False)
+            cheapest = dict(sorted(costs, reverse=True))  # of several links to one page
+            self._links[page] = array("I", reversed(cheapest))
+            self._taps[page] = bytes(reversed(cheapest.values()))
 
     @classmethod
     def of_pages(cls, pages: Iterable[str]) -> "Catalog":
@@ -80,6 +89,10 @@ class Catalog:
         numbers = self._links.get(page)
         return None if numbers is None else [self._pages[number] for number in numbers]
 
+    def taps_from(self, page: str) -> bytes:
+        """What each of `links_from` costs."""
+        return self._taps.get(page, b"")
+
     def reachable_from(self, start: str) -> set[str]:
         found, ahead = {start}, [start]
         while ahead:
@@ -100,6 +113,16 @@ class Catalog:
             return None
         at = bisect_left(numbers, wanted)
         return at < len(numbers) and numbers[at] == wanted
+
+    def link_taps(self, page: str, other: str) -> int:
+        """What the cheapest link from one page to the other costs, or 0 if none is known."""
+        numbers, wanted = self._links.get(page), self._numbers.get(other)
+        if wanted is None:
+            return 0
+        if numbers is None:  # a page that the crawl has not read still has the site's menu
+            return self.entries[other].menu_taps
+        at = bisect_left(numbers, wanted)
+        return self._taps[page][at] if at < len(numbers) and numbers[at] == wanted else 0
 
     def reloads_itself(self, page: str) -> bool:
         return page in self.entries and self.entries[page].timed

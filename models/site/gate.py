@@ -144,11 +144,12 @@ class Gate:
         there = self.catalog.entries[shortcut]
         if language and there.language and language != there.language:
             return OTHER_LANGUAGE
-        if self.offer_linked:
-            return ""
-        linked = self.catalog.links_to(page, shortcut)
-        # A page that the crawl has not read still has the site's menu.
-        return ALREADY_LINKED if (there.in_menu if linked is None else linked) else ""
+        in_plain_sight = self.catalog.link_taps(page, shortcut) == 1
+        return ALREADY_LINKED if in_plain_sight and not self.offer_linked else ""
+
+    def taps(self, page: str, following: str) -> int:
+        """What a step of a trail costs. One that no known link explains costs a tap."""
+        return self.catalog.link_taps(page, following) or 1
 
     def allows(self, page: str, shortcut: str) -> bool:
         return not self.why_withheld(page, shortcut)

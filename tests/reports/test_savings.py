@@ -23,7 +23,7 @@ def test_three_equal_goals_need_three_shortcuts():
 
 def by_count(*shares, margin):
     estimates = (Estimate(share, max(share - margin, 0), share + margin) for share in shares)
-    return [Saving(count, saved, 0) for count, saved in enumerate(estimates, start=1)]
+    return [Saving(count, saved, saved, 0) for count, saved in enumerate(estimates, start=1)]
 
 
 def test_a_shortcut_that_adds_little_is_not_worth_its_room():

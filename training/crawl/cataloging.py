@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from statistics import median_low
 
 from minpath.models.site import objections
 from minpath.models.site.catalog import ORIGIN, Catalog, Entry
@@ -19,10 +20,11 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
     contents = {page: found.content for page, found in pages.items() if found.content}
 
     links = {
-        page: tuple({aliases.get(link, link) for link in content.links})
+        page: tuple(aliases.get(link, link) for link in content.links)
         for page, content in contents.items()
     }
-    linked_from = Counter(link for targets in links.values() for link in targets)
+    taps = {page: content.taps for page, content in contents.items()}
+    menu_taps = _menu_taps(links, taps)
 
     names, unread = _names(findings, aliases, links, aliases.get(home, home))
     labels, own_labels = labels_of(names, unread), {}
@@ -48,7 +50,7 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
             barred=objection(page),
             timed=bool(found.content and found.content.timed),
             html=found.html,
-            in_menu=linked_from[page] >= _MENU_SHARE * len(contents),
+            menu_taps=menu_taps.get(page, 0),
             listed=page in listed,
             viewed=page in seen,
             own_label=own_labels.get(page, ""),
@@ -57,7 +59,7 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
         for page, found in pages.items()
     }
     inline_door = door if all(content.takes_style for content in contents.values()) else ""
-    return Catalog(entries, links, aliases, door, inline_door=inline_door)
+    return Catalog(entries, links, aliases, door, inline_door=inline_door, taps=taps)
 
 
 def _names(
@@ -80,3 +82,14 @@ def _names(
         else:
             unread[page] = Names(texts, parent=parent)
     return read, unread
+
+
+def _menu_taps(links: Mapping[str, Sequence[str]], taps: Mapping[str, bytes]) -> dict[str, int]:
+    """The usual cost of the link to each page that nearly every page links to."""
+    costs = defaultdict(list)
+    for page, targets in links.items():
+        cheapest = dict(sorted(zip(targets, taps[page], strict=True), reverse=True))
+        for target, cost in cheapest.items():
+            costs[target].append(cost)
+    fewest = _MENU_SHARE * len(links)
+    return {page: median_low(found) for page, found in costs.items() if len(found) >= fewest}

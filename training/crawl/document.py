@@ -29,6 +29,7 @@ class Anchor(NamedTuple):
     url: str
     text: str
     unfollowed: str  # why the crawl may not follow it; empty if it may
+    taps: int  # what it costs to find and follow on a phone
 
 
 class Refresh(NamedTuple):
@@ -65,9 +66,10 @@ class Document:
         self.asks_user_name, self.asks_payment = page.asks_user_name, page.asks_payment
 
     def links(self) -> Iterator[Anchor]:
+        page = self._page
         nofollow = not self._robots.isdisjoint({"nofollow", "none"})
         urls: dict[str, str] = {}  # an index page links to the same few pages thousands of times
-        for attributes, content in self._page.links:
+        for (attributes, content), taps in zip(page.links, page.layout.taps(), strict=True):
             reference, _, fragment = (
                 attributes.get("href") or attributes.get("src") or ""
             ).partition("#")
@@ -84,7 +86,7 @@ class Document:
             elif nofollow or "nofollow" in attributes.get("rel", "").lower():
                 unfollowed = objections.NOFOLLOW
             # The text of a link to a section does not name the page.
-            yield Anchor(urls[reference], "" if fragment else text, unfollowed)
+            yield Anchor(urls[reference], "" if fragment else text, unfollowed, taps)
 
     def breadcrumb(self) -> list[tuple[str, str]]:
         """Each link's URL and text, from the top down."""

@@ -135,7 +135,8 @@ class Explorer:
 
     def _read(self, finding: Finding, document: Document, timed: bool, takes_style: bool) -> None:
         canonical = self._canonical(finding, document)
-        links = tuple(sorted(self._follow_links(finding.address.page, document)))
+        taps = self._follow_links(finding.address.page, document)
+        links = tuple(sorted(taps))
         self._note_embedded(document)
         finding.content = Content(
             document.title,
@@ -146,6 +147,7 @@ class Explorer:
             timed,
             takes_style,
             links,
+            bytes(taps[link] for link in links),
         )
 
     def _canonical(self, finding: Finding, document: Document) -> str:
@@ -156,19 +158,21 @@ class Explorer:
         address = self._addresses.of(document.canonical, document.encoding)
         return address.page if address and self.discover(address, rank=finding.rank) else ""
 
-    def _follow_links(self, page: str, document: Document) -> set[str]:
+    def _follow_links(self, page: str, document: Document) -> dict[str, int]:
+        """Gives the pages that it links to, each with the taps of its cheapest link."""
         # The origin may show the crawl a page that the front door keeps from the public.
         is_guarded = page in self._interest.guarded and page != self._addresses.home
         guarded = objections.NOFOLLOW if is_guarded else ""
         links = list(document.links())
         urls = {link.url for link in links}
         addresses = {url: self._addresses.of(url, document.encoding) for url in urls}
-        linked = set()
-        for url, text, unfollowed in links:
+        linked: dict[str, int] = {}
+        for url, text, unfollowed, taps in links:
             address = addresses[url]
             if address is None or not (other := self.discover(address, unfollowed or guarded)):
                 continue
-            linked.add(other.address.page)  # the one copy of this string
+            target = other.address.page  # the one copy of this string
+            linked[target] = min(taps, linked.get(target, taps))
             texts = other.link_texts
             room = text in texts or len(texts) < _MOST_LINK_TEXTS
             if text and room and not (unfollowed or guarded):

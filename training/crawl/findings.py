@@ -29,6 +29,7 @@ class Content(NamedTuple):
     timed: bool
     takes_style: bool  # its Content-Security-Policy allows a <style>
     links: tuple[str, ...]  # sorted
+    taps: bytes  # what each of them costs
 
     @property
     def name(self) -> tuple[str, str]:

@@ -11,13 +11,18 @@ from math import ceil
 
 MOST_TAPS = 4
 # In CSS pixels.
-SCREEN, COLUMN, LINE, MARGIN, UNSIZED_PICTURE = 720, 360, 26, 18, 100
+SCREEN, COLUMN, LINE, MENU_ROW, UNSIZED_PICTURE = 720, 360, 26, 44, 100
 LINE_LETTERS = 42
 LONG_MENU = 8  # links; a phone has no room to show more above the content
 LINK_SHARE = 0.6  # of a menu's text; a wrapper that is only named like a menu has less
 
-_SPACED = frozenset({"p", "h1", "h2", "h3", "h4", "ul", "ol", "dl", "pre", "table", "figure", "hr"})
-_BREAKS = _SPACED | {"div", "li", "dt", "dd", "tr", "br", "nav", "main", "section", "summary"}
+# The elements that start a new line, each with the room that themes leave around it.
+_BLOCKS = {
+    **dict.fromkeys(("div", "li", "dt", "dd", "tr", "br", "nav", "section", "summary"), 0),
+    **dict.fromkeys(("p", "h3", "h4", "ul", "ol", "dl", "pre", "table", "figure", "hr"), 18),
+    **dict.fromkeys(("h2", "main", "article"), 40),
+    **dict.fromkeys(("h1", "header"), 70),
+}
 _PICTURES = frozenset({"img", "video", "iframe"})
 _NOT_DRAWN = frozenset({"script", "style", "title", "svg", "select", "textarea", "noscript"})
 _CONTAINERS = frozenset({"div", "ul", "ol", "nav", "header", "aside", "section", "table", "td"})
@@ -43,6 +48,7 @@ class _Region:
     folded: bool = False
     is_menu: bool = False
     in_content: bool = False
+    is_summary: bool = False  # which shows while the rest of its <details> is folded
     # Without those in the folded regions inside it.
     links: int = 0
     letters: int = 0
@@ -50,9 +56,9 @@ class _Region:
     folds: int = 0  # that hide it, with its own
 
     @property
-    def is_long_menu(self) -> bool:
+    def is_site_menu(self) -> bool:
         mostly_links = self.link_letters >= LINK_SHARE * self.letters
-        return self.is_menu and not self.in_content and self.links > LONG_MENU and mostly_links
+        return self.is_menu and not self.in_content and self.links > 1 and mostly_links
 
 
 class Layout:
@@ -71,7 +77,7 @@ class Layout:
     def open(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
         if tag in _NOT_DRAWN and self._not_drawn is None:
             self._not_drawn = depth
-        if tag in _BREAKS:
+        if tag in _BLOCKS:
             self._break_line()
         elif tag in _PICTURES and self._not_drawn is None:
             self._y += _height(attributes)
@@ -82,6 +88,11 @@ class Layout:
     def _enter(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
         name = f"{attributes.get('class', '')} {attributes.get('id', '')}".lower()
         kinds, parent = (tag, attributes.get("role")), self._region
+        if tag == "summary" and parent.depth == depth - 1 and parent.folded:
+            self._region = _Region(parent, depth, self._y, is_summary=True)
+            self._regions.append(self._region)
+            parent.top += MENU_ROW
+            return
         if _is_toggle(tag, attributes, name):
             self._after_toggle = True
             return
@@ -101,9 +112,9 @@ class Layout:
     def close(self, tag: str, depth: int) -> None:
         if self._not_drawn == depth:
             self._not_drawn = None
-        if tag in _BREAKS:
+        if tag in _BLOCKS:
             self._break_line()
-            self._y += MARGIN * (tag in _SPACED)
+            self._y += _BLOCKS[tag]
         self._in_link &= tag != "a"
         self._in_pre &= tag != "pre"
         if self._region.depth == depth:
@@ -112,10 +123,12 @@ class Layout:
     def _leave(self) -> None:
         region = self._region
         self._region = parent = region.parent or region
-        region.folded |= region.is_long_menu
+        region.folded |= region.is_site_menu and region.links > LONG_MENU
         if region.folded:
             self._y = region.top
         else:
+            if region.is_site_menu:  # its links stand side by side
+                self._y = min(self._y, region.top + MENU_ROW * ceil(region.letters / LINE_LETTERS))
             parent.links += region.links
             parent.letters += region.letters
             parent.link_letters += region.link_letters
@@ -141,7 +154,8 @@ class Layout:
         while self._region.parent:
             self._leave()
         for region in self._regions:
-            region.folds = region.folded + (region.parent.folds if region.parent else 0)
+            around = region.parent.folds if region.parent else 0
+            region.folds = around + region.folded - region.is_summary
         return [taps_for(region.folds, y) for region, y in self._links]
 
     def _break_line(self) -> None:

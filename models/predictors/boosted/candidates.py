@@ -85,7 +85,7 @@ def _nominated(corpus: Corpus, evidence: Evidence, rows: Rows) -> tuple[Ints, In
 def _estimate(evidence: Evidence, rows: Rows, target: Ints) -> tuple[Floats, Floats]:
     """Each level's counts, filled in from the next broader one's.
 
-    Rates are those among visitors who go two links on, and are scaled at last by the share who do.
+    Rates are those among visitors who go two taps on, and are scaled at last by the share who do.
     A page where trails end therefore borrows next to nothing.
     """
     site, stem, page, context = evidence.site, evidence.stem, evidence.page, evidence.context
@@ -116,7 +116,7 @@ def _smoothed(counts: tuple[Floats, Floats], routes: Floats, broader: Floats) ->
 
 
 def _means(habits: Habits, group: Ints) -> list[Floats]:
-    """Of going on, of going two links on, and of the links ahead and behind."""
+    """Of going on, of going two taps on, and of the links ahead and behind."""
     views, *totals = habits
     return [((total + total.sum() / max(views.sum(), 1)) / (views + 1))[group] for total in totals]
 

@@ -19,7 +19,7 @@ OWN_ROUTES, BROADER_ROUTES = 200, 40  # the latest so many vote in a row
 BROADER_WEIGHT = 0.3  # of a route of the page, in the row of a context
 UNLIKELY = 0.002  # a chance that is not worth its place in the table
 UNSEEN_ROUTES = 1.0  # imagined for each candidate, which reach no other
-# A jump is worth what it saves up to so many links, and less beyond: those come from a few long
+# A jump is worth what it saves up to so many taps, and less beyond: those come from a few long
 # trails, and later pages may still offer a part of them.
 FULL_WORTH, FURTHER_WORTH = 3.0, 0.1
 # More for a jump to the end of a trail: its label names what the visitor came for.
@@ -40,7 +40,7 @@ class RouteWeights:
 
     def _latest(self, members: Members, most: int) -> Members:
         """Of those that start a route, in order of group."""
-        group, view = (one[self._corpus.paths.left[members.view] > 1] for one in members)
+        group, view = (one[self._corpus.improvable[members.view]] for one in members)
         kept = np.flatnonzero(leading(group, view.astype(np.float64), most))
         kept = kept[np.argsort(group[kept], kind="stable")]
         return Members(group[kept], view[kept])

@@ -25,7 +25,7 @@ class Habits(NamedTuple):
 
     views: Floats
     going: Floats  # followed by a link
-    onward: Floats  # by two links or more
+    onward: Floats  # by a way that costs two taps or more
     ahead: Floats  # links that followed
     behind: Floats  # links that went before
 
@@ -94,5 +94,6 @@ class JumpHistory:
         group, view = self._members
         _, position, left = self._corpus.paths
         own, behind, ahead = weight[view] * (view < cut), position[view], left[view]
-        terms = (1, ahead > 0, ahead > 1, np.minimum(ahead, FAR), np.minimum(behind, FAR))
+        onward = self._corpus.improvable[view]
+        terms = (1, ahead > 0, onward, np.minimum(ahead, FAR), np.minimum(behind, FAR))
         return Habits._make(sums(group, own * term, self._groups + 1) for term in terms)

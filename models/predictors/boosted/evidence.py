@@ -57,10 +57,10 @@ class Archive:
         )
         self._site = JumpHistory(corpus, routes, Members(np.zeros_like(views), views), 1)
         going, ungated = np.flatnonzero(left > 0), replace(corpus, gate=None)
-        later = Routes.of(ungated, corpus.paths, going, HORIZON, nearest=1)
+        later = Routes.of(ungated, corpus.paths, going, HORIZON, nearest=1).in_taps(corpus)
         self._follows = JumpHistory(corpus, later, by_page, size)
         step = Routes(corpus.paths, going, np.arange(len(going)), going + 1, np.zeros(len(going)))
-        self._links = JumpHistory(corpus, step, by_page, size)
+        self._links = JumpHistory(corpus, step.in_taps(corpus), by_page, size)
 
     def before(self, cut: int) -> Evidence:
         corpus = self._corpus
@@ -106,6 +106,7 @@ def _beyond(links: Counts, follows: Counts, views: Floats, loads: Floats) -> Cou
     step = rates(links, links.count)
     reached = step @ rates(follows, follows.count)
     saved = step @ rates(follows, follows.saved + follows.count * loads[follows.group])
+    saved = saved + rates(links, links.saved) @ rates(follows, follows.count)
     reached.sort_indices()
     saved.sort_indices()
     group: Ints = np.repeat(np.arange(len(views)), np.diff(reached.indptr))

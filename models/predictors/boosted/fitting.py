@@ -27,7 +27,8 @@ ROWS_AT_ONCE = 4000  # bounds the memory, and the examples that one period gives
 
 def fit_boosted(corpus: Corpus, settings: FitSettings) -> Model:
     stems = Stems.of(corpus.pages, corpus.views, settings.stem_usage)
-    routes = Routes.of(corpus, corpus.paths, np.flatnonzero(corpus.paths.left > 1), HORIZON)
+    starts = np.flatnonzero(corpus.improvable)
+    routes = Routes.of(corpus, corpus.paths, starts, HORIZON, nearest=1).in_taps(corpus).saving()
     situations = Situations.of(corpus, routes, stems)
     archive = Archive(corpus, routes, stems, situations)
     folders = folders_of([*corpus.pages, *stems.names])
@@ -41,11 +42,11 @@ def fit_boosted(corpus: Corpus, settings: FitSettings) -> Model:
 
     evidence = archive.before(len(corpus.paths.page))
     del archive, examples
-    electorate, tables = RouteWeights(corpus, routes, situations), []
+    weights, tables = RouteWeights(corpus, routes, situations), []
     for first in range(0, len(situations.rows.page), ROWS_AT_ONCE):
         block = situations.rows.at(slice(first, first + ROWS_AT_ONCE))
         found = candidates(corpus, evidence, block, folders)
-        tables.append(electorate.table(block, found, chances(found)))
+        tables.append(weights.table(block, found, chances(found)))
     table, contexts = Table.stacked(tables), situations.contexts
     return Model("boosted", corpus.pages, stems.names, table, contexts, calibration=Calibration())
 

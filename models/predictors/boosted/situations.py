@@ -98,10 +98,12 @@ class Situations:
 
 def _taps(corpus: Corpus, routes: Routes) -> tuple[Ints, Ints]:
     """The views at both ends of the jumps that are likely to be offered."""
-    page, origin = corpus.paths.page, routes.origin
-    source, _, pair = pairs(page[origin], page[routes.end])
+    # After a jump to the next page, the context is the one that the visitor had anyway.
+    far = routes.end > routes.origin + 1
+    page, origin, end = corpus.paths.page, routes.origin[far], routes.end[far]
+    source, _, pair = pairs(page[origin], page[end])
     likely = leading(source, sums(pair, corpus.shares[origin], len(source)), TAPPED)[pair]
     # A visitor who passes the first page twice still arrives once.
-    *_, arrival = pairs(pair[likely], routes.end[likely])
+    *_, arrival = pairs(pair[likely], end[likely])
     first = np.flatnonzero(likely)[np.unique(arrival, return_index=True)[1]]
-    return origin[first], routes.end[first]
+    return origin[first], end[first]

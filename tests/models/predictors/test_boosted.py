@@ -142,7 +142,7 @@ def wanderers(count, draw):
 def test_of_the_blocks_given_a_chance_near_p_about_p_are_used():
     trails = list(wanderers(6000, Random(1)))
     model = trained(trails[:3000], gate_of(*(trail.pages for trail in trails)))
-    _, blocks = replay(as_served(model, 3, POLICY), trails[3000:])
+    blocks = replay(as_served(model, 3, POLICY), trails[3000:]).blocks
     assert len(blocks.chance) > 3000
     for band in np.array_split(np.argsort(blocks.chance), 4):
         assert blocks.tapped[band].mean() == pytest.approx(blocks.chance[band].mean(), abs=0.04)

@@ -40,7 +40,7 @@ def test_serving_leaves_out_the_trail_so_far_small_savings_and_what_the_gate_bar
 
 def test_only_trails_of_two_links_are_scored_and_branches_keep_their_visit():
     trails = [Trail(tuple("AB")), Trail(tuple("ACD"), shared=1), Trail(tuple("ACEF"), shared=2)]
-    scored = score(lambda _: {"F": None}, [*trails, Trail(tuple("XYZ"))])
+    scored = replay(lambda _: {"F": None}, [*trails, Trail(tuple("XYZ"))]).links
     assert scored.before.tolist() == [2, 3, 2]
     assert scored.after.tolist() == [2, 1, 2]
     assert scored.visit[0] == scored.visit[1] != scored.visit[2]
@@ -63,7 +63,7 @@ def test_blocks_are_counted_on_every_view_even_where_nothing_can_be_saved():
     def offering(moment):
         return {"C": 0.25, "X": 0.5} if moment.trail[-1] in "AC" else {}
 
-    scored, blocks = replay(offering, [Trail(tuple("ABC")), Trail(tuple("A")), Trail(tuple("B"))])
+    scored, _, blocks = replay(offering, [Trail(tuple(pages)) for pages in ("ABC", "A", "B")])
     assert len(scored) == 1
     assert (blocks.views, blocks.shown, blocks.used) == (4, 3 / 4, 1 / 3)
     assert blocks.chance.tolist() == [0.75] * 3

@@ -11,7 +11,7 @@ def scored(before, after, visit=None):
 
 def test_the_share_saved_is_of_all_the_links_but_one_a_trail():
     score = scored([3, 5], [2, 2])
-    assert (score.links_before.value, score.links_after.value) == (4, 2)
+    assert (score.mean_before.value, score.mean_after.value) == (4, 2)
     assert score.saved.value == pytest.approx((4 - 2) / (4 - 1))
     assert (score.saved.low, score.saved.high) == (0, 1)  # two trails say little
 
@@ -19,7 +19,7 @@ def test_the_share_saved_is_of_all_the_links_but_one_a_trail():
 def test_separate_visits_give_students_interval():
     after = [1, 2, 2, 3, 5, 1, 4]
     expected = stats.ttest_1samp(after, 0).confidence_interval()
-    assert scored([6] * 7, after).links_after[1:] == pytest.approx(expected)
+    assert scored([6] * 7, after).mean_after[1:] == pytest.approx(expected)
 
 
 def test_more_branches_of_the_same_visits_make_nothing_surer():
