@@ -146,7 +146,7 @@ def test_excluded_urls_and_secrets_are_in_no_output(tmp_path, kind):
     output = unescape(report_on(path, exclude=["/staff/"]).html) + json_of(
         path, exclude=["/staff/"]
     )
-    assert "/reset.html?token=~hidden" in output
+    assert "/reset.html?~hidden" in output
     assert [word for word in ("wages", "hunter2", "mail.test") if word in output] == []
 
 

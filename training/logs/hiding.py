@@ -69,9 +69,8 @@ def with_hidden_pages(
     # In a few lines that someone tries the report on, no page has had several visitors.
     is_a_trial = catalog is None and len(visits) < _FEWEST_VISITS
     several = 1 if is_a_trial else min(min_people, SEVERAL)
-    people = people_by_page(visits, lambda step: True)
-    linked = catalog.entries if catalog else linked_pages(visits)
-    known = {*linked, *traffic.known}
+    known = {*(catalog.entries if catalog else linked_pages(visits)), *traffic.known}
+    people = people_by_page(visits, lambda step: step.page not in known)
     known.update(
         page for page, count in people.items() if count >= several and not hidden.looks_secret(page)
     )

@@ -83,6 +83,14 @@ def test_a_cut_file_is_refused(path, share):
         load_model(path)
 
 
+def test_a_page_that_version_2_masked_is_found_by_its_url(path):
+    masked, url = "/c/~hidden-0a1b2c3d", "/c/9f86d081884c7d659a2feaa0c55ad015"
+    save_model(replace(MODEL, catalog=Catalog({masked: Entry(url)}, {masked: []}, {})), path)
+    header = b'{"format": "minpath-model", "version": 2}'
+    rewrite(path, "format.json", lambda member: member.write(header))
+    assert load_model(path).catalog.canonical(url) == masked
+
+
 def test_a_pickle_is_refused(path):
     rewrite(path, "model/extra.npy", lambda member: np.save(member, np.array([{}], dtype=object)))
     with pytest.raises(MinPathError, match="damaged"):

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from minpath.models.trails.networks import within_shares
+from minpath.models.trails.networks import FREE_EVENTS, PERIOD_S, Shares, within_shares
 from minpath.models.trails.steps import Step, Visit
 
 STRANGER = 4000
@@ -63,3 +63,12 @@ def test_nothing_is_left_out_without_a_crowd_to_compare_with(networks):
 def test_visitors_who_all_share_carriers_addresses_count_nearly_in_full():
     carriers = Random(1).choices(range(20), weights=range(10, 30), k=2000)
     assert kept(visits(carriers)).total() > 1950
+
+
+def test_the_proxy_turns_away_a_flood_until_the_next_period_and_no_busy_sites_carriers():
+    shares = Shares()
+    assert all(shares.admits(number % 20, False, number / 100) for number in range(20_000))
+    flood = [shares.admits(STRANGER, False, 300 + number / 100) for number in range(20_000)]
+    assert sum(flood) == FREE_EVENTS + 5 * 1000
+    assert shares.admits(1, False, 500)
+    assert shares.admits(STRANGER, False, PERIOD_S)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import string
 import zipfile
 from random import Random
@@ -18,6 +19,7 @@ from minpath.reports.effect import Verdict
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
 from minpath.training.train import train_model
+from tests.support.logs import traffic_in
 from tests.support.newspaper import LINKS, html, page_reply
 from tests.support.peers import ask, response
 from tests.support.predictors import offers_of
@@ -234,6 +236,22 @@ async def test_no_url_of_a_single_visitor_is_in_any_store_or_report(
     kept = b"\n".join(texts).decode(errors="ignore")
     assert [one for one in (*private.values(), "roaming", "private-tabs") if one in kept] == []
     assert (await site.figures()).totals.refreshes >= len(private)
+
+
+async def test_proxies_that_share_redis_resolve_each_others_names_without_the_key(
+    start, origin, redis_url, patient, tmp_path
+):
+    add_page(origin, "/new")
+    one, other = [await start(redis=redis_url, data_dir=tmp_path / name) for name in "ab"]
+    await one.crowd(3, ["/", "/new"])
+    await other.crowd(1, ["/", "/sport", "/new", "/new"])
+    for site in (one, other):
+        await site.served.journal(site.lines)
+        shutil.copytree(site.journal, tmp_path / "copies" / site.journal.parent.name)
+    assert "/new" not in str(await other.served.journal(4))
+    traffic = traffic_in(*(tmp_path / "copies").iterdir())
+    assert [visit.steps[-1].page for visit in traffic.visits] == ["/new"] * 4
+    assert traffic.visits[-1].steps[-1].refreshes == 1
 
 
 async def test_each_data_folder_has_its_own_digests_and_keeps_them(start, origin, tmp_path):

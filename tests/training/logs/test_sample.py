@@ -64,6 +64,13 @@ def test_one_visitors_flood_does_not_take_the_room_of_the_rest(read, monkeypatch
     assert trails(read(map(journal_line, flood + people), max_views=300)).count("/ /a") == 100
 
 
+def test_nor_does_one_networks_with_a_new_cookie_each_time(read, monkeypatch):
+    monkeypatch.setattr(sample, "_MOST_ROWS", 50)
+    flood = [Hit(n, "/spam", "/", who=1000 + n).journal(network=999) for n in range(2000)]
+    people = [hit.journal(network=who) for who in range(100) for hit in walk("/ /a", who)]
+    assert trails(read(flood + people, max_views=300)).count("/ /a") == 100
+
+
 def searches(length):
     return [Hit(n, f"/search?q={n}".ljust(length, "+"), "/", who=1000 + n) for n in range(500)]
 
