@@ -83,7 +83,8 @@ def with_hidden_pages(
 def linked_pages(visits: Sequence[Visit]) -> set[str]:
     """With no crawl, a public link is one that several people have followed."""
     people = people_by_page(visits, lambda step: step.parent is not None)
-    return {page for page, count in people.items() if count >= SEVERAL}
+    followed = (page for page, count in people.items() if count >= SEVERAL)
+    return {page for page in followed if not hidden.names_a_secret(page)}
 
 
 def hide(
