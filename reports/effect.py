@@ -1,7 +1,7 @@
 """What shortcuts really did, from the journal: who took them, who put them away, and the trial."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -10,7 +10,7 @@ import numpy as np
 from minpath.models.scoring.scores import Estimate
 from minpath.models.trails.steps import Cohort, Visit
 from minpath.reports.confidence import Mean
-from minpath.reports.outcomes import Outcomes
+from minpath.reports.outcomes import Outcomes, goal_matcher
 from minpath.reports.trial import Direction, HoldoutTrial, holdout_trial
 
 
@@ -54,15 +54,18 @@ class Effect:
     comparison: HoldoutTrial | None  # None unless both sides ran at once
 
 
-def effect(visits: Sequence[Visit], goals: Sequence[str] = ()) -> Effect | None:
+def effect(
+    visits: Sequence[Visit], goals: Sequence[str] = (), aliases: Mapping[str, str] | None = None
+) -> Effect | None:
     """None if the proxy neither gave anyone shortcuts nor held anyone out."""
     cohorts = {visit.cohort for visit in visits}
     if cohorts <= {Cohort.OBSERVED}:
         return None
     verdict, trial = Verdict.NO_HOLDOUT, None
     if Cohort.HOLDOUT in cohorts:
+        matchers = [goal_matcher(goal, aliases or {}) for goal in goals]
         served, held = (
-            Outcomes.of(visits, one, goals) for one in (Cohort.SHORTCUTS, Cohort.HOLDOUT)
+            Outcomes.of(visits, one, matchers) for one in (Cohort.SHORTCUTS, Cohort.HOLDOUT)
         )
         trial = holdout_trial(served, held, goals)
         verdict = _VERDICTS[trial.links.finding] if trial else Verdict.TOO_THIN

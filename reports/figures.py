@@ -12,10 +12,10 @@ from minpath.models.scoring.replay import as_served
 from minpath.models.site.gate import Gate
 from minpath.models.trails.split import improvable, latest, steps
 from minpath.models.trails.traffic import Tally
-from minpath.models.urls.pages import matcher
 from minpath.reports.backtest import Backtest
 from minpath.reports.effect import Effect, effect
 from minpath.reports.inputs import Inputs
+from minpath.reports.outcomes import goal_matcher
 from minpath.reports.savings import FEWEST_TRAILS, Savings, Served, savings_by_count, served
 from minpath.reports.settings import ReportSettings
 from minpath.reports.shortcuts import ValuedShortcut, valued_shortcuts
@@ -89,7 +89,7 @@ def figures(
 
     return Figures(
         overview=_overview(inputs, backtest.improvable, len(recent), goals),
-        effect=effect(inputs.journal, goals),
+        effect=effect(inputs.journal, goals, gate.catalog.aliases if gate else {}),
         served=served(backtest, count, traffic.phone_share) if test else None,
         savings=savings_by_count(backtest) if test else None,
         shortcuts=shortcuts[:LISTED],
@@ -105,7 +105,8 @@ def figures(
 
 
 def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence[str]) -> Overview:
-    traffic = inputs.survey.traffic
+    traffic, gate = inputs.survey.traffic, inputs.survey.gate
+    aliases = gate.catalog.aliases if gate else {}
     viewed = {step.page for visit in (*traffic.visits, *inputs.journal) for step in visit.steps}
     timed = [visit for visit in traffic.visits if visit.visitor is not None]
     return Overview(
@@ -119,7 +120,7 @@ def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence
         recent_trails=recent_trails,
         crawled=inputs.survey.gate is not None,
         phone_share=traffic.phone_share,
-        goals={goal: any(map(matcher((goal,)), viewed)) for goal in goals},
+        goals={goal: any(map(goal_matcher(goal, aliases), viewed)) for goal in goals},
     )
 
 

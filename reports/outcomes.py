@@ -4,7 +4,7 @@ Nothing that a shortcut can change decides what is counted. Every visit counts, 
 its branches count as one trail: a stray tap and Back then add a link, not a short trail.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,6 +13,15 @@ import numpy as np
 from minpath.models.predictors.arrays import Bools, Floats, Ints
 from minpath.models.trails.steps import Cohort, Step, Visit
 from minpath.models.urls.pages import matcher
+
+IsGoal = Callable[[str], bool]
+
+
+def goal_matcher(pattern: str, aliases: Mapping[str, str]) -> IsGoal:
+    """A page that has moved is still a goal, although the pattern names its former URL."""
+    matches = matcher((pattern,))
+    moved = {page for former, page in aliases.items() if matches(former)}
+    return cache(lambda page: page in moved or matches(page))
 
 
 @dataclass(frozen=True)
@@ -26,13 +35,12 @@ class Outcomes:
     network: Ints  # 0 if it is unknown
 
     @classmethod
-    def of(cls, visits: Sequence[Visit], cohort: Cohort, goals: Sequence[str]) -> "Outcomes":
+    def of(cls, visits: Sequence[Visit], cohort: Cohort, goals: Sequence[IsGoal]) -> "Outcomes":
         numbers: dict[Hashable, int] = {}
         own = [visit for visit in visits if visit.cohort is cohort]
         own.sort(key=lambda visit: (numbers.setdefault(visit.visitor, len(numbers)), visit.start))
         to_goal = np.full((len(goals), len(own), 2), np.nan)
-        for goal, pattern in enumerate(goals):
-            is_goal = cache(matcher((pattern,)))
+        for goal, is_goal in enumerate(goals):
             for row, visit in enumerate(own):
                 for links, step in enumerate(visit.steps):
                     if is_goal(step.page) and _arrived(step):

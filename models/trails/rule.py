@@ -56,6 +56,7 @@ class Journey:
         self._latest: dict[str, Step] = {}  # where a Referer points, within the current visit
         self._last_time = 0.0
         self._acted = False  # a POST, a redirect or an error page came after the last view
+        self._redirected = ""  # the page that was asked for, if it is sending the visitor on
         self._error_page = ""  # the latest page that was not found or was refused
         for event in events:
             self.add(event)
@@ -86,7 +87,7 @@ class Journey:
             # Tested before the Referer, because a reload repeats the old one.
             here.repeats = here.repeats or []
             here.repeats.append(event.time)
-        self._acted = False
+        self._acted, self._redirected = False, ""
         here.failing = failing
         here.failures += failing
         if event.offered:
@@ -107,6 +108,8 @@ class Journey:
     def _pass_by(self, event: Event) -> None:
         """No step, but the same page after it is no refresh either."""
         self._acted = True
+        is_redirect = 300 <= event.status < 400 and not event.post
+        self._redirected = (self._redirected or event.page) if is_redirect else ""
         if 400 <= event.status < 500:
             self._error_page = event.page
             if self.here is not None:
@@ -149,7 +152,8 @@ class Journey:
         return step
 
     def _step(self, page: str, time: float, parent: Step | None) -> Step:
-        step = Step(page, time, parent, parent is not None and page in parent.offered)
+        offered = parent.offered if parent else ()
+        step = Step(page, time, parent, page in offered or self._redirected in offered)
         if parent is None:
             self.visits.append(Visit([step]))
             self._latest = {page: step}

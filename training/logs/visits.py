@@ -60,7 +60,7 @@ def walked(
     Visitors come about in order of arrival, so a visit waits only until no older one can follow.
     """
     _count_other_events(rows, tally)
-    events, cohorts = _events(rows), _cohorts(rows)
+    events, cohorts = _events(rows, catalog), _cohorts(rows)
     visitors = rows.group_by("visitor", maintain_order=True).agg(
         pl.len(), pl.col("time").first(), pl.col("network").drop_nulls().first()
     )
@@ -93,25 +93,25 @@ def _cohorts(rows: pl.DataFrame) -> dict[int, list[tuple[float, Cohort]]]:
     return cohorts
 
 
-def _events(rows: pl.DataFrame) -> Iterator[Event]:
+def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
+    def pages_in(listed: str) -> tuple[str, ...]:
+        """No page has a quote in it. Many lists have the same pages, so each is kept once."""
+        pages = map(intern, listed.split('"')[1::2])
+        return tuple(map(catalog.canonical, pages) if catalog else pages)  # some have moved since
+
     columns = (
         _values(rows["time"]),
         _shared(rows["page"], str),
         _shared(rows["source"], str),
         _values(rows["status"]),
         _values(rows["method"] == "POST"),
-        _shared(rows["offered"], _pages_in),
+        _shared(rows["offered"], pages_in),
         _values(rows["method"] == "back"),
         _values(rows["method"] == "hide"),
-        _shared(rows["pinned"], _pages_in),
+        _shared(rows["pinned"], pages_in),
     )
     # As Event._make does it, without a Python call for each event.
     return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))
-
-
-def _pages_in(listed: str) -> tuple[str, ...]:
-    """No page has a quote in it. Many lists have the same pages, so each is kept once."""
-    return tuple(map(intern, listed.split('"')[1::2]))
 
 
 def _values(column: pl.Series) -> Iterator[Any]:
