@@ -8,6 +8,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from importlib.resources import files
 from typing import Any, NamedTuple
+from unicodedata import bidirectional
 from urllib.parse import quote
 
 from minpath import templates
@@ -31,10 +32,25 @@ _BUILT_IN = {language: Words(*words) for language, words in tomllib.loads(_TABLE
 
 def words_for(language: str, heading: str | Mapping[str, str] | None) -> Words:
     """`heading` is the setting. A language that has no words of its own gets the English ones."""
+    primary = language.partition("-")[0]
     if isinstance(heading, Mapping):
-        heading = heading.get(language) or (None if language in _BUILT_IN else heading.get("en"))
+        heading = heading.get(primary) or (None if primary in _BUILT_IN else heading.get("en"))
     words = _BUILT_IN.get(language, _BUILT_IN["en"])
     return words._replace(heading=heading) if heading else words
+
+
+_RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "iw", "ps", "sd", "ug", "ur", "yi"])
+
+
+def _direction(label: str, language: str) -> str | None:
+    """A link's `dir`. A label in scripts of both directions runs as its page does.
+
+    `auto` would go by its first letter, which may be that of "PDF" in a Hebrew label.
+    """
+    kinds = set(map(bidirectional, label))
+    if "L" not in kinds or kinds.isdisjoint(("R", "AL")):
+        return "auto"
+    return "rtl" if language in _RIGHT_TO_LEFT else None
 
 
 # With no .css, since front servers often look for such files on their own disk.
@@ -105,7 +121,7 @@ class Blocks:
         self._folder = "" if settings.delivery is Delivery.PLAIN else folder
         # Templates are written for the default of three links, so they are tried with three.
         trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), Spot(0))
-        self._built_in = environment.get_template("block.html")
+        self._built_in = environment.get_template("block.html", globals={"direction": _direction})
         self._own = OwnTemplate(settings.template, trial) if settings.template else None
         self._cached = lru_cache(_CACHED_BLOCKS)(self._render)
         identity = (
@@ -150,7 +166,7 @@ class Blocks:
             "heading": _printable(words.heading),
             "words": words,
             "placement": placement,
-            "language": page.language,
+            "language": page.language.partition("-")[0],
             "csp": csp,
             "rules": sheet.text,
             "linked": None if inline else self._linked(sheet, page, spot),

@@ -5,6 +5,7 @@
 const AA = 4.6; // 4.5, and a margin for rounding
 const FAINT = 1.5; // text with less contrast than this must stand on some other background
 const TINT = 0.11; // of the ink, in a chip
+const MOST_LINKS = 30; // that are asked for their colour
 
 /** @param {Colour} from @param {Colour} to @param {number} share */
 const mix = (from, to, share) => [0, 1, 2].map((n) => from[n] + (to[n] - from[n]) * share);
@@ -21,6 +22,9 @@ function light(colour) {
 /** @param {Colour} one @param {Colour} other */
 const readable = (one, other, least = AA) =>
   Math.abs(Math.log(light(one) / light(other))) >= Math.log(least);
+
+/** @param {Colour} colour */
+const isColourful = ([r, g, b]) => Math.max(r, g, b) - Math.min(r, g, b) > 0.2;
 
 /** Black or white, whichever stands out more. @param {Colour} colour @returns {Colour} */
 const opposite = (colour) => Array(3).fill(light(colour) > 0.229 ? 0 : 1);
@@ -50,8 +54,14 @@ export function pageLook(probe) {
 
   const main = document.querySelector("main,[role=main]") ?? document.body;
   const text = main.querySelector("p") ?? main;
-  const link = main.querySelector("p a[href]") ?? main.querySelector("a[href]") ?? text;
-  const [plain, linked] = [main, link].map((element) => parse(getComputedStyle(element).color));
+  /** @param {Element} element */
+  const colourOf = (element) => parse(getComputedStyle(element).color);
+  const plain = colourOf(main);
+  // Links in the text have the site's colour for links. Among others, the grey ones are menus'.
+  const inText = main.querySelector("p a[href]");
+  const links = inText ? [inText] : [...main.querySelectorAll("a[href]")].slice(0, MOST_LINKS);
+  const colours = links.map(colourOf);
+  const linked = colours.find(isColourful) ?? colours[0] ?? colourOf(text);
   // The paper is what lies behind most of the page, and not behind a card or a notice on it.
   const layers = [];
   for (let /** @type {Element | null} */ box = text; box; box = box.parentElement) {
@@ -67,13 +77,18 @@ export function pageLook(probe) {
   const extreme = opposite(paper);
   let chip = mix(paper, wanted, TINT);
   if (!readable(chip, extreme)) chip = mix(paper, extreme, -TINT);
-  let ink = wanted;
-  for (let share = 0.05; share < 1.01 && !(readable(ink, chip) && readable(ink, paper)); ) {
-    ink = mix(wanted, extreme, share);
-    share += 0.05;
+  /** @param {Colour} colour */
+  function legible(colour) {
+    let ink = colour;
+    for (let share = 0.05; share < 1.01 && !(readable(ink, chip) && readable(ink, paper)); ) {
+      ink = mix(colour, extreme, share);
+      share += 0.05;
+    }
+    return rgb(ink);
   }
   return [
-    `color:${rgb(ink)};--minpath-paper:${rgb(paper)};--minpath-chip:${rgb(chip)}`,
+    `color:${legible(wanted)};--minpath-quiet:${legible(mix(wanted, paper, 0.7))};
+--minpath-paper:${rgb(paper)};--minpath-chip:${rgb(chip)}`,
     `font-family:var(--minpath-font,${getComputedStyle(text).fontFamily})`,
   ];
 }

@@ -13,30 +13,59 @@ const STEPS_UP = 4;
  * @param {Room} screen what the visitor sees
  * @param {number} height of the row
  * @param {number} highest how far above the foot of the screen it may stand
+ * @param {DOMRect[]} messages which a finger would not hit, but which must be seen
  * @returns {Room | undefined} beside small things, above a bar, or nowhere
  */
-export function findRoom(host, screen, height, highest) {
+export function findRoom(host, screen, height, highest, messages) {
   const width = screen.right - screen.left;
   const content = document.querySelector("main,[role=main]") ?? document.querySelector("h1");
   for (let bottom = screen.bottom; bottom >= screen.bottom - highest; ) {
     let { left, right } = screen;
     let top = bottom;
     const seen = new Set();
+    /** @param {DOMRect} box @param {number} y */
+    const avoid = (box, y) => {
+      top = Math.min(top, box.top, y);
+      if (box.right - screen.left < screen.right - box.left) left = Math.max(left, box.right + 4);
+      else right = Math.min(right, box.left - 4);
+    };
+    for (const box of messages) {
+      if (box.top < bottom && box.bottom > bottom - height) avoid(box, box.top);
+    }
     for (let n = 0; n < STEPS_ACROSS * STEPS_UP; n++) {
       const x = screen.left + (width * ((n % STEPS_ACROSS) + 0.5)) / STEPS_ACROSS;
       const y = bottom - 2 - ((height - 4) * Math.floor(n / STEPS_ACROSS)) / (STEPS_UP - 1);
       const hit = hitAt(host, x, y);
       const box = hit && !seen.has(hit) && obstacle(hit, x, y, content, bottom - height);
       seen.add(hit);
-      if (!box) continue;
-      top = Math.min(top, box.top, y);
-      if (box.right - screen.left < screen.right - box.left) left = Math.max(left, box.right + 4);
-      else right = Math.min(right, box.left - 4);
+      if (box) avoid(box, y);
     }
     if (right - left > width * 0.7) return { left, right, bottom };
     bottom = top;
   }
 }
+
+/** The boxes of visible text that lets taps through. @param {Element[]} pinned */
+export const messagesIn = (pinned) =>
+  pinned
+    .filter((element) => {
+      const { pointerEvents, zIndex } = getComputedStyle(element);
+      return pointerEvents === "none" && !(+zIndex < 0);
+    })
+    .flatMap((element) => [element, ...element.querySelectorAll("*")])
+    .filter(showsText)
+    .map((element) => element.getBoundingClientRect())
+    .filter((box) => box.height > 1 && box.height < innerHeight / 2)
+    .filter((box) => box.right > 0 && box.left < innerWidth);
+
+/** Whether an element has text of its own, or is the background of some. @param {Element} element */
+const showsText = (element) =>
+  element.checkVisibility?.({ checkOpacity: true, checkVisibilityCSS: true }) &&
+  [...element.childNodes].some(
+    (node) =>
+      (node instanceof Text || getComputedStyle(element).backgroundColor !== "rgba(0, 0, 0, 0)") &&
+      node.textContent?.trim(),
+  );
 
 /** What a finger would hit but for the row. @param {Element} host @param {number} x @param {number} y */
 function hitAt(host, x, y) {

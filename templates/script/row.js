@@ -1,13 +1,14 @@
 // The built-in block, in a shadow root: no rule of the site's reaches it, and none of its own leaks.
 
+import { watchPage } from "./changes.js";
 import { pageLook } from "./colours.js";
-import { FITTED_STYLE, fontSize, labelFitter } from "./labels.js";
+import { FITTED_STYLE, fontSize } from "./labels.js";
 import { FLOATING_STYLE, mindManners } from "./manners.js";
 
 const SOON_MS = 100;
 const RESTLESS_MS = 400; // between looks at a page that never stops changing
-const POLL_MS = 1000; // for changes that no event tells of, such as those in a shadow root
-const CHANGES = "scroll resize click focusout transitionend animationend";
+const CHANGES =
+  "scroll resize click change focusout transitionend animationend visibilitychange pageshow storage";
 
 // These add to block/style.css.
 const ROW_STYLE = `
@@ -56,7 +57,7 @@ export function showRow(host, row, sheets, onHide, signal) {
   const root = host.attachShadow({ mode: "open" });
   root.adoptedStyleSheets = [...sheets, base, frame];
   root.append(row);
-  base.replaceSync(floats ? ROW_STYLE + FITTED_STYLE + FLOATING_STYLE : ROW_STYLE);
+  base.replaceSync(floats ? ROW_STYLE + FLOATING_STYLE + FITTED_STYLE : ROW_STYLE);
   let written = "";
 
   /** Only `!important` outranks the site's rules for the host. @param {string} own */
@@ -79,29 +80,21 @@ export function showRow(host, row, sheets, onHide, signal) {
   style("display:none");
   host.getClientRects();
   style("all:revert;clear:both;grid-column:1/-1;width:100%");
-  const mind = floats && mindManners(host, row, style, onHide, on);
-  const fit = labelFitter(row);
+  const pinned = watchPage(host, throttled(update, RESTLESS_MS), signal);
+  const mind = floats && mindManners(host, row, style, onHide, on, pinned);
 
   function update() {
     if (signal.aborted || !host.isConnected || document.hidden) return;
     const [colours, font] = pageLook(row);
     // A row that stands in the page keeps its type, or the page would move.
     row.style.cssText = mind ? `${colours};${font};font-size:${textSize(host)}px` : colours;
-    if (!mind) return;
-    fit(); // first, as Chromium counts what moves after a hit test as a layout shift
-    mind();
-    fit(); // the row may have become narrower
+    if (mind) mind();
   }
 
-  const changes = new MutationObserver(throttled(update, RESTLESS_MS));
-  const poll = setInterval(update, POLL_MS);
-  changes.observe(document, { subtree: true, childList: true, attributes: true });
-  on(CHANGES, throttled(update, SOON_MS));
-  row.onclick = update; // its links may have come back
-  signal.onabort = () => {
-    changes.disconnect();
-    clearInterval(poll);
-  };
+  const soon = throttled(update, SOON_MS);
+  on(CHANGES, soon);
+  matchMedia("(prefers-color-scheme:dark)").addEventListener("change", soon, { signal });
+  document.fonts.addEventListener("loadingdone", soon, { signal });
   queueMicrotask(update); // by then the block is in the page
   return [page];
 }

@@ -18,6 +18,11 @@ _HELPERS = """const tappable = element => [...element.getClientRects()].some(box
     const onScreen = x < offsetLeft + width && y < offsetTop + height;
     return onScreen && element.contains(element.getRootNode().elementFromPoint(x, y));
 });
+const isUnderRow = element => {
+    const {x, y, width, height} = element.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2)?.id == 'minpath';
+};
+const pause = ms => new Promise(done => setTimeout(done, ms));
 const own = selector => [...document.querySelectorAll(selector)]
     .filter(element => !element.closest('#minpath'));
 const controls = () => own('a[href], button, input, label, select, summary');"""
@@ -66,11 +71,10 @@ async def reachable_controls(tab):
             if (!control.getClientRects().length) continue;
             control.scrollIntoView({{block: 'center', behavior: 'instant'}});
             await new Promise(requestAnimationFrame);
-            // The row looks at the page within a tenth of a second, and matters only at the foot.
+            // The row matters only at the foot. Timers fire in order, so the row's has come first.
             const {{top}} = control.getBoundingClientRect();
-            if (top > visualViewport.offsetTop + visualViewport.height * 0.6) {{
-                await new Promise(done => setTimeout(done, 150));
-            }}
+            if (top > visualViewport.offsetTop + visualViewport.height * 0.6) await pause(150);
+            for (let tries = 40; tries && isUnderRow(control); tries--) await pause(50);
             if (tappable(control)) numbers.push(number);
         }}
         return numbers;

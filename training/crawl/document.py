@@ -56,7 +56,7 @@ class Document:
         self.title, self.heading = (
             page.names.get(tag, ElementText()).words for tag in ("title", "h1")
         )
-        self.language = _primary_subtag(language)
+        self.language = _written_language(language)
         self.canonical = canonical and absolute(canonical, base)
         self.noindex = not self._robots.isdisjoint({"noindex", "none"})
         self.refresh = _refresh(headers.get("Refresh") or page.first.get("refresh", ""), url, base)
@@ -121,6 +121,9 @@ def _refresh(value: str, url: str, base: str) -> Refresh | None:
     return Refresh(int(match[1]), absolute(match[2], base) if match[2] else url)
 
 
-def _primary_subtag(language: str) -> str:
+def _written_language(language: str) -> str:
+    """The primary subtag, but "zh-hant" for Chinese in traditional characters."""
+    if re.match(r"zh[-_](?:hant|tw|hk|mo)\b", language.strip().lower()):
+        return "zh-hant"
     match = re.fullmatch(r"([a-z]{2,3})(?:[-_][\w-]*)?", language.strip().lower())
     return match[1] if match and match[1] not in ("und", "mul", "zxx") else ""

@@ -173,6 +173,70 @@ async def test_text_follows_the_visitors_size_and_takes_little_room(show, script
     assert await tab.locator("#minpath a").evaluate_all(WHOLE)
 
 
+SECTIONS = labelled(
+    "Eligibility · Single person discount",
+    "Book a slot · Mill Lane recycling centre",
+    "Report a missed collection of household or garden waste",
+)
+IN_VIEW = """link => {
+    const [text, strip] = [new Range(), link.closest('div').getBoundingClientRect()];
+    text.selectNodeContents(link);
+    const {left, right, top, bottom} = text.getBoundingClientRect();
+    return left >= strip.left && right <= strip.right && top >= strip.top && bottom <= strip.bottom;
+}"""
+ARROW = "list => getComputedStyle(list, ':after').content"
+
+
+@either_way
+async def test_a_section_is_a_smaller_second_line(show, scripted):
+    tab = await show(with_block(themed(), labelled("A · B · <Bins>"), scripted=scripted))
+    link = tab.locator("#minpath a")
+    assert await link.inner_text() == "A · B\n<Bins>"
+    assert await link.text_content() == "A · B · <Bins>"
+    assert await style(tab, "#minpath small", "fontSize") == "11.05px"
+
+
+@pytest.mark.parametrize("links", [LONG, SECTIONS], ids=["long words", "sections"])
+@pytest.mark.parametrize(
+    ("size", "text"), [((422, 170), 100), ((844, 340), 200), ((195, 360), 100), ((320, 568), 200)]
+)
+async def test_with_large_text_each_label_can_be_read_whole(show, links, size, text):
+    """A phone that zooms its pages to 200% has half as many CSS pixels."""
+    html = themed(f"html{{font-size:{text}%}}")
+    tab = await show(with_block(html, links, scripted=True), size=size)
+    assert (await box_of(tab))["height"] <= size[1] / 4
+    strip = tab.locator("#minpath-row div")
+    hidden = await strip.evaluate("list => list.scrollWidth > list.clientWidth")
+    assert hidden or size[0] > size[1]
+    assert await strip.evaluate(ARROW) == ('"\u203a"' if hidden else "none")
+    await tab.focus("footer a")
+    for link in await tab.locator("#minpath a").all():
+        await tab.keyboard.press("Tab")
+        await expect(link).to_be_focused()
+        assert await link.evaluate(IN_VIEW)
+
+
+async def test_the_arrow_scrolls_the_links(show):
+    tab = await show(with_block(themed(), LONG, scripted=True), size=(195, 360))
+    strip = await box_of(tab, "#minpath-row div")
+    await tab.mouse.click(strip["x"] + strip["width"] - 5, strip["y"] + 20)
+    assert await tab.locator("#minpath-row div").evaluate("list => list.scrollLeft") > 100
+
+
+async def test_no_japanese_line_starts_with_a_long_vowel_mark(show):
+    links = labelled("マイナンバーカードの申請", "スーパーマーケット", "コンピューターセンター")
+    starts = """links => links.flatMap(({firstChild: node}) => [...node.data].filter((_, n) => {
+        const pair = new Range();
+        pair.setStart(node, Math.max(0, n - 1));
+        pair.setEnd(node, n + 1);
+        return new Set([...pair.getClientRects()].map(box => box.top)).size > 1;
+    }))"""
+    tab = await show(with_block(themed(root='lang="ja"'), links, scripted=True), size=(320, 568))
+    found = await tab.locator("#minpath a").evaluate_all(starts)
+    assert found
+    assert "ー" not in found
+
+
 async def test_text_follows_a_page_that_is_enlarged(show):
     tab = await show(with_block(themed("html{font-size:200%}"), LONG, scripted=True))
     assert await style(tab, "#minpath a", "fontSize") == "26px"
@@ -226,6 +290,13 @@ async def test_its_colours_are_not_misled_by(show, css, paper, ink):
     assert await style(tab, "#minpath a", "color") == f"rgb({ink})"
 
 
+async def test_a_grey_breadcrumb_does_not_hide_the_colour_of_links(show):
+    html = themed("a{color:#060}ol a{color:#222}")
+    html = html.replace(b"<main>", b'<main><ol><a href="/">Home</a></ol>')
+    tab = await show(with_block(html, scripted=True))
+    assert await style(tab, "#minpath a", "color") == "rgb(0, 102, 0)"
+
+
 @either_way
 async def test_variables_restyle_it(show, scripted):
     css = ":root{--minpath-background:#013;--minpath-color:#fe9;--minpath-radius:2px;"
@@ -237,7 +308,7 @@ async def test_variables_restyle_it(show, scripted):
 
 @either_way
 async def test_axe_finds_nothing_whatever_the_pages_colours(show, scripted):
-    tab = await show(with_block(themed(), SHORT, scripted=scripted))
+    tab = await show(with_block(themed(), SHORT[:2] + labelled("A · Bins"), scripted=scripted))
     await scroll_to_row(tab)
     await tab.add_script_tag(path=package_file("axe-core/axe.min.js"))
     for paper, ink in [
@@ -259,10 +330,10 @@ async def test_axe_finds_nothing_whatever_the_pages_colours(show, scripted):
 @either_way
 async def test_each_label_has_its_own_direction(show, scripted):
     html = themed(root='lang="ar" dir="rtl"')
-    links, page = labelled("C++?", "جدول"), PAGE._replace(language="ar")
+    links, page = labelled("C++?", "جدول", "PDF جدول"), PAGE._replace(language="ar")
     tab = await show(with_block(html, links, page, scripted))
     directions = "links => links.map(a => getComputedStyle(a).direction)"
-    assert await tab.locator("#minpath a").evaluate_all(directions) == ["ltr", "rtl"]
+    assert await tab.locator("#minpath a").evaluate_all(directions) == ["ltr", "rtl", "rtl"]
     await expect(tab.get_by_role("navigation", name="اختصارات")).to_be_visible()
     await expect(tab.get_by_label("إخفاء الاختصارات")).to_have_count(int(scripted))
 

@@ -1,5 +1,7 @@
 """The row at the foot of the screen is never in the way."""
 
+import time
+
 import pytest
 from playwright.async_api import expect
 
@@ -85,7 +87,7 @@ async def test_on_an_application_that_scrolls_in_a_pane(show, shell):
     css += "footer a{display:block;height:50px}"
     tab = await show(page(css).replace(b"</main>", b'<a href="/end">End</a></main>'))
     await foot_becomes(tab, 50)
-    assert await tappable_links(tab) == 3
+    await links_become(tab, 3)
     assert await reachable_controls(tab) == {0, 1, 2, 3}
 
 
@@ -121,7 +123,7 @@ async def test_it_does_not_scroll_with_a_page_that_holds_what_is_fixed(show, css
 
 
 async def test_it_moves_only_for_those_who_want_motion(show):
-    for wish, duration in [("no-preference", "0.15s, 0.15s"), ("reduce", "0s")]:
+    for wish, duration in [("no-preference", "0.15s"), ("reduce", "0s")]:
         tab = await show(page(), reduced_motion=wish)
         assert await style(tab, "#minpath-row", "transitionDuration") == duration
 
@@ -160,11 +162,104 @@ async def test_put_away_it_stays_away_behind_a_handle(show):
     await tab.touchscreen.tap(100, 700)  # where a shortcut was
     await tab.wait_for_url("**/first")
     box = await handle.bounding_box()
-    assert (box["width"], box["height"], await tappable_links(tab)) == (44, 44, 0)
+    assert (box["height"], await tappable_links(tab)) == (44, 0)
+    assert await handle.evaluate("e => getComputedStyle(e, ':after').content") == '"Shortcuts"'
     await handle.tap()
     await links_become(tab, 3)
     await tab.reload()
     await links_become(tab, 3)
+
+
+async def test_put_away_it_is_away_in_every_tab_until_the_visit_ends(show):
+    tab = await show(page())
+    await tab.get_by_role("button", name="Hide shortcuts").tap()
+    async with tab.expect_popup() as opening:
+        await tab.evaluate("open('/other', '', 'noopener')")
+    other = await opening.value
+    await expect(other.get_by_role("button", name="Show shortcuts")).to_be_visible()
+    await other.clock.set_fixed_time(time.time() + 31 * 60)
+    await other.reload()
+    await expect(other.get_by_role("button", name="Hide shortcuts")).to_be_visible()
+
+
+TOAST = "position:fixed;bottom:8px;left:20%;right:20%;padding:9px;background:#333"
+LAYER = "position:fixed;inset:0;pointer-events:none"
+MESSAGES = [
+    f'<p id="it" style="{TOAST};pointer-events:none">Saved</p>',
+    f'<div style="{LAYER}"><p id="it" style="{TOAST};position:absolute"><b>Saved</b></p></div>',
+]
+
+
+@pytest.mark.parametrize("message", MESSAGES, ids=["alone", "in a layer"])
+async def test_a_message_that_takes_no_taps_is_seen(show, message):
+    tab = await show(page())
+    await links_become(tab, 3)
+    await tab.locator("main").evaluate("(e, m) => e.insertAdjacentHTML('beforeend', m)", message)
+    await tab.wait_for_function(f"{FOOT} >= innerHeight - it.getBoundingClientRect().top - 1")
+    await links_become(tab, 3)
+    await tab.evaluate("it.style.opacity = 0")
+    await foot_becomes(tab, 0)
+
+
+async def test_a_row_that_has_to_move_cannot_be_tapped_as_it_does(show):
+    tab = await show(page())
+    await links_become(tab, 3)
+    takes_taps_once_moved = f"""bar => new Promise(done => {{
+        new MutationObserver(() => {FOOT} > 1 && done(getComputedStyle({ROW}).pointerEvents))
+            .observe({ROW}, {{attributes: true}});
+        document.body.insertAdjacentHTML('beforeend', bar);
+    }})"""
+    assert await tab.evaluate(takes_taps_once_moved, BAR) == "none"
+    await links_become(tab, 3)
+
+
+async def test_on_a_low_screen_it_hides_for_a_menu_and_does_not_jump_over_it(show):
+    tab = await show(page(), size=(422, 170))
+    await links_become(tab, 3)
+    menu = BAR.replace("50px", "70px")
+    await tab.evaluate("html => document.body.insertAdjacentHTML('beforeend', html)", menu)
+    await links_become(tab, 0)
+    await foot_becomes(tab, 0)
+
+
+@pytest.mark.parametrize("mode", ["open", "closed"])
+async def test_it_rests_while_nothing_changes_and_still_sees_into_shadow_roots(show, mode):
+    tab = await show(page(more='<div id="it"></div>'))
+    await tab.clock.install()
+    await tab.reload()
+    await tab.wait_for_function("minpath.shadowRoot")
+    await tab.evaluate(f"void (root = it.attachShadow({{mode: '{mode}'}}))")
+    await tab.evaluate("""looks = 0; styleOf = getComputedStyle;
+        void (getComputedStyle = (...given) => (looks++, styleOf(...given)))""")
+
+    async def a_minute_passes_with_no_look():
+        await tab.evaluate("looks = 0")
+        await tab.clock.run_for(60_000)
+        return await tab.evaluate("looks") == 0
+
+    await eventually(a_minute_passes_with_no_look)
+    await tab.evaluate("html => { root.innerHTML = html }", BANNER)
+    await links_become(tab, 0)
+
+
+async def test_a_field_that_only_has_the_focus_does_not_keep_it_away(show):
+    tab = await show(page().replace(b"<h1>", b"<input autofocus><select><option>A</select><h1>"))
+    await expect(tab.locator("input")).to_be_focused()
+    await links_become(tab, 3)
+    await tab.tap("input")
+    await tab.focus("select")
+    await links_become(tab, 0)
+    await tab.evaluate("scrollTo(0, 9999)")
+    await links_become(tab, 3)
+    await expect(tab.locator("select")).to_be_focused()
+
+
+async def test_it_stays_away_for_as_long_as_a_keyboard_is_up(show):
+    tab = await show(page().replace(b"<h1>", b"<input autofocus><h1>"))
+    await expect(tab.locator("input")).to_be_focused()
+    for height, links in [(720, 3), (400, 0), (720, 3)]:
+        await tab.set_viewport_size({"width": 390, "height": height})
+        await links_become(tab, links)
 
 
 async def test_it_gives_way_to_a_field(show):

@@ -3,11 +3,13 @@ from xml.etree import ElementTree
 
 import html5lib
 import pytest
+from multidict import CIMultiDict
 
 from minpath.models.errors import MinPathError
-from minpath.proxy.editing.block import Blocks, Link
+from minpath.proxy.editing.block import Blocks, Link, words_for
 from minpath.proxy.editing.scanner import Spot
 from minpath.proxy.editing.settings import BlockSettings, Placement
+from minpath.training.crawl.document import Document
 from tests.support.splicing import LINKS, PAGE, with_block
 
 STRICT = PAGE._replace(policies=("default-src 'self'",))
@@ -44,8 +46,8 @@ def test_the_block_is_one_small_named_nav(placement, page):
     assert block.startswith(b'<nav id="minpath" aria-label="Shortcuts">')
     assert block.endswith(b"</nav>")
     assert links_in(block) == list(LINKS)
-    assert len(block) < 1750
-    assert len(gzip.compress(block)) < 900
+    assert len(block) < 1850
+    assert len(gzip.compress(block)) < 950
 
 
 def test_other_scripts_are_written_in_ascii():
@@ -182,6 +184,15 @@ def test_the_heading_is_in_the_pages_language(heading, language, shown):
 def test_a_heading_that_cannot_be_shown_is_refused(heading):
     with pytest.raises(ValueError, match=r"give|no language code"):
         BlockSettings(heading=heading)
+
+
+@pytest.mark.parametrize(
+    ("tag", "heading"), [("zh-TW", "捷徑"), ("zh-Hant-HK", "捷徑"), ("zh-Hans-HK", "捷径")]
+)
+def test_chinese_is_in_the_characters_of_the_page(tag, heading):
+    page = Document(f'<html lang="{tag}">'.encode(), CIMultiDict(), "http://site/")
+    assert words_for(page.language, None).heading == heading
+    assert words_for(page.language, {"zh": "前往"}).heading == "前往"
 
 
 def test_a_feature_phone_gets_plain_links_in_few_bytes():
