@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 from minpath.reports.confidence import FEWEST_VISITORS
 from minpath.reports.effect import Effect, Verdict
-from minpath.reports.trial import Direction, Goal, Measure
+from minpath.reports.trial import Direction, Goal, HoldoutTrial, Measure
 from minpath.reports.wording import Conclusion, about, counted, interval, percent, readable
 
 YEAR = 365
+_MOST_SAVED_BY_A_TAP = 5  # links, on average over a site's taps
+_WHAT_TO_DO = (
+    'Set mode = "observe" to take shortcuts off the site. Then use the preview to see whether they '
+    "cover something or lead people astray."
+)
 
 
 class Unit(NamedTuple):
@@ -83,7 +88,21 @@ def effect_conclusion(effect: Effect) -> Conclusion:
         f"Visitors followed {unit.figure(links.with_shortcuts)} links a trail with shortcuts and "
         f"{unit.figure(links.held_out)} without: {unit.difference(links)}."
     )
+    if effect.verdict is Verdict.FEWER_LINKS and (doubt := _doubt(effect, comparison)):
+        shorter = f"Trails are {-links.difference.value:.2f} links shorter with shortcuts, {doubt}"
+        detail = _joined(followed, use, "Visitors may be giving up.", _WHAT_TO_DO)
+        return Conclusion(shorter, detail, warns=True)
     return Conclusion(headline, _joined(followed, outlook(links, unit), use))
+
+
+def _doubt(effect: Effect, trial: HoldoutTrial) -> str:
+    """Why shorter trails are no saving, if they are not: someone who gives up has a short one."""
+    if any(goal.rate.finding is Direction.LOWER for goal in trial.goals):
+        return "but fewer visitors reach a goal"
+    taps, least = effect.taps.taps if effect.taps else 0, -(trial.links.difference.high or 0)
+    if taps * _MOST_SAVED_BY_A_TAP < least * trial.with_shortcuts.trails:
+        return "but too few were tapped to explain that" if taps else "but none was tapped"
+    return ""
 
 
 def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Conclusion:
@@ -122,7 +141,9 @@ def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Concl
         )
     clear = any(one.is_clear for one in goal.measures)
     needs = "" if clear else outlook(rate, share)
-    return Conclusion(headline, _joined(f"{reach}.", way, needs, warning))
+    warns = rate.finding is Direction.LOWER
+    detail = _joined(f"{reach}.", way, needs, warning, _WHAT_TO_DO * warns)
+    return Conclusion(headline, detail, warns)
 
 
 def _findings(goal: Goal) -> list[tuple[int, str]]:

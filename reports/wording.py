@@ -20,6 +20,7 @@ _JOINERS = "\u200c\u200d"  # Persian and Indic words need them
 class Conclusion:
     headline: str
     detail: str
+    warns: bool = False  # that shortcuts seem to do harm. The detail then says what to do
 
 
 def counted(number: int, noun: str) -> str:

@@ -27,7 +27,8 @@ class Kind(StrEnum):
 class EditorChoice(BaseModel, frozen=True):
     kind: Kind
     page: Annotated[str, Field(pattern=r"^/([^/\\]|$)")]  # one page of the site, never a pattern
-    on: str = ""  # for a pin: the pattern of the pages that show it
+    on: str = ""  # for a pin: the page that shows it
+    below: bool = False  # for a pin: the pages under that one show it too
     until: date | None = None  # for a pin: its last day, in UTC
     label: str = ""
     made: float = 0  # seconds since the epoch
@@ -35,8 +36,13 @@ class EditorChoice(BaseModel, frozen=True):
     @property
     def id(self) -> str:
         """A choice replaces an earlier one with the same id."""
-        subject = json.dumps([self.kind, self.page, self.on])
+        subject = json.dumps([self.kind, self.page, self.on, self.below])
         return blake2b(subject.encode(), digest_size=8).hexdigest()
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """Of the pages that show a pin."""
+        return (f"{self.on}$", *[self.on.rstrip("/") + "/"] * self.below)
 
     @property
     def ends(self) -> float:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 
-from minpath.models.offers.policy import Policy, why_no_block
+from minpath.models.offers.policy import Policy, why_no_block, why_not_offered
 from minpath.models.offers.selection import select
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
@@ -21,6 +21,7 @@ _FIXES = {
     objections.WITHDRAWN: "it returns when they do",
     objections.OVER_BUDGET: "raise crawl_pages",
     objections.NO_NEIGHBOUR: "the next training reads it if a public link leads there",
+    objections.EXCLUDED: "see exclude and ignore",
     objections.NO_ROOM: "see pins and shortcuts",
 }
 _UNNAMED = "(a URL that only the logs know)"
@@ -66,7 +67,8 @@ def passed_over(
     withdrawn = [page for page in left_out if policy.why_withdrawn(page)]
     causes = []
     for page in asked or (*withdrawn, *goals, *left_out):
-        objection = left_out.get(page, "")
+        # The crawl never finds what the settings exclude, so theirs is the first cause.
+        objection = left_out.get(page) and (why_not_offered(model, page, policy) or left_out[page])
         if objection and (asked or objection != objections.ON_TRAIL):
             causes.append((_UNNAMED if is_hidden(page) else page, _with_fix(objection)))
     return list(dict.fromkeys(causes))
@@ -88,6 +90,11 @@ def why_none(
     if not count:
         return "shortcuts is set to 0"
     if objection := why_no_block(model, here, policy):
+        if model and objection == objections.NO_NEIGHBOUR and (near := _read_under(model, here)):
+            return (
+                f"the crawl met no link to this very address, though it read {near}: ask about the "
+                "address that the site's links use, or add this one to start_urls"
+            )
         return pattern_for(here, no_block=policy.choices.no_block) or _with_fix(objection)
     chance = select(model, trail, count, policy._replace(min_chance=0), shown=shown).chance
     causes = passed_over(model, trail, count, policy, shown)
@@ -100,6 +107,13 @@ def why_none(
     if not named:
         return "too few visitors go on from here to a page that is two links away or more"
     return others
+
+
+def _read_under(model: SiteModel, page: str) -> str:
+    """A page that the crawl read in the folder that `page` names, its index if there is one."""
+    folder, catalog = page.partition("?")[0].rstrip("/") + "/", model.catalog
+    under = (one for one in catalog.entries if one.startswith(folder) and catalog.was_read(one))
+    return min(under, key=lambda one: (not one.startswith(f"{folder}index."), len(one)), default="")
 
 
 def _too_unlikely(chance: float, min_chance: float) -> str:

@@ -68,7 +68,7 @@ class Chosen:
         self.editors_no_block = {page(one.page) for one in edited[Kind.NO_BLOCK]}
         pins = [one for one in edited[Kind.PIN] if page(one.page) not in self.editors_never]
         self._pins = [(_matching((on,), page), pinned) for on, pinned in choices.pins.items()]
-        self._editors_pins = [(_matching((one.on,), page), [one.page]) for one in pins]
+        self._editors_pins = [(_matching(one.patterns, page), [one.page]) for one in pins]
         # Each pin as the crawl last saw it, and the pages that the pins' patterns spell out.
         self.pins = {
             target: as_crawled(target, page(target), catalog)

@@ -9,19 +9,24 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from minpath.models.urls.pages import is_loopback
+from minpath.proxy.admin.access import guard
+from minpath.proxy.admin.changes import Changes
 from minpath.proxy.admin.pages import Pages
 from minpath.proxy.admin.preview_links import PreviewLinks
+from minpath.proxy.admin.problems import Kind, Problem
+from minpath.proxy.admin.rendering import PRIVATE
 from minpath.proxy.handler import Proxy
 from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.views.service import ShortcutService
+from minpath.templates import environment
 from minpath.training.retraining.folder import DataFolder
 
 
 def admin_app(
     proxy: Proxy, folder: DataFolder, upkeep: Launcher, links: PreviewLinks
 ) -> web.Application:
-    service, pages = proxy.service, Pages(proxy, folder, upkeep, "")
+    service, pages = proxy.service, Pages(proxy, folder, upkeep, links)
+    changes = Changes(service, folder)
 
     async def healthz(request: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -32,36 +37,36 @@ def admin_app(
         return web.Response(status=503 if problem else 200, text=f"{problem or 'ready'}\n")
 
     async def metrics(request: web.Request) -> web.Response:
-        scrape = _Scrape(service, folder, len(service.checker.table.withdrawn))
+        problems = await pages.problems()
+        scrape = _Scrape(service, folder, len(service.checker.table.withdrawn), problems)
         body = await asyncio.to_thread(generate_latest, scrape)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
-    @web.middleware
-    async def by_a_local_name(request: web.Request, handler: Handler) -> web.StreamResponse:
-        """A web page can point its own host name at loopback (DNS rebinding), but not hide it."""
-        address = service.rules.settings.admin_listen or "localhost"
-        private = request.path not in ("/healthz", "/readyz", "/metrics")
-        if private and is_loopback(address) and not is_loopback(request.host):
-            raise web.HTTPForbidden(text="Open this page as localhost or 127.0.0.1.\n")
-        return await handler(request)
+    async def script(request: web.Request) -> web.Response:
+        source = environment.get_template("admin/live.js").render()
+        return web.Response(text=source, content_type="text/javascript", headers=PRIVATE)
 
-    app = web.Application(middlewares=[by_a_local_name])
+    app = web.Application(middlewares=[guard(lambda: service.rules.settings)])
     routes: dict[str, Handler] = {
-        **{"/healthz": healthz, "/readyz": readyz, "/metrics": metrics},
+        **{"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/live.js": script},
         **dict.fromkeys(("/", "/status", "/status.json"), pages.status),
+        **dict.fromkeys(("/destinations", "/destinations.json"), pages.destinations),
         **dict.fromkeys(("/shortcuts", "/shortcuts.json"), pages.shortcuts),
-        **{"/why": pages.why, "/report": pages.report},
+        **{"/why": pages.why, "/preview": pages.preview, "/report": pages.report},
+        **{"/choices": changes.choices, "/change": changes.form},
     }
-    for path, handler in routes.items():
-        app.router.add_get(path, handler)
+    app.add_routes(web.get(path, handler) for path, handler in routes.items())
+    app.add_routes([web.post("/change", changes.make), web.post("/undo", changes.undo)])
     return app
 
 
 class _Scrape:
     """All workers' counts, and the state of things as this one sees it."""
 
-    def __init__(self, service: ShortcutService, folder: DataFolder, withdrawn: int) -> None:
-        self._withdrawn = withdrawn
+    def __init__(
+        self, service: ShortcutService, folder: DataFolder, withdrawn: int, problems: list[Problem]
+    ) -> None:
+        self._withdrawn, self._problems = withdrawn, problems
         self._service = service
         self._folder = folder
 
@@ -79,6 +84,10 @@ class _Scrape:
             yield _gauge("model_age_seconds", "Since training.", time.time() - model.trained_at)
         yield _gauge("withdrawn_pages", "No longer public.", self._withdrawn)
         yield _gauge("refused_files", "Config or model edits refused.", len(service.live.problems))
+        problems = GaugeMetricFamily("minpath_problems", "On the status page.", labels=["kind"])
+        for kind in Kind:
+            problems.add_metric([kind.label], sum(one.kind is kind for one in self._problems))
+        yield problems
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

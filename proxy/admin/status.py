@@ -1,20 +1,20 @@
 """Whether all is well, what visitors are getting, and what to do next."""
 
-import asyncio
-from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
+from minpath.models.site.objections import WITHDRAWN
 from minpath.proxy.admin import advice
-from minpath.proxy.handler import Proxy
-from minpath.proxy.reasons import Reason
+from minpath.proxy.admin.problems import Problem
+from minpath.proxy.admin.rendering import when
 from minpath.proxy.upkeep.counts import Day
-from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.upkeep.published import Summary
 from minpath.proxy.views.service import ShortcutService
 from minpath.training.retraining.folder import DataFolder, TrainingStatus
 
-DAYS_SHOWN = 14
+PERIODS = {"1": "Today", "7": "7 days", "30": "30 days", "all": "All"}
+USUAL_PERIOD = "30"
+_MOST_DAYS = 3660
 
 _COUNTS = {
     "views": "Phone views",
@@ -35,90 +35,67 @@ class Status:
     skips: dict[str, int]
     facts: dict[str, str]
     pages_with_blocks: int | None  # None until they have been listed
-    days: list[dict[str, str | int]]  # the last ones, from the journal
-    journal: dict[str, str | int] | None  # the same for all of it, with its first day
+    days: list[dict[str, str | int]]  # of the period, from the journal
+    period: dict[str, str | int] | None  # their sum, with the first day
+    journal: dict[str, str | int] | None  # the same for the whole journal
+    counted_at: float  # when the journal last had news
 
 
-async def status_of(proxy: Proxy, folder: DataFolder, upkeep: Launcher, summary: Summary) -> Status:
-    service, origin = proxy.service, await proxy.origin.problem(errors_too=True)
-    found = [origin, advice.unconfirmed_pages(service), *advice.failing_pins(service)]
-    withdrawn = sorted(service.checker.table.withdrawn)
-    return await asyncio.to_thread(_status, proxy, folder, upkeep, summary, found, withdrawn)
-
-
-def _status(
-    proxy: Proxy,
+def status_of(
+    service: ShortcutService,
     folder: DataFolder,
-    upkeep: Launcher,
     summary: Summary,
-    found: list[str],
-    withdrawn: list[str],
+    listed: int | None,
+    problems: list[Problem],
+    period: str,
 ) -> Status:
-    """The part that reads files."""
-    service, rules = proxy.service, proxy.service.rules
-    settings, days = rules.settings, summary.days
-    counts, skips = _since_the_start(service)
-    failing = advice.failing_pages(summary.latest)
-    current = summary.stamp == upkeep.orders.stamp  # else it is of an older model or settings
-    listed, unfound = (summary.listed, summary.unfound) if current else (None, "")
-
+    """Reads files. `listed` is the number of pages with a block, if it is known."""
+    rules, settings = service.rules, service.rules.settings
+    totals, skips = advice.since_start(service.metrics)
     training = folder.status(settings) if settings.model is None else None
-    consent = service.consents.problem(settings.consent_cookie)
-    if training and consent and rules.model is None:
+    untracked = bool(service.consents.problem(settings.consent_cookie))
+    if training and untracked and rules.model is None:
         training = replace(training, summary="Training waits until visitors are tracked.")
-    problems = [
-        *found,
-        *(part.problem for part in (service.store, service.journal, proxy.access_log) if part),
-        folder.problem() if training or service.journal else "",
-        training.summary if training and training.failed else "",
-        Reason.NO_SITE.value if settings.only_local and skips[Reason.NO_SITE] else "",
-        *(consent, failing, unfound, *advice.slips_in_settings(rules)),
-        *service.live.problems.values(),
-        upkeep.problem,
-    ]
-    problems = [*filter(None, problems)]
-    any_phone = counts[_COUNTS["views"]] > 0 or bool(days)
-    visitors = advice.Visitors(any_phone, skips, untracked=bool(consent))
+    visitors = advice.Visitors(bool(totals["views"] or summary.days), skips, untracked)
+    days = _days_of(period, summary.days) if summary.days else []
     return Status(
         doing=advice.doing(rules, listed, visitors),
-        problems=problems,
+        problems=[problem.text for problem in problems],
         next_step=advice.next_step(rules, listed, visitors, bool(problems)),
         training=training,
-        counts=counts,
+        counts={title: totals[name] for name, title in _COUNTS.items()},
         skips={reason.value: count for reason, count in skips.most_common()},
-        facts=_facts(service, training, withdrawn),
+        facts=_facts(service, training),
         pages_with_blocks=listed,
-        days=[day._asdict() for day in _last_days(days)] if days else [],
-        journal=_total(days)._asdict() if days else None,
+        days=[day._asdict() for day in days],
+        period=_total(days),
+        journal=_total(summary.days),
+        counted_at=summary.time,
     )
 
 
-def _since_the_start(service: ShortcutService) -> tuple[dict[str, int], Counter[Reason]]:
-    totals: Counter[str] = Counter()
-    skips: Counter[Reason] = Counter()
-    for metric in service.metrics.collect():
-        for sample in metric.samples:
-            if sample.name == "minpath_skips_total":
-                skips[Reason[sample.labels["reason"].upper()]] += int(sample.value)
-            totals[sample.name] += int(sample.value)
-    return {title: totals[f"minpath_{name}_total"] for name, title in _COUNTS.items()}, skips
+def first_day(period: str) -> str:
+    """Empty for all time."""
+    return "" if period == "all" else str(datetime.now(UTC).date() - timedelta(int(period) - 1))
 
 
-def _last_days(days: list[Day]) -> list[Day]:
+def _days_of(period: str, days: list[Day]) -> list[Day]:
     """Up to today, with those on which nobody came."""
     known, today = {day.day: day for day in days}, datetime.now(UTC).date()
-    names = (str(today - timedelta(ago)) for ago in reversed(range(DAYS_SHOWN)))
-    return [known.get(name, Day(name)) for name in names]
+    length = (today - date.fromisoformat(first_day(period) or days[0].day)).days + 1
+    names = (str(today - timedelta(ago)) for ago in reversed(range(min(length, _MOST_DAYS))))
+    return [known.get(name, Day(name)) for name in names] or [Day(str(today))]
 
 
-def _total(days: list[Day]) -> Day:
-    return Day(days[0].day, *map(sum, zip(*(day[1:] for day in days), strict=True)))
+def _total(days: list[Day]) -> dict[str, str | int] | None:
+    sums = map(sum, zip(*(day[1:] for day in days), strict=True))
+    return Day(days[0].day, *sums)._asdict() if days else None
 
 
-def _facts(
-    service: ShortcutService, training: TrainingStatus | None, withdrawn: list[str]
-) -> dict[str, str]:
+def _facts(service: ShortcutService, training: TrainingStatus | None) -> dict[str, str]:
     settings, model = service.rules.settings, service.rules.model
+    checks = dict(service.checker.table.checks)  # a copy, as the event loop goes on checking
+    withdrawn = sorted(page for page, one in checks.items() if one.withdrawn == WITHDRAWN)
     redis = "in trouble" if service.store.problem else "up"
     unnamed = "not set: local requests only" if settings.only_local else "any host"
     facts = {
@@ -129,7 +106,6 @@ def _facts(
         "Excluded": ", ".join(settings.exclude),
         "Redis": redis if settings.redis else "not used: trails are kept in the process",
         "Workers": str(settings.workers),
-        "Preview": settings.preview_listen or "",
         "Withdrawn": ", ".join(withdrawn[:20]) + (" and more" if withdrawn[20:] else ""),
     }
     if model:
@@ -138,7 +114,3 @@ def _facts(
     if training and training.next_run:
         facts["Next training"] = when(training.next_run)
     return {name: value for name, value in facts.items() if value}
-
-
-def when(time: float) -> str:
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"

@@ -12,6 +12,7 @@ from minpath.models.site import objections
 from minpath.models.trails.rule import Event
 from minpath.models.urls.actions import is_action
 from minpath.models.urls.hidden import looks_secret
+from minpath.proxy.checks.script_policy import why_script_is_refused
 from minpath.proxy.editing.editor import Editor
 from minpath.proxy.editing.replies import hands_off
 from minpath.proxy.reasons import Reason
@@ -28,6 +29,28 @@ _NEVER_FETCHED = (
     *(objections.ROBOTS, objections.NOFOLLOW, objections.UNTRIED),
 )
 _ALL_HELD_OUT = "The setting holdout = 1 holds out every tracked visitor: set it to 0.1, say."
+_NOT_FETCHED = (
+    "minpath cannot tell: it did not fetch this address, as that might change something on the "
+    "site. If it gives a public page, a phone gets these shortcuts there."
+)
+_USE_PREVIEW = "Open the page in the preview, and see."
+_NEXT_STEPS = {
+    Reason.OFF: 'To show shortcuts, set mode = "on" in the config file.',
+    Reason.NO_MODEL: "Wait for more visits, or pin a link on this page.",
+    Reason.COUNT_IS_ZERO: "To show shortcuts, set shortcuts = 3 in the config file.",
+    Reason.EXCLUDED: "Nothing, if that is meant. If not, take the pattern out of the config file.",
+    Reason.NO_BLOCK: "Nothing, if that is meant. Otherwise undo it: Changes shows where it is set.",
+    Reason.NO_SHORTCUTS: "Nothing: many pages need none. To show a link here anyway, pin it.",
+    Reason.NOT_PUBLIC: "Nothing, unless the page is public: only such pages get shortcuts.",
+    Reason.NOT_HTML: "Nothing: only web pages get shortcuts.",
+    Reason.STATUS: "Check the address. If it is right, mend the page on your site.",
+    Reason.NO_MARKER: "Put that comment in the page's template, or choose another placement.",
+    **dict.fromkeys(
+        (Reason.NO_SITE, Reason.OTHER_HOST, Reason.OTHER_PATH, Reason.HOLDOUT, Reason.ERROR),
+        "Pass this on to whoever runs the server.",
+    ),
+}
+_OTHER_NEXT_STEP = "Nothing, unless this page needs shortcuts. Then tell whoever builds the site."
 
 Refusal = tuple[Reason, str]  # with its cause, if there is more to say
 
@@ -38,6 +61,8 @@ class Explanation:
     block: bool
     reason: str  # as in the metric minpath_skips_total; empty when there is a block
     explanation: str
+    next_step: str
+    certain: bool = True  # if not, `block` is False and there is no reason
     shortcuts: list[dict[str, object]] = field(default_factory=list)  # shown or not
     not_offered: list[dict[str, str]] = field(default_factory=list)
 
@@ -55,10 +80,11 @@ async def explain(
     rules = service.rules
     settings = rules.settings
     host, target = parse_typed(url, rules.site)
-    page = rules.site.page(target)
+    page, moved = rules.site.page(target), ""
 
     def no(reason: Reason, cause: str = "") -> Explanation:
-        return Explanation(page, False, reason.label, _sentence(reason, cause))
+        said = moved + _sentence(reason, cause)
+        return Explanation(page, False, reason.label, said, _next_step(reason))
 
     if settings.mode is Mode.OFF:
         return no(Reason.OFF)
@@ -66,19 +92,25 @@ async def explain(
         return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
     if reason := rules.refuses_host(host):
         return no(reason)
-    address = _address_to_fetch(rules, page)
+    address = address_to_fetch(rules, page)
     found = await service.checker.inspect(address) if address else None
     here = rules.canonical(page)
     withdrawn = service.policy.why_withdrawn(here) == objections.WITHDRAWN
     if found and rules.canonical(found.page) != here and not withdrawn:
-        page = found.page  # a phone follows the move too
+        here = found.page  # a phone follows the move too
+    if here != page:
+        how = (
+            "has moved to" if here != rules.canonical(page) else "has moved to, or is the same as,"
+        )
+        page, moved = here, f"{page} {how} {here}, so this answer is for that page. "
         if reason := rules.refuses_page(page):
             return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
     if refusal := found and _refusal(rules, found):
         answer = no(*refusal)
     else:
         answer = _decided(service, rules, page, about, after, fetched=address is not None)
-    if settings.mode is Mode.OBSERVE:
+        answer = replace(answer, explanation=moved + answer.explanation)
+    if settings.mode is Mode.OBSERVE and answer.certain:
         outcome = "a block." if answer.block else f"no block either. {answer.explanation}"
         said = f"{Reason.OBSERVING.value} With the mode on, this page would get {outcome}"
         return replace(answer, block=False, reason=Reason.OBSERVING.label, explanation=said)
@@ -117,17 +149,25 @@ def _decided(
         said = _sentence(reason, why_none(*view))
     elif settings.holdout == 1:
         reason, said = Reason.HOLDOUT, _ALL_HELD_OUT
+    elif not fetched:
+        said = _NOT_FETCHED
     else:
-        caveat = "" if fetched else ", if the reply allows one: it was not fetched, as it may act"
         holdout = " Visitors in the holdout do not." if settings.holdout else ""
         way = f"comes here from {before}" if before else "starts on this page"
-        said = f"A phone that {way} gets a block{caveat}.{holdout}"
+        said = f"A phone that {way} gets a block.{holdout}"
     others = passed_over(*view, asked=[*map(named, about)])
+    certain = fetched or reason is not None
     return Explanation(
-        *(page, reason is None, reason.label if reason else "", said),
+        *(page, certain and reason is None, reason.label if reason else "", said),
+        next_step=_next_step(reason) if certain else _USE_PREVIEW,
+        certain=certain,
         shortcuts=list(map(_described, offers)),
         not_offered=[{"page": other, "cause": cause} for other, cause in others],
     )
+
+
+def _next_step(reason: Reason | None) -> str:
+    return _NEXT_STEPS.get(reason, _OTHER_NEXT_STEP) if reason else ""
 
 
 def _sentence(reason: Reason, cause: str) -> str:
@@ -136,7 +176,7 @@ def _sentence(reason: Reason, cause: str) -> str:
     return f"{cause[0].upper()}{cause[1:].removesuffix('.')}." if cause else reason.value
 
 
-def _address_to_fetch(rules: Rules, page: str) -> Address | None:
+def address_to_fetch(rules: Rules, page: str) -> Address | None:
     """None if the page may be an action, as any query may that the site is not navigated by."""
     page = rules.canonical(page)
     entry = rules.model.catalog.entries.get(page) if rules.model else None
@@ -175,6 +215,8 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
         return reason, ""
     if objections.closes(objection):
         return Reason.NOT_PUBLIC, objection
+    if cause := why_script_is_refused(rules.settings, reply):
+        return Reason.ERROR, cause
     xhtml = is_xhtml(reply.headers["Content-Type"])
     editor = Editor(lambda spot: b"<nav/>", None, rules.settings.placement, xhtml)
     list(editor.feed(reply.body, last=True))

@@ -11,6 +11,7 @@ from yarl import URL
 from minpath.proxy.forwarding import wire
 from minpath.proxy.forwarding.headers import OriginNames, has_transfer_coding
 from minpath.proxy.forwarding.pool import OnInterim, OriginConnection, Pool
+from minpath.training.crawl.client import in_brief
 from minpath.training.http.clients import CRAWLER_NAME
 from minpath.training.http.settings import OriginSettings
 
@@ -148,20 +149,24 @@ class Origin:
             else:
                 return exchange
 
-    async def problem(self, errors_too: bool = False) -> str:
+    async def problem(self, errors_too: bool = False, target: str = "") -> str:
         """Why the origin does not answer, or with `errors_too` why it fails; else empty."""
         headers = CIMultiDict({"User-Agent": CRAWLER_NAME, "Host": self._site_host})
         try:
             async with asyncio.timeout(_PROBE_TIMEOUT_S):
-                reply = await self.fetch("HEAD", self._home, headers)
+                reply = await self.fetch("HEAD", target or self._home, headers)
             reply.close()
             if errors_too and reply.head.code in _SERVER_ERRORS:
-                return f"The origin answers {reply.head.code} for the home page"
+                return f"The origin answers {reply.head.code} for {target or 'the home page'}"
         except FAILURES as error:
             return f"The origin does not answer: {describe(error)}"
         return ""
 
 
 def describe(error: BaseException) -> str:
-    """One line, even for errors such as a timeout that have no text."""
+    """One plain line, even for errors such as a timeout that have no text."""
+    if isinstance(error, TimeoutError):
+        return "it took too long"
+    if isinstance(error, OSError) and error.errno:
+        return in_brief(error)
     return " ".join(str(error).split()) or type(error).__name__

@@ -7,12 +7,14 @@ import asyncio
 import logging
 import os
 import time
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from minpath.models.errors import MinPathError
 from minpath.models.offers.model_file import load_model, parse_model
+from minpath.proxy.checks.script_policy import why_script_is_refused
 from minpath.proxy.editing.block import Blocks
+from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.fleet.keys import FleetKeys, RedisFailure
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.reasons import Reason
@@ -126,6 +128,18 @@ async def origin(settings: Settings) -> str:
     return f"{settings.origin} answers"
 
 
+async def script(settings: Settings) -> str:
+    """Asks the origin, and then the front door, which may add a policy of its own."""
+    if settings.delivery is not Delivery.SCRIPT:
+        return "shortcuts do not depend on it"
+    for asked in (settings.model_copy(update={"crawl_origin": True}), settings):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SITE_WAIT_S), Client(asked, asked.as_site()) as client:
+                if cause := why_script_is_refused(settings, await client.get(client.home.target)):
+                    raise MinPathError(cause)
+    return "no policy of the home page was seen to refuse it"
+
+
 async def redis(settings: Settings) -> str:
     if settings.redis is None:
         return "not set, so trails are kept in the process"
@@ -168,4 +182,4 @@ async def data(settings: Settings) -> str:
     return f"{settings.data_folder} can be written"
 
 
-CHECKS = (config, site, origin, redis, model, data, logs)
+CHECKS = (config, site, origin, script, redis, model, data, logs)

@@ -35,6 +35,12 @@ _MOST_DIGESTS = 10_000
 Key = tuple[str, str, str]  # what is counted, the page and any target
 
 
+class Answered(NamedTuple):
+    time: float
+    status: int
+    page: str
+
+
 class Day(NamedTuple):
     day: str  # in UTC, as 2026-01-31
     views: int = 0  # of tracked phones, less refreshes
@@ -70,7 +76,7 @@ class JournalCounts:
     ) -> None:
         self._on_visits = on_visits  # is given a visitor's visits whenever they grow
         self.days: dict[str, DayCounts] = {}
-        self.latest: deque[tuple[float, int]] = deque(maxlen=_LATEST)  # lines' times and statuses
+        self.latest: deque[Answered] = deque(maxlen=_LATEST)
         # By digest. Each worker hides a new page's name until it has seen several people ask.
         self._pages: LRUCache[str, str] = LRUCache(_MOST_DIGESTS)
         self._journal, self._kept = journal, kept
@@ -136,7 +142,8 @@ class JournalCounts:
             if len(events) <= _MOST_EVENTS:
                 self._recent[visitor] = events, keys
         # Only the proxy knows what the origin answered.
-        self.latest.extend((one["time"], one["status"]) for one in records if "reported" not in one)
+        answered = [one for one in records if "reported" not in one][-_LATEST:]
+        self.latest.extend(Answered(one["time"], one["status"], one["page"]) for one in answered)
         since = records[-1]["time"] - idle_s - _LATE_S if records else 0
         for visitor in list(
             takewhile(lambda one: self._recent[one][0][-1].time < since, self._recent)

@@ -6,7 +6,8 @@ asked for, with all that the worker then knows.
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +15,10 @@ from minpath.models.offers.coverage import Approaches, known_pages, possible_on
 from minpath.models.offers.policy import Policy
 from minpath.models.offers.site_model import SiteModel
 from minpath.proxy.upkeep.counts import Key, views_in
+from minpath.reports.wording import readable
+
+_FEWEST_LOST = 3
+_LOST_NAMED = 5
 
 Targets = Mapping[str, Sequence[str]]  # the learned shortcuts on each page
 
@@ -31,7 +36,8 @@ class IndexLine(NamedTuple):
 
 class _Found(NamedTuple):
     befores: list[str]
-    targets: list[str]
+    targets: list[str]  # learned
+    pinned: list[str]
     words: str
 
 
@@ -62,6 +68,31 @@ class Index:
 
     def targets(self) -> Targets:
         return {page: found.targets for page, found in self._found.items() if found}
+
+    def offers(self) -> Iterator[tuple[str, list[str]]]:
+        """Each page with all of its shortcuts, the busiest in the logs first."""
+        for page in sorted(self._found, key=lambda page: -self._views.get(page, 0)):
+            if found := self._found[page]:
+                yield page, found.pinned + found.targets
+
+    def new_targets(self) -> set[str]:
+        """Those that the previous model offered nowhere."""
+        now, before = (self.targets(), self.targets() if self.earlier is None else self.earlier)
+        return {*chain(*now.values())} - {*chain(*before.values())}
+
+    def lost_blocks(self) -> str:
+        """In words, if most of the pages that had a block under the previous model have none."""
+        had = [page for page, targets in (self.earlier or {}).items() if targets]
+        lost = [page for page in had if not self._found.get(page)]
+        if not self.complete or len(lost) < _FEWEST_LOST or 2 * len(lost) <= len(had):
+            return ""
+        lost.sort(key=lambda page: -self._views.get(page, 0))
+        return (
+            f"Since the latest training, {len(lost):,} of the {len(had):,} pages that had "
+            f"shortcuts have none, such as {', '.join(map(readable, lost[:_LOST_NAMED]))}. Check "
+            "one of them below: a new theme or menu is a common cause. minpath rollback brings "
+            "back the previous model."
+        )
 
     def lines(self, counts: Mapping[Key, int]) -> list[str]:
         """Busiest first. Pages that only the journal knows are in it while the journal has them."""
@@ -98,6 +129,7 @@ class Index:
         return _Found(
             [*dict.fromkeys(before for _, before in links if before)],
             [offer.page for offer, _ in links if not offer.pinned],
+            [offer.page for offer, _ in links if offer.pinned],
             searchable(" ".join(texts)),
         )
 

@@ -13,6 +13,7 @@ import select
 import signal
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -27,8 +28,10 @@ from minpath.models.site.catalog import Catalog
 from minpath.proxy.settings import Mode
 from minpath.proxy.tasks import log_to_stderr
 from minpath.proxy.upkeep.counts import JournalCounts, views_in
+from minpath.proxy.upkeep.destinations import most_wanted, offered
 from minpath.proxy.upkeep.index import Index
 from minpath.proxy.upkeep.published import (
+    OFFERED,
     RETRY_S,
     Orders,
     Published,
@@ -38,7 +41,7 @@ from minpath.proxy.upkeep.published import (
     why_no_report,
 )
 from minpath.training.diagnosis import unfound_part
-from minpath.training.retraining.folder import DataFolder, is_locked
+from minpath.training.retraining.folder import DataFolder, bytes_in, is_locked
 from minpath.training.retraining.model_history import latest_earlier
 from minpath.training.retraining.run import run_once
 
@@ -48,10 +51,8 @@ _ROUND_S = 0.25
 _PUBLISH_EVERY_S = 1
 _REST = 20  # times as long as publishing took, before the next time
 _PAGES_A_ROUND = 1000
-_YOUNG_JOURNAL = (
-    "The journal holds no visit that counts yet. A phone counts once it has opened a second page, "
-    "and so sent its cookie back."
-)
+_MOST_UNCRAWLED = 2000
+_YOUNG_JOURNAL = "No visit counts yet. A phone counts once it has opened a second page."
 
 log = logging.getLogger("minpath.upkeep")
 
@@ -61,6 +62,8 @@ class Upkeep:
         self._out, self._data = published, DataFolder(orders.settings.data_folder)
         self._counts = JournalCounts(self._data.journal, published.path)
         self._orders, self._model = orders, load_if_readable(orders.model) if orders.model else None
+        # Whether the model lost most blocks as it came in, and not by later settings.
+        self._training_lost: bool | None = None
         self._index = self._new_index()
         self._children: dict[str, BaseProcess] = {}
         self._has_news, self._publish_at = True, 0.0
@@ -107,7 +110,9 @@ class Upkeep:
 
     def _publish(self, catalog: Catalog) -> None:
         started, counts, index = time.process_time(), self._counts, self._index
-        lines = index.lines(counts.totals())
+        totals = counts.totals()
+        lines, destinations = index.lines(totals), offered(index, counts.days, self._model)
+        viewed = [page for page, _ in Counter(views_in(totals)).most_common()]
         summary = Summary(
             time=time.time(),
             stamp=self._orders.stamp if index.complete else "",
@@ -115,7 +120,11 @@ class Upkeep:
             latest=list(counts.latest),
             listed=len(lines),
             unfound=unfound_part(views_in(counts.totals(2)), catalog, self._orders.policy),
+            uncrawled=[page for page in viewed if page not in catalog.entries][:_MOST_UNCRAWLED],
+            lost=index.lost_blocks() if self._training_lost else "",
+            most_wanted=most_wanted(destinations, self._model),
         )
+        write_whole(self._out.destinations_file, OFFERED.dump_json(destinations), private=True)
         write_whole(self._out.list_file, "".join(lines).encode(), private=True)
         write_whole(self._out.summary_file, summary.model_dump_json().encode(), private=True)
         rest_s = max(_PUBLISH_EVERY_S, _REST * (time.process_time() - started))
@@ -126,17 +135,22 @@ class Upkeep:
         settings, model = self._orders.settings, self._model
         rules = settings.shortcuts, self._orders.policy
         try:
-            trained_at, targets, earlier = json.loads(self._out.targets_file.read_bytes())
-            earlier = earlier if model and model.trained_at == trained_at else targets
+            trained_at, targets, earlier, lost = json.loads(self._out.targets_file.read_bytes())
+            if not (model and model.trained_at == trained_at):
+                earlier, lost = targets, None
         except (OSError, ValueError, TypeError):
             path = None if settings.model else latest_earlier(self._data)
             old = load_if_readable(path) if path else None
-            earlier = Index(old, *rules).grow().targets() if old else None
+            earlier, lost = Index(old, *rules).grow().targets() if old else None, None
+        self._training_lost = lost
         return Index(model, *rules, earlier)
 
     def _keep_targets(self) -> None:
         if self._model:
-            kept = self._model.trained_at, self._index.targets(), self._index.earlier
+            index = self._index
+            if self._training_lost is None:
+                self._training_lost = bool(index.lost_blocks())
+            kept = self._model.trained_at, index.targets(), index.earlier, self._training_lost
             write_whole(self._out.targets_file, json.dumps(kept).encode(), private=True)
 
     def _train_if_due(self) -> None:
@@ -175,6 +189,7 @@ class Upkeep:
 
         out, settings = self._out, self._orders.settings
         summary = ReportSummary(time=time.time(), source=source)
+        summary.journal_bytes = bytes_in(self._data.journal)
         try:
             catalog = self._model.catalog if self._model else None
             html, found = make_report([self._data.journal], settings, settings.shortcuts, catalog)
@@ -184,6 +199,9 @@ class Upkeep:
         else:
             write_whole(out.report_file, html.encode(), private=True)
             summary.conclusions = {name: (one.headline, one.detail) for name, one in found.items()}
+            summary.harm = next(
+                (f"{one.headline}. {one.detail}" for one in found.values() if one.warns), ""
+            )
         write_whole(out.report_summary_file, summary.model_dump_json().encode(), private=True)
 
     def _start(self, name: str, work: Callable[[], None]) -> None:

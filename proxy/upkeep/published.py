@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from minpath.models.offers.editor_choices import EditorChoices
 from minpath.models.offers.policy import Policy
 from minpath.proxy.settings import Settings
-from minpath.proxy.upkeep.counts import Day, journal_files
+from minpath.proxy.upkeep.counts import Answered, Day, journal_files
+from minpath.proxy.upkeep.destinations import Offered
 from minpath.training.libraries import can_train
 from minpath.training.retraining.folder import bytes_in
 
 RETRY_S = 30  # after the upkeep, or one of its chores, has failed
+OFFERED = TypeAdapter(list[Offered])
 
 
 class Orders(BaseModel):
@@ -39,15 +41,20 @@ class Summary(BaseModel):
     time: float = 0
     stamp: str = ""  # of the orders, once the list is complete
     days: list[Day] = []
-    latest: list[tuple[float, int]] = []  # the times and statuses of the journal's last lines
+    latest: list[Answered] = []  # the journal's last lines
     listed: int = 0  # pages with a block
     unfound: str = ""  # a busy part of the site that the crawl never found
+    uncrawled: list[str] = []  # the busiest pages that only visitors have found
+    lost: str = ""  # says so if the latest training took most blocks away
+    most_wanted: list[str] = []  # of the destinations
 
 
 class ReportSummary(BaseModel):
     time: float = 0
     source: str = ""  # differs whenever the journal or the orders that it was made from do
     conclusions: dict[str, tuple[str, str]] = {}  # a headline and its detail, by section
+    harm: str = ""  # says so, with what to do, if shortcuts seem to do harm
+    journal_bytes: int = 0
     refusal: str = ""  # why there is no report
 
 
@@ -56,6 +63,7 @@ class Published:
         self.path = path
         self.summary_file = path / "summary.json"
         self.list_file = path / "list.tsv"
+        self.destinations_file = path / "destinations.json"
         self.targets_file = path / "targets.json"
         self.report_file = path / "report.html"
         self.report_summary_file = path / "report.json"
@@ -70,6 +78,11 @@ class Published:
         with suppress(OSError, ValueError):
             return ReportSummary.model_validate_json(self.report_summary_file.read_bytes())
         return ReportSummary()
+
+    def offered(self) -> list[Offered]:
+        with suppress(OSError, ValueError):
+            return OFFERED.validate_json(self.destinations_file.read_bytes())
+        return []
 
     def report(self) -> bytes | None:
         with suppress(OSError):

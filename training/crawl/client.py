@@ -179,7 +179,7 @@ class Client:
                 body = await _read(response.content, limit)
                 return Fetched(self.url(target), response.status, response.headers, body, html)
         except (aiohttp.ClientError, TimeoutError) as error:
-            return Fetched(self.url(target), error=_in_brief(error))
+            return Fetched(self.url(target), error=in_brief(error))
 
     def _forwarding(self) -> dict[str, str]:
         """What the proxy would tell the origin about a visitor."""
@@ -210,7 +210,7 @@ def _retry_after(value: str) -> float:
     return 0.0
 
 
-def _in_brief(error: Exception) -> str:
+def in_brief(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return f"timed out after {TIMEOUT_S} s"
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

@@ -49,7 +49,7 @@ async def test_the_status_says_what_it_waits_for(serve):
     served = await serve(model=None, trails_needed=77)
     page = (await ask(served.admin_port, "/")).body.decode()
     assert "there is no model yet" in page
-    assert "0 of the 77 trails" in page
+    assert "0 of the 77 visits" in page
 
 
 async def test_a_missing_site_is_a_problem_once_the_public_comes(served):
@@ -61,7 +61,9 @@ async def test_a_missing_site_is_a_problem_once_the_public_comes(served):
 
 async def test_an_application_that_is_down_behind_its_server_is_a_problem(origin, served):
     origin.routes["/"] = response(status="502 Bad Gateway")
-    assert await problems(served) == ["The origin answers 502 for the home page"]
+    (problem,) = await problems(served)
+    assert problem.startswith("The origin answers 502 for the home page")
+    assert await served.metric("minpath_problems", kind="site") == 1
     assert (await ask(served.admin_port, "/readyz")).status == 200
 
 

@@ -2,15 +2,11 @@
 
 import asyncio
 import json
-import re
 from dataclasses import replace
-from html import unescape
 
 from minpath.models.offers.model_file import load_model, save_model
-from minpath.proxy.config import Config
 from tests.support import newspaper
 from tests.support.admin import answer, listed, problems
-from tests.support.browsers import PHONE_SCREEN
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
 from tests.support.peers import ask, eventually
 from tests.support.programs import minpath
@@ -67,57 +63,55 @@ async def test_what_the_last_model_did_not_offer_is_new(serve, tmp_path):
     pages = await listed(served, lambda pages: "/" in pages, new=1)
     assert column(pages["/"], "href") == FRONT_PAGE_SHORTCUTS
     assert column(pages["/"], "new") == [False, True, False]
+    newest = (await answer(served, "/destinations.json", sort="newest"))["destinations"]
+    assert (newest[0]["new"], newest[-1]["new"]) == (True, False)
 
 
-async def test_titles_and_urls_stay_text_and_the_lines_to_paste_are_valid(
-    serve, model_file, tmp_path
-):
+async def test_titles_and_urls_stay_text(serve, model_file, tmp_path):
     model, path = load_model(model_file), tmp_path / "hostile.npz"
     for page in ("/", SCORES):
         entry = model.catalog.entries[page]
         model.catalog.entries[page] = entry._replace(label=HOSTILE)
     save_model(replace(model), path)
-    served = await serve(model=path, pins={"/": [f"/{HOSTILE}"]}, preview_listen="127.0.0.1:0")
+    served = await serve(model=path, pins={"/": [f"/{HOSTILE}"]})
     await eventually(lambda: problems(served))
     await listed(served)
     typed = "%22%3E%3Cimg%20src=x%3E"
-    for target in ("/?page=/", f"/?page=/&why={typed}", f"/shortcuts?q={typed}", "/shortcuts"):
+    for target in (
+        "/?page=/",
+        f"/?page=/&why={typed}",
+        f"/shortcuts?q={typed}",
+        "/shortcuts",
+        "/destinations",
+        "/choices",
+    ):
         body = (await ask(served.admin_port, target)).body.decode()
         assert "<img" not in body
         assert "&lt;img" in body
-    rename, veto, _, no_block = map(unescape, re.findall(r"<pre>(.*?)</pre>", body, re.S)[:4])
-    (config := tmp_path / "pasted.toml").write_text("\n".join((veto, no_block, rename)))
-    settings = Config(file=config).load()
-    assert settings.labels == {SCORES: HOSTILE}
-    assert (settings.never_offer, settings.no_block) == ((f"{SCORES}$",), ("/$",))
 
 
-async def test_a_bad_label_is_found_in_the_list_changed_and_seen_on_a_phone(
-    serve, chromium, tmp_path
-):
-    (config := tmp_path / "minpath.toml").write_text("shortcuts = 3\n")
-    served = await serve(config, preview_listen="127.0.0.1:0")
-    await listed(served)
-    desk = await chromium.new_page()
-    await desk.goto(f"http://127.0.0.1:{served.admin_port}/")
-    await desk.get_by_role("link", name="Shortcuts", exact=True).click()
-    await desk.get_by_role("searchbox").fill("scores")
-    await desk.keyboard.press("Enter")
-    await desk.wait_for_url("**/shortcuts?q=scores")
-    shortcut = desk.locator(".shortcut", has_text="Scores").first
-    await shortcut.locator("summary").click()
-    lines = await shortcut.locator("figure", has_text="Rename it").locator("pre").inner_text()
-    config.write_text(config.read_text() + lines.replace('"Scores"', '"Tennis results"'))
+async def test_each_destination_is_listed_once_and_can_be_sorted(serve):
+    served = await serve(pins={"/news$": ["/games"]})
+    for goal in (WEATHER, WEATHER, SCORES):
+        phone = served.phone()
+        await phone.open("/")
+        await phone.open(goal)
 
-    phone = await chromium.new_page(**PHONE_SCREEN)
-    link = phone.locator("#minpath").get_by_role("link", name="Tennis results")
+    async def sorted_by(sort, **query):
+        rows = (await answer(served, "/destinations.json", sort=sort, **query))["destinations"]
+        return {row["page"]: row for row in rows}
 
-    async def seen():
-        await phone.goto(f"http://127.0.0.1:{served.port}/")
-        return await link.is_visible()
+    async def counted():
+        rows = await sorted_by("most_used")
+        return SCORES in rows and rows[SCORES]["taken"] and rows
 
-    await eventually(seen)
-    await link.tap()
-    await phone.wait_for_url(f"**{SCORES}")
-    await desk.reload()
-    assert "Tennis results" in await desk.locator("main").inner_text()
+    rows = await eventually(counted)
+    offered = {one["page"] for row in (await listed(served)).values() for one in row["shortcuts"]}
+    assert set(rows) == offered
+    assert list(rows)[:2] == [WEATHER, SCORES]
+    assert (rows[SCORES]["shown"], rows[SCORES]["taken"]) == (3, 1)
+    assert {"/", "/sport"} <= set(rows[SCORES]["on"])
+    assert (rows["/games"]["pinned"], rows["/games"]["on"]) == (True, ["/news"])
+    assert next(iter(await sorted_by("least_used"))) == TENNIS
+    assert list(await sorted_by("label", q="WEATH", period=1)) == [WEATHER]
+    assert (await ask(served.admin_port, "/destinations?sort=x")).status == 400

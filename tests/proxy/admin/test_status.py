@@ -4,14 +4,16 @@ import asyncio
 import json
 import re
 import signal
+import time
 
 import pytest
 
-from minpath.proxy.admin.advice import slips_in_settings
+from minpath.proxy.admin.slips import slips_in_settings
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.http.clients import CRAWLER_USER_AGENT
-from tests.support.admin import answer, problems
+from tests.support import newspaper
+from tests.support.admin import answer, listed, problems
 from tests.support.browsers import DESKTOP, PHONE, PHONE_AGENT
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
 from tests.support.peers import ask, eventually, response
@@ -100,7 +102,9 @@ async def test_taps_agree_with_the_report_although_redis_hung(serve):
 
     journal = await eventually(counted)
     assert (journal["taps"], journal["blocks"]) == (taps["taps"], taps["offers"]) == (12, 12)
-    assert re.search(rb"<b>12</b><small>Taps<", (await ask(served.admin_port, "/")).body)
+    assert re.search(
+        rb"Shortcuts tapped</dt>\s*<dd><b>12<", (await ask(served.admin_port, "/")).body
+    )
 
 
 async def test_the_report_is_made_aside_also_for_a_given_model(origin, served):
@@ -151,3 +155,112 @@ async def test_reading_the_data_folder_says_nothing_of_our_own_files(served):
     run = await asyncio.to_thread(minpath, "trails", served.data_dir)
     assert run.stdout == "/ /sport\n"
     assert "Skipped" not in run.stderr
+
+
+async def test_the_alarm_clears_on_a_quiet_site_once_the_origin_is_back(origin, served):
+    working, origin.routes["/sport"] = origin.routes["/sport"], response(status="503 Unavailable")
+    for _ in range(40):
+        await served.phone().open("/sport")
+    await eventually(lambda: problems(served))
+    origin.routes["/sport"] = working
+    assert await problems(served) == []
+
+
+async def test_an_origin_that_is_down_is_said_plainly(serve):
+    (problem,) = await problems(await serve(origin=f"http://127.0.0.1:{free_port()}"))
+    assert problem.startswith("The origin does not answer: connection refused. Visitors get")
+
+
+async def test_no_advice_to_pin_while_shortcuts_are_set_to_none(serve):
+    served = await serve(shortcuts=0)
+    assert "set shortcuts = 3" in (await answer(served, "/status.json"))["next_step"]
+    for path in ("/shortcuts", "/destinations"):
+        assert b"Shortcuts are switched off" in (await ask(served.admin_port, path)).body
+
+
+async def test_settings_that_match_nothing_or_are_outranked_are_named(serve, tmp_path):
+    (config := tmp_path / "minpath.toml").write_text('shortcuts = 2\nmode = "on"\n')
+    typos = {"never_offer": "/sprot,/sport/*s$", "no_block": "/nesw", "goals": "/gmaes"}
+    served = await serve(config, shortcuts="3", mode="on", pins={"/bnis": "/games"}, **typos)
+    *unmatched, outranked = await problems(served)
+    assert [one.rpartition(": ")[2] for one in unmatched] == ["/sprot", "/nesw", "/bnis", "/gmaes"]
+    assert outranked.startswith("shortcuts in the config file has no effect, as --shortcuts")
+    assert await served.metric("minpath_problems", kind="settings") == 5
+
+
+@pytest.mark.parametrize("in_markup", [False, True])
+async def test_a_policy_that_refuses_the_script_is_named_everywhere(origin, serve, in_markup):
+    policy = "script-src 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+    meta = f'<head><meta http-equiv="Content-Security-Policy" content="{policy}">'.encode()
+    origin.routes["/"] = (
+        page_reply(html("/").replace(b"<head>", meta))
+        if in_markup
+        else page_reply(html("/"), headers={"Content-Security-Policy": policy})
+    )
+    served = await serve(delivery="script")
+    (cause,) = await problems(served)
+    assert "Content-Security-Policy" in cause
+    why = await answer(served, "/why", page="/")
+    assert (why["block"], why["explanation"]) == (False, cause)
+    if not in_markup:
+        flags = "--origin", origin.url, "--delivery", "script", "--data-dir", served.data_dir
+        run = await asyncio.to_thread(minpath, "check", *flags)
+        assert (run.returncode, cause in run.stdout) == (1, True)
+
+
+async def test_a_training_that_loses_most_blocks_is_a_problem_and_a_setting_is_not(serve, tmp_path):
+    (config := tmp_path / "minpath.toml").write_text("")
+    served = await serve(config, model=(path := newspaper.write_model(tmp_path / "model.npz")))
+    await listed(served)
+    for text, has_blocks in (("min_savings = 9", False), ("", True)):
+        config.write_text(text)
+        await listed(served, lambda pages, wanted=has_blocks: bool(pages) == wanted)
+        assert await problems(served) == []
+    newspaper.write_model(path, [newspaper.CROSSWORD[1:]] * 30)
+    (problem,) = await eventually(lambda: problems(served))
+    assert "/sport" in problem
+    assert "minpath rollback" in problem
+    assert await served.metric("minpath_problems", kind="lost_blocks") == 1
+
+
+async def test_a_much_wanted_page_that_has_gone_is_named(origin, served):
+    await listed(served)
+    del origin.routes[FRONT_PAGE_SHORTCUTS[0]]
+    await served.phone().open(FRONT_PAGE_SHORTCUTS[0])
+    (problem,) = await eventually(lambda: problems(served))
+    assert "“Scores” (/sport/tennis/scores)" in problem
+
+
+async def test_shortcuts_that_halve_a_goal_are_a_problem(serve):
+    served = await serve(holdout=0.5, goals="/games$")
+    for number in range(300):
+        phone = served.phone({"X-Forwarded-For": f"11.{number // 200}.{number % 200}.1"})
+        held_out = not await phone.shortcuts_on("/")
+        reaches = number % 10 < (8 if held_out else 2)
+        for page in ("/games", "/games/crossword") if reaches else ("/news",):
+            await phone.open(page)
+    await served.journal(600)
+    report = (await ask(served.admin_port, "/report")).body.decode()
+    (problem,) = await eventually(lambda: problems(served))
+    assert problem.startswith('Fewer visitors reach "/games$" with shortcuts')
+    assert 'Set mode = "observe"' in problem
+    assert await served.metric("minpath_problems", kind="harm") == 1
+    assert "Shortcuts save" not in report
+    assert "even split" not in report
+
+
+async def test_an_old_report_says_so_and_is_replaced_without_a_click(served):
+    await listed(served)
+    phone = served.phone()
+    await phone.open("/")
+    await phone.open("/sport")
+    await served.journal(2)
+    review = served.data_dir / "review"
+    (review / "report.html").write_text("<body>The old figures")
+    (review / "report.json").write_text(json.dumps({"time": time.time() - 7300}))
+    since = f"/report?since={int(time.time())}"  # as it reloads, which starts no other report
+    old = await ask(served.admin_port, since, DESKTOP)
+    assert b"made 2 hours ago" in old.body
+    assert old.headers["Refresh"] == f"5; url={since[1:]}"
+    new = await ask(served.admin_port, "/report")
+    assert (b"made just now" in new.body, "Refresh" in new.headers) == (True, False)

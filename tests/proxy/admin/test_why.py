@@ -21,18 +21,33 @@ GOALS = ("draft", "linked", "unfound", "gone", "fine")
 def trained(tmp_path_factory):
     """A site with a way /NAME, /NAME/way, /NAME/goal for each of GOALS."""
     folder = tmp_path_factory.mktemp("why")
-    pages = {"/": page("Home", *(f"/{name}" for name in GOALS), "/fine?id=1", "/fine?id=2")}
+    pages = {}
     for name in GOALS:
         pages[f"/{name}"] = page(name, f"/{name}/way", *[f"/{name}/goal"] * (name == "linked"))
         pages[f"/{name}/way"] = page(f"Way to {name}", *[f"/{name}/goal"] * (name != "unfound"))
         pages[f"/{name}/goal"] = page(f"Goal of {name}")
     pages["/draft/goal"] = page("Draft", head="<meta name=robots content=noindex>")
     pages |= {"/fine/guarded": Answer(status=401), "/fine/a.pdf": file("%PDF", "application/pdf")}
+    pages["/"] = page(
+        "Home",
+        *(f"/{name}" for name in GOALS),
+        "/fine?id=1",
+        "/fine?id=2",
+        "/docs/library/index.html",
+    )
+    pages |= dict.fromkeys(
+        ("/docs/library/", "/docs/library/index.html"), page("Library", "os.html")
+    )
+    pages["/docs/library/os.html"] = page("os")
     trails = [[f"/{name}", f"/{name}/way", f"/{name}/goal"] for name in GOALS] * 30
     pages |= {f"/fine?id={n}": page(f"Item {n}") for n in (1, 2)} | {
         "/old": redirect("/draft", 301)
     }
-    trails += [["/fine?id=1"], ["/fine?id=2"]] * 3
+    trails += [
+        ["/fine?id=1"],
+        ["/fine?id=2"],
+        ["/docs/library/index.html", "/docs/library/os.html"],
+    ] * 3
     with serving(pages) as site:
         settings = TrainingSettings(origin=site.url)
         found = survey(
@@ -56,6 +71,24 @@ async def test_what_is_no_page_gets_no_links(trained, serve, asked, words):
     why = await answer(await serve(**trained), "/why", page=asked)
     assert (why["block"], why["shortcuts"]) == (False, [])
     assert words in why["explanation"]
+    assert why["next_step"]
+
+
+async def test_the_true_cause_and_what_to_do(trained, serve):
+    served = await serve(**trained, exclude="/staff/")
+
+    async def why(page, **more):
+        return await answer(served, "/why", page=page, **more)
+
+    assert "/docs/library/index.html" in (await why("/docs/library/"))["explanation"]
+    unfetched = await why("/fine?nope=7")
+    assert (unfetched["block"], unfetched["certain"]) == (False, False)
+    assert "cannot tell" in unfetched["explanation"]
+    (expected,) = (await why("/fine", why="/staff/list"))["not_offered"]
+    assert expected["cause"].startswith("it matches an exclude pattern")
+    assert (await why("/old"))["explanation"].startswith("/old has moved to /draft")
+    for asked in ("/fine/goal", "/staff/list"):
+        assert (await why(asked))["next_step"].startswith("Nothing")
 
 
 async def test_a_url_as_people_type_it(trained, serve):
