@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache, lru_cache
 from hashlib import blake2b
-from ipaddress import IPv6Address, ip_address
+from socket import AF_INET, AF_INET6, inet_pton
 
 from crawlerdetect.providers import crawlers, exclusions
 
@@ -86,6 +86,7 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 NETWORKS = 4096  # so each number stands for some 4,000 of IPv4's /24s, a million addresses
 
+_IPV4_MAPPED = bytes(10) + b"\xff\xff"
 _WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([\d.]+):\d+")
 _LONGEST_ADDRESS = 64
 
@@ -100,10 +101,9 @@ def _network_of(address: str) -> int | None:
     if match := _WITH_PORT.fullmatch(address):
         address = match[1] or match[2] or ""
     try:
-        parsed = ip_address(address)
-    except ValueError:
+        packed = inet_pton(AF_INET6 if ":" in address else AF_INET, address.partition("%")[0])
+    except (OSError, ValueError):
         return None
-    if isinstance(parsed, IPv6Address):
-        parsed = parsed.ipv4_mapped or parsed
-    prefix = parsed.packed[: 3 if parsed.version == 4 else 6]
+    packed = packed.removeprefix(_IPV4_MAPPED)
+    prefix = packed[: 3 if len(packed) == 4 else 6]
     return int.from_bytes(blake2b(prefix, digest_size=2).digest()) % NETWORKS

@@ -14,7 +14,7 @@ from minpath.training.logs.fields import Names
 from minpath.training.logs.files import Block, UnreadableLogError
 from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import as_table, per_value
-from minpath.training.logs.values import DATED_TIME, first_of, with_scheme
+from minpath.training.logs.values import DATED_TIME, as_status, first_of, with_scheme
 from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary
 
 _ACTION = re.compile(r"(\w+)_\(actiondetails_(\d+)\)|actiondetails_(\d+)_(\w+)")
@@ -115,7 +115,7 @@ class Export:
         def value(spellings: Iterable[str]) -> pl.Expr:
             return first_of(name for name in spellings if name in texts)
 
-        event = value(names["event"]).str.to_lowercase()
+        event = _word(value(names["event"]))
         first_kind = event.str.replace(",", ".").cast(pl.Float64, strict=False) == 1
         viewed = pl.coalesce(first_kind, event.is_in(_VIEWS), True)  # Umami and Matomo number them
         if not self._chosen and len(views := texts.filter(viewed)):
@@ -136,7 +136,7 @@ class Export:
 
     def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
         viewed = pl.col("viewed")
-        status = pl.col("status").cast(pl.Int16, strict=False)
+        status = as_status(pl.col("status"))
         target = with_scheme(_with_query("target", "query"))
         on_host = pl.concat_str(
             "referer_host", _with_query("referer_path", "referer_query"), ignore_nulls=True
@@ -160,7 +160,7 @@ class Export:
             method=pl.when(viewed).then(pl.lit("GET")),
             target=target,
             referer=with_scheme(pl.coalesce("referer", on_host.replace("", None))),
-            phone=pl.col("device").str.to_lowercase().is_in(self._phones),
+            phone=_word(pl.col("device")).is_in(self._phones),
             status=pl.when(status.is_between(100, 599)).then(status).otherwise(200),
             credentials=False,
             kind=pl.lit("document"),
@@ -234,6 +234,10 @@ def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Binary:  # Matomo's idvisitor
         return column.bin.encode("hex")
     return column.cast(pl.String)
+
+
+def _word(cells: pl.Expr) -> pl.Expr:
+    return cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .\0")
 
 
 def _with_query(path: str, query: str) -> pl.Expr:

@@ -18,7 +18,7 @@ from minpath.training.logs.table import (
 )
 
 _CROWD_AGENTS = 8  # more browsers than a household has
-_ENOUGH = 50  # views, before chance is ruled out
+_ENOUGH = 20  # views, before chance is ruled out
 _NAME_THE_VISITOR = "name the visitor's column with --log-fields visitor=NAME."
 _LOG_THE_VISITOR = (
     "log X-Forwarded-For and name it with --log-format or --log-fields, or go by user agents "
@@ -51,7 +51,7 @@ def check_views(rows: pl.DataFrame, idle_s: float, tally: Tally) -> None:
             "view: keep only the visitors' page views, or name the column that tells them from "
             "other events with --log-fields event=NAME."
         )
-    if visitors == 1 and len(views) >= 2 * _ENOUGH:
+    if visitors == 1 and len(views) >= 5 * _ENOUGH:
         raise MinPathError(f"All the views are one visitor's, so visitors were merged: {fix}")
     if len(moves) >= _ENOUGH and _nearly_all(moves["source"] == ELSEWHERE):
         raise NoTrailError(
@@ -63,7 +63,7 @@ def check_views(rows: pl.DataFrame, idle_s: float, tally: Tally) -> None:
             "No usable trail: visitors view many pages, but hardly ever two within idle_minutes. "
             "Give a log with every view, or name its true time with --log-fields time=NAME."
         )
-    if visitors > max(2 * _ENOUGH, 0.9 * len(views)) and (is_export or not views["source"].count()):
+    if visitors > max(5 * _ENOUGH, 0.9 * len(views)) and (is_export or not views["source"].count()):
         kind = "a visitor of its own" if is_export else "an address of its own, as behind a CDN"
         tally.notes.append(f"Nearly every view has {kind}. If that is wrong, {fix}")
 

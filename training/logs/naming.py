@@ -1,5 +1,7 @@
 """Page names for whole columns. `Site` gives them, but most URLs are their own name already."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from minpath.models.site.catalog import Catalog
@@ -12,32 +14,39 @@ _ID_BYTES = 12
 
 
 def pages(targets: pl.Series, site: Site, catalog: Catalog | None) -> pl.Series:
-    def named(values: pl.Series) -> pl.Series:
-        pairs = zip(_if_plain(values), values, strict=True)
-        return _canonical([plain or site.page(target) for plain, target in pairs], catalog)
-
-    return per_value(targets, named)
+    return per_value(targets, lambda urls: _named(urls, urls, site.page, catalog))
 
 
 def sources(referers: pl.Series, site: Site, catalog: Catalog | None) -> pl.Series:
     """A page, ELSEWHERE, or null for a Referer that says nothing."""
 
-    def source(referer: str, own_plain: str | None) -> str:
-        if own_plain:
-            name = own_plain
-        elif referer.startswith("/"):  # the journal's
-            name = "" if site.bare_referers and referer == "/" else site.page(referer)
-        else:
+    def source(referer: str) -> str:
+        if not referer.startswith("/"):  # as the journal's do
             return site.referer(referer)
+        name = "" if site.bare_referers and referer == "/" else site.page(referer)
         return name if not name or site.holds(name) else ELSEWHERE
 
-    def named(values: pl.Series) -> pl.Series:
-        hosts, paths = values.str.extract_groups(r"^(?:https?://([^/?#]*))?(/.+)").struct.unnest()
-        own = each(hosts, site.owns, pl.Boolean()).fill_null(True)
-        plain = pl.select(pl.when(own).then(_if_plain(paths))).to_series()
-        return _canonical(list(map(source, values, plain)), catalog)
+    def named(urls: pl.Series) -> pl.Series:
+        starts = urls.str.extract(r"^https?://[^/?#]*", 0).fill_null("")
+        own = each(
+            starts, lambda start: not start or site.owns(start.partition("//")[2]), pl.Boolean()
+        )
+        paths = urls.str.strip_prefix(starts)
+        inside = own & paths.str.starts_with(site.path) & (paths != "/")
+        return _named(urls, paths.set(~inside, None), source, catalog)
 
     return per_value(referers, named)
+
+
+def _named(
+    urls: pl.Series, paths: pl.Series, name: Callable[[str], str], catalog: Catalog | None
+) -> pl.Series:
+    """A path with no query or escape is its own name. `name` is called for the other URLs."""
+    plain = paths.str.contains("^/[A-Za-z0-9/._~-]*$") & (paths.str.len_bytes() <= MAX_PAGE_LENGTH)
+    others = (~plain.fill_null(False)).arg_true()
+    worked_out = pl.Series([name(url) or None for url in urls.gather(others)], dtype=pl.String)
+    names = paths.clone().scatter(others, worked_out)
+    return (names.replace(catalog.aliases) if catalog and catalog.aliases else names).cast(TEXT)
 
 
 def without_campaign_parameters(
@@ -85,16 +94,3 @@ def _campaign_parameters(rows: pl.DataFrame, site: Site) -> pl.Series:
     )
     plain = pl.col("name").str.contains(r"^[[:word:].-]{1,40}$")
     return parameters.filter("common", "own", "arrival", "optional", plain)["name"].sort()
-
-
-def _if_plain(targets: pl.Series) -> pl.Series:
-    """Null for those with a query or an escape."""
-    plain = targets.str.contains("^/[A-Za-z0-9/._~-]*$")
-    short = targets.str.len_bytes() <= MAX_PAGE_LENGTH
-    return pl.select(pl.when(plain & short).then(targets)).to_series()
-
-
-def _canonical(names: list[str], catalog: Catalog | None) -> pl.Series:
-    if catalog:
-        names = list(map(catalog.canonical, names))
-    return pl.Series([name or None for name in names], dtype=TEXT)

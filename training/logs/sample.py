@@ -8,6 +8,7 @@ Rows with a very long text have tickets above all others, so such junk goes befo
 """
 
 from itertools import accumulate
+from math import inf
 
 import polars as pl
 
@@ -31,7 +32,7 @@ _MOST_ROWS = 20_000  # of one visitor, so that a flood cannot take the room of t
 
 class Sample:
     def __init__(self, max_views: int) -> None:
-        self._limit = max_views or float("inf")
+        self._limit = max_views or inf
         self._bar = 2 * _TICKETS
         self._files: list[Parsed] = []
         self._text = TEXT
@@ -52,7 +53,8 @@ class Sample:
             self._files.append(file)
         part = rows.cast(dict.fromkeys(TEXTS, self._text)).rechunk()
         file.parts.append(part)
-        self._weight += len(part) + _text_bytes(part) / _BYTES_A_VIEW
+        if self._limit < inf:
+            self._weight += len(part) + _text_bytes(part) / _BYTES_A_VIEW
         if self._weight > _SLACK * self._limit:
             self._thin()
 

@@ -66,7 +66,7 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
     fields |= {
         "has_target": pl.any_horizontal(False, pl.col(targets).is_not_null()),
         "request": fields["request"].str.splitn(" ", 2),
-        "status": fields["status"].cast(pl.Int16, strict=False).replace(_LEFT, ABANDONED),
+        "status": as_status(fields["status"]).replace(_LEFT, ABANDONED),
     }
     request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
     method = pl.coalesce("method", request[0], pl.lit("GET"))
@@ -142,6 +142,11 @@ def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
     nothing = ["", "-", '""', *blanks]
     values = [pl.when(pl.col(name) != word for word in nothing).then(name) for name in columns]
     return pl.coalesce(values or pl.repeat(None, pl.len(), dtype=pl.String))
+
+
+def as_status(texts: pl.Expr) -> pl.Expr:
+    """A spreadsheet may write 200.0."""
+    return texts.cast(pl.Float32, strict=False).cast(pl.Int16, strict=False)
 
 
 def with_scheme(urls: pl.Expr) -> pl.Expr:
