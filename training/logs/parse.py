@@ -209,7 +209,7 @@ class _Reading:
         rows = leave_out(rows, ~whole & pl.col("line").str.starts_with("#"), _COMMENTS, tally)
         if BROKEN not in tally.examples:
             for line in rows["line"].filter(~rows.select(whole).to_series()).head(1):
-                tally.examples[BROKEN] = fit_to_show(line, self._settings)[:200]
+                tally.examples[BROKEN] = fit_to_show(line)[:200]
         return leave_out(rows, ~whole, BROKEN, tally)
 
 

@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from minpath.models.urls.hidden import looks_secret
-from minpath.models.urls.pages import matcher, split_url
+from minpath.models.urls.pages import split_url
 from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
 from minpath.training.logs.settings import LogSettings
 
@@ -63,7 +62,7 @@ def unknown_format(source: LogFile, line: str, settings: LogSettings) -> NotALog
             "describe a log's layout with --log-format, or name a table's columns with "
             "--log-fields visitor=NAME,time=NAME,target=NAME"
         )
-    shown = fit_to_show(line, settings)[:80]
+    shown = fit_to_show(line)[:80]
     return NotALogError(f"{source.name} is in no known log format (a line reads {shown!a}): {fix}.")
 
 
@@ -74,16 +73,14 @@ def lacks_columns(source: LogFile, fields: list[str]) -> NotALogError:
     )
 
 
-def fit_to_show(line: str, settings: LogSettings) -> str:
-    """A line without queries, and without the URLs that are excluded or look like secrets."""
-    site, excluded = settings.as_site(), matcher(settings.exclude)
+def fit_to_show(line: str) -> str:
+    """A line without its URLs' paths and queries, which may be one person's."""
 
     def shown(match: re.Match[str]) -> str:
         host, target = split_url(match[0]) or ("", match[0])
-        if not target.startswith("/") or "@" in host or excluded(page := site.page(target)):
+        if not target.startswith("/") or "@" in host:
             return "..."
-        path, mark, _ = page.partition("?")
         start = f"{match[0].partition('//')[0]}//{host}" if host else ""
-        return start + ("/..." if looks_secret(path) else path + (mark and "?..."))
+        return start + ("/" if target == "/" else "/...")
 
     return _URL.sub(shown, line[:1000].replace("\\/", "/"))
