@@ -122,12 +122,14 @@ def fit(
     gate: Gate | None = None,
     loads: Mapping[str, float] | None = None,
     progress: Progress | None = None,
+    like: Model | None = None,
 ) -> Model:
     """Learn shortcuts from trails of pages, oldest first. The same input gives the same model.
 
     `kind` overrides `settings.kind` unless it is auto. Without a `gate`, any page but the
     current one may be offered. `loads` gives the expected page loads to pass through a page,
-    1 by default. With no trails, the model offers nothing.
+    1 by default. With no trails, the model offers nothing. A model that was fitted behind the same
+    gate can be given as `like`: its kind and calibration then take the place of a rehearsal.
     """
     if kind not in KINDS:
         raise ValueError(f"unknown kind {kind!r}: choose one of {', '.join(KINDS)}")
@@ -137,7 +139,11 @@ def fit(
     if kind != "auto":
         settings = settings.model_copy(update={"kind": kind})
     known = as_trails(trails)
-    settings, calibration = rehearse(known, settings, gate, loads, progress or silent)
+    if like is None:
+        settings, calibration = rehearse(known, settings, gate, loads, progress or silent)
+    else:
+        chosen = AS_SERVED[like.kind] if settings.kind == "auto" else {}
+        settings, calibration = settings.model_copy(update=chosen), like.calibration
     if not known:
         nothing = np.empty(0, np.int64)
         table = Table.of(nothing, nothing, np.empty((0, 1)))

@@ -11,6 +11,7 @@ from minpath.models.errors import MinPathError
 from minpath.models.fitting import fit
 from minpath.models.offers.model_file import save_model
 from minpath.models.offers.site_model import SiteModel, naming_for
+from minpath.models.predictors.model import Model
 from minpath.models.predictors.routes import HORIZON
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
@@ -57,14 +58,16 @@ def train_model(
     return model
 
 
-def build(found: Survey, settings: TrainingSettings, progress: Progress) -> SiteModel:
+def build(
+    found: Survey, settings: TrainingSettings, progress: Progress, like: Model | None = None
+) -> SiteModel:
     """Fit a model to a survey's trails, and add all that serving needs."""
     traffic, gate = found.traffic, found.gate
     if gate is None:
         raise MinPathError(NO_ORIGIN)
     trails = found.trails
     progress(f"Fitting a model to {len(trails):,} trails")
-    model = fit_site(trails, expected_loads(traffic.visits), gate, settings, progress)
+    model = fit_site(trails, expected_loads(traffic.visits), gate, settings, progress, like)
     views = traffic.views_by_page()
     return replace(
         model,
@@ -82,6 +85,7 @@ def fit_site(
     gate: Gate | None,
     settings: TrainingSettings,
     progress: Progress | None = None,
+    like: Model | None = None,
 ) -> SiteModel:
     """The model that would be served. Whatever tests a model fits it here, as training does."""
     if settings.max_views:
@@ -96,7 +100,7 @@ def fit_site(
         name = naming_for(gate.catalog)
         trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in trails]
         loads = {name(page): count for page, count in loads.items()}
-    model = fit(trails, settings=settings, gate=gate, loads=loads, progress=progress)
+    model = fit(trails, settings=settings, gate=gate, loads=loads, progress=progress, like=like)
     return SiteModel.behind(gate, model)
 
 

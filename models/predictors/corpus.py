@@ -3,6 +3,9 @@
 Steps that the branches of a visit share count once. With a gate, two more rules keep one
 visitor from putting a link on the site: each person counts once at a page, however often they
 came, and what only one person did is no evidence.
+
+Among the views of one page, the recent ones weigh more. The page's total stays as it was, so a rush
+on some pages takes no evidence from the others.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -27,6 +30,8 @@ from minpath.models.trails.steps import Trail
 # Visitors imagined on each page who go on as the site's do. It is small so that a page from
 # which nobody goes on gets no block.
 ONWARD_PRIOR = 0.1
+# A visit's weight halves this often over the time that the log spans: weekly in a month's journal.
+HALVINGS = 4
 
 
 class Paths(NamedTuple):
@@ -58,6 +63,7 @@ class Corpus:
     shared: Ints  # (views,) Trail.shared of its trail
     visit: Ints  # (views,) rising from 0
     person: Ints  # (views,) its visitor; without a gate, its visit
+    recency: Floats  # (views,) 1 for the latest visit, and for all if they have no times
     loads: Floats  # (pages,) expected page loads to pass through
     gate: Gate | None
 
@@ -78,12 +84,15 @@ class Corpus:
             own if gate is None or trail.visitor is None else people.setdefault(trail.visitor, own)
             for trail, own in zip(trails, visit.tolist(), strict=True)
         ]
+        start = np.array([trail.start for trail in trails])
+        age = (start.max() - start) / (np.ptp(start) or 1)
         return cls(
             pages=list(numbers),
             paths=Paths.of(np.array(page), lengths),
             shared=np.repeat(shared, lengths),
             visit=np.repeat(visit, lengths),
             person=np.repeat(person, lengths),
+            recency=np.repeat(0.5 ** (HALVINGS * age), lengths),
             loads=np.array([(loads or {}).get(page, 1) for page in numbers], dtype=np.float64),
             gate=gate,
         )
@@ -95,6 +104,16 @@ class Corpus:
     @cached_property
     def shares(self) -> Floats:
         """(views,) weights by which a person counts once at a page."""
+        return self.shares_before(len(self.person))
+
+    def shares_before(self, cut: int) -> Floats:
+        """`shares`, with recency judged among the views before `cut` alone."""
+        shares, page = self._equal_shares.copy(), self.paths.page
+        shares[:cut] = _by_recency(shares[:cut], self.recency[:cut], page[:cut])
+        return shares
+
+    @cached_property
+    def _equal_shares(self) -> Floats:
         return equal_shares(self.person, self.paths.page)
 
     @cached_property
@@ -116,7 +135,7 @@ class Corpus:
         target = np.concatenate([page[starts], np.where(vouched, target, edge)])
         view = np.concatenate([starts, moves])
         weight = equal_shares(self.person[view], source) if self.gate else np.ones(len(view))
-        return Steps(source, target, weight, view)
+        return Steps(source, target, _by_recency(weight, self.recency[view], source), view)
 
     def vouched(self, source: Ints, target: Ints, view: Ints) -> Bools:
         """Whether another person, too, went from each source to its target. True without a gate."""
@@ -176,6 +195,12 @@ class Corpus:
             verdicts = np.fromiter(map(self.allows, pages.data, shortcuts.data), np.bool_)
             allowed[allowed.copy()] = verdicts[pair]
         return allowed
+
+
+def _by_recency(weight: Floats, recency: Floats, group: Ints) -> Floats:
+    """Weight moves to the recent items of each group, whose total stays the same."""
+    moved = weight * recency
+    return moved * (np.bincount(group, weight)[group] / np.bincount(group, moved)[group])
 
 
 def onward_share(page: Ints, weight: Floats, onward: Bools, pages: int) -> Floats:

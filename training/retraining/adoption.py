@@ -1,22 +1,20 @@
 """Whether a new model does no worse than the one being served, on trails that neither saw.
 
 Of the trails that came after the old model was trained, the later half is the test. The new
-model is fitted without them, and so are rivals that forget the older traffic, one of which wins
-when visitors' goals have moved.
+model is fitted without them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from minpath.models.offers.policy import Policy
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.progress import Progress
 from minpath.models.scoring.replay import as_served, score
 from minpath.models.scoring.scores import Estimate, Score
 from minpath.models.trails.split import improvable
-from minpath.models.trails.steps import Trail, Visit
+from minpath.models.trails.steps import Trail
 from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey
 from minpath.training.train import build
@@ -24,14 +22,12 @@ from minpath.training.train import build
 FEWEST_NEW_TRAILS = 20
 MOST_TEST_TRAILS = 3000
 TOLERANCE = 0.02  # of the possible savings: a loss that small, and unproven, is taken for noise
-RECENT_SHARES = (1 / 4, 1 / 16, 1 / 64)
 COUNTS = (1, 3)  # the operator may change the number of shortcuts at any time, so order counts too
 
 
 @dataclass(frozen=True)
 class Contest:
-    model: SiteModel  # the best of the new ones, fitted without the test
-    visits: list[Visit]  # what to refit it on: its own visits and the test's
+    model: SiteModel  # the new one, fitted without the test
     test_trails: int
     old: Score
     new: Score
@@ -62,30 +58,13 @@ def try_against(
     test = [trail for trail in trails if trail.start >= cut]
     earlier = [trail for trail in trails if trail.start < cut]
     training = [visit for visit in found.traffic.visits if visit.start < cut]
-    later = found.traffic.visits[len(training) :]
     progress(f"Testing on the latest {len(test):,} trails")
 
     def scored(model: SiteModel) -> Score:
-        return _score(model, test, earlier, settings.policy)
+        """The test replayed once for each count. A visit's replays stay one unit of the sample."""
+        offerings = (as_served(model, count, settings.policy) for count in COUNTS)
+        scores = [score(offering, test, earlier, found.gate) for offering in offerings]
+        return Score(*np.hstack([(one.before, one.after, one.visit) for one in scores]))
 
-    size, old_score = sum(map(improvable, test)), scored(old)
-    best = None
-    for visits in _windows(training, settings.trails_needed):
-        model = build(found.with_visits(visits), settings, progress)
-        contest = Contest(model, visits + later, size, old_score, scored(model))
-        if best is None or contest.new.gain_over(best.new).surely_positive:
-            best = contest
-    return best
-
-
-def _windows(visits: list[Visit], fewest: int) -> Iterator[list[Visit]]:
-    yield visits
-    for share in RECENT_SHARES:
-        if (size := int(share * len(visits))) >= fewest:
-            yield visits[-size:]
-
-
-def _score(model: SiteModel, test: list[Trail], earlier: list[Trail], policy: Policy) -> Score:
-    """The test replayed once for each count. A visit's replays stay one unit of the sample."""
-    scores = [score(as_served(model, count, policy), test, earlier) for count in COUNTS]
-    return Score(*np.hstack([(one.before, one.after, one.visit) for one in scores]))
+    model = build(found.with_visits(training), settings, progress)
+    return Contest(model, sum(map(improvable, test)), scored(old), scored(model))

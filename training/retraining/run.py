@@ -10,6 +10,7 @@ from pathlib import Path
 from minpath.models.errors import MinPathError, NoTrailError
 from minpath.models.offers.model_file import load_if_readable
 from minpath.models.offers.site_model import SiteModel
+from minpath.models.predictors.model import Model
 from minpath.models.progress import Progress
 from minpath.models.trails.split import improvable
 from minpath.training.crawl.interest import check_not_lost
@@ -161,13 +162,13 @@ class _Run:
             f"{contest.old.saved.value:.0%}."
         )
         if contest.passed:
-            return f"{self._adopt(found.with_visits(contest.visits))}. {result}"
+            return f"{self._adopt(found, like=contest.model.model)}. {result}"
         model_history.serve(self.folder, kept, old)
         model_history.keep_rejected(self.folder, contest.model)
         return f"Kept the model. {result}"
 
-    def _adopt(self, found: Survey) -> str:
-        model = build(found, self.settings, self.progress)
+    def _adopt(self, found: Survey, like: Model | None = None) -> str:
+        model = build(found, self.settings, self.progress, like)
         seen_until = dict(list(self.record.seen_until.items())[-model_history.EARLIER_KEPT :])
         # A log's clock may run ahead, and trails from now on must still count as new.
         seen_until[model.trained_at] = min(found.traffic.visits[-1].start, model.trained_at)

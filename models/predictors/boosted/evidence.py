@@ -64,7 +64,7 @@ class Archive:
 
     def before(self, cut: int) -> Evidence:
         corpus = self._corpus
-        shares = corpus.shares
+        shares = corpus.shares_before(cut)
         age = np.maximum(1 - np.arange(len(shares)) / cut, 0)
         lately = shares * 0.5 ** (age / HALF_LIFE)
 

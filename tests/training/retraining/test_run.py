@@ -107,10 +107,23 @@ def test_a_worse_model_is_set_aside(trained):
 def test_shortcuts_follow_new_goals_while_the_old_trails_still_outnumber_them(learner):
     learner.visit("/aaaa", 1000)
     learner.run()
-    learner.visit("/bbbb", 150)
+    learner.visit("/bbbb", 400)
     learner.run()
     assert learner.offered[0] == "/bbbb"
-    assert "/aaaa" not in learner.offered
+
+
+def test_a_short_surge_takes_no_shortcut_from_the_rest_of_the_site(learner):
+    for _ in range(10):
+        for goal in ("/aaaa", "/bbbb", "/bcab"):
+            learner.visit(goal, 5)
+        learner.crowd.clock += 2 * 86400
+    learner.run()
+    before = {page: offered_by(learner.model, [page]) for page in ("/a", "/b", "/bc")}
+    learner.visit("/cccc", 100)
+    assert learner.run().startswith("Adopted a new model, trained on 250 trails")
+    for page, block in before.items():
+        assert block
+        assert offered_by(learner.model, [page])[: len(block)] == block
 
 
 def test_a_page_that_turns_noindex_leaves_even_a_model_that_is_kept(trained):
