@@ -24,6 +24,7 @@ class Check(NamedTuple):
     label: str
     objection: str = ""  # why strangers cannot be sent there
     withdrawn: str = ""  # why the crawl's verdict on it no longer counts, if it does not
+    language: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +119,7 @@ class Policy(NamedTuple):
     # The latest check of each page. Away from the proxy there are none, and the crawl decides.
     checks: Mapping[str, Check] | None = None
     front_door: str = ""  # the public URL, if a server there may guard pages
+    trending: Mapping[str, Sequence[str]] = {}  # what each page may offer, best first
 
     def with_editors(self, editors: EditorChoices) -> "Policy":
         return self._replace(choices=replace(self.choices, editors=editors))
@@ -178,6 +180,13 @@ def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
     if check is None:
         return objections.UNCONFIRMED
     return check.objection if objections.closes(check.objection) else ""
+
+
+def trend_for(model: SiteModel | None, page: str, policy: Policy) -> Check:
+    """A trending page, with any objection that holds on every page. It always needs a check."""
+    check = (policy.checks or {}).get(page) or Check(page, page, page, objections.UNCONFIRMED)
+    vetoed = why_not_offered(model, page, policy) or why_not_offered(model, check.page, policy)
+    return check._replace(objection=vetoed or check.objection or check.withdrawn)
 
 
 def pin_for(model: SiteModel | None, target: str, policy: Policy) -> Check:

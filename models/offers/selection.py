@@ -7,8 +7,17 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from minpath.models.offers.policy import Policy, pin_for, why_closed, why_no_pins, why_not_offered
+from minpath.models.offers.policy import (
+    Policy,
+    pin_for,
+    trend_for,
+    why_closed,
+    why_no_block,
+    why_no_pins,
+    why_not_offered,
+)
 from minpath.models.offers.site_model import SiteModel
+from minpath.models.offers.trends import is_in_plain_sight
 from minpath.models.predictors.table import Ranked
 from minpath.models.site import objections
 
@@ -20,6 +29,7 @@ class Offer(NamedTuple):
     savings: float
     chance: float | None = None  # that it is the one tapped; None if the model gives none
     pinned: bool = False
+    trending: bool = False
 
 
 class Selection(NamedTuple):
@@ -50,9 +60,9 @@ def select(
 ) -> Selection:
     """Up to `count` shortcuts after a trail of canonical pages. A barred page wastes no slot.
 
-    Pins come first, and need no model. `visited` holds the pages of the whole visit, and `shown`
-    the shortcuts that were offered on the trail's earlier pages. Each page in `asked` ends up
-    among the offers or those left out.
+    Pins come first, and need no model. Then comes one trending page. `visited` holds the pages of
+    the whole visit, and `shown` the shortcuts that were offered on the trail's earlier pages. Each
+    page in `asked` ends up among the offers or those left out.
     """
     if not trail:
         return Selection([], {})
@@ -71,9 +81,12 @@ def select(
                 page in left_out or any(page == one.page for one in block) or filtered.bars(page)
             ):
                 left_out[page] = _why_not_best(page, ranked)
+        if trending := policy.trending.get(trail[-1]):
+            block = _with_trend(block, trending, model, filtered)
     if targets := chosen.pins and chosen.pins_on(trail[-1]):
         block = _with_pins(block, targets, filtered)
-        left_out.update((offer.page, objections.NO_ROOM) for offer in block[count:])
+    for offer in block[count:]:
+        left_out[offer.page] = objections.NO_ROOM
     if labels := chosen.labels:
         block = [offer._replace(label=labels.get(offer.page, offer.label)) for offer in block]
     return Selection(block[:count], left_out)
@@ -150,11 +163,33 @@ def _why_not_best(page: str, ranked: Callable[..., list[Ranked]]) -> str:
     return objections.saves_too_little(alone[0].savings) if alone else objections.UNLIKELY
 
 
+def _with_trend(
+    block: list[Offer], trending: Sequence[str], model: SiteModel, filtered: _Filter
+) -> list[Offer]:
+    here, policy, gate = filtered.here, filtered.policy, model.gate
+    no_block = objections.on_this_page(why_no_block(model, here, policy))
+    for target in trending:
+        check = trend_for(model, target, policy)
+        page, languages = check.page, {gate.language_of(here), check.language} - {""}
+        objection = (
+            check.objection
+            or no_block
+            or objections.OTHER_LANGUAGE * (len(languages) > 1)
+            or objections.ALREADY_LINKED * is_in_plain_sight(gate, here, page)
+        )
+        if not filtered.holds_back(page, objection):
+            filtered.left_out.pop(page, None)
+            learned = {offer.page: offer for offer in block}
+            offer = learned.pop(page, Offer(page, check.href, check.label, 0.0))
+            return [offer._replace(trending=True), *learned.values()]
+    return block
+
+
 def _with_pins(block: list[Offer], targets: list[str], filtered: _Filter) -> list[Offer]:
     learned, pinned = {offer.page: offer for offer in block}, {}
     no_pins = objections.on_this_page(why_no_pins(filtered.model, filtered.here, filtered.policy))
     for target in targets:
-        page, href, label, objection, _ = pin_for(filtered.model, target, filtered.policy)
+        page, href, label, objection, *_ = pin_for(filtered.model, target, filtered.policy)
         if not filtered.holds_back(page, objection or no_pins):
             filtered.left_out.pop(page, None)
             pinned[page] = learned.get(page, Offer(page, href, label, 0.0))._replace(pinned=True)

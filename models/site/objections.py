@@ -50,7 +50,7 @@ NEVER_OFFER = "it matches a never_offer pattern"
 NO_BLOCK = "it matches a no_block pattern"
 EDITOR_NEVER_OFFER = "an editor chose never to offer it"
 EDITOR_NO_BLOCK = "an editor turned shortcuts off on this page"
-NO_ROOM = "pins fill the block"
+NO_ROOM = "pins or a trending page fill the block"
 
 # From the model.
 UNLIKELY = "too few visitors go on to it from here"

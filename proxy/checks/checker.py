@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 
-from minpath.models.offers.policy import Check, as_crawled, why_not_offered
+from minpath.models.offers.policy import Check, Policy, as_crawled, why_not_offered
 from minpath.models.site import objections
 from minpath.models.site.catalog import Entry
 from minpath.models.site.objections import was_given
@@ -119,7 +119,7 @@ class Checker:
         """Gives whether the next check may follow at once."""
         rules, before, awaited = table.rules, table.checks.get(page), page in table.awaited
         try:
-            check, answered = await self._ask(page, rules)
+            check, answered = await self._ask(page, table.policy, rules)
         except Exception:
             table.retry(page, time.monotonic())
             raise
@@ -131,7 +131,7 @@ class Checker:
             log.warning("The pin %s is not shown: %s.", check.href, check.objection)
         return awaited and answered
 
-    async def _ask(self, page: str, rules: Rules) -> tuple[Check, bool]:
+    async def _ask(self, page: str, policy: Policy, rules: Rules) -> tuple[Check, bool]:
         """With whether the site gave a verdict."""
         entry = rules.entry(page)
         crawled = entry if entry and was_given(entry.barred) else None
@@ -139,8 +139,14 @@ class Checker:
         check = rules.chosen.pinned.get(page, check)
         if objection := _why_not_to_ask(check, rules):
             return check._replace(objection=objection), True
-        found = await self.inspect(Address.linked_as(page, check.href))
-        check = check._replace(objection=found.objection)
+        if page in rules.trends and not (crawled or page in rules.chosen.pinned):
+            found = await self._walk_any(rules.trends[page].routes, policy, rules)
+            if found is None:
+                return check._replace(objection=objections.UNDISCOVERED), True
+        else:
+            found = await self.inspect(Address.linked_as(page, check.href))
+        language = found.document.language if found.document else ""
+        check = check._replace(objection=found.objection, language=language)
         if crawled and not _is_as_crawled(page, crawled, found, rules):
             check = check._replace(withdrawn=objections.WITHDRAWN)
         if found.objection or found.document is None:
@@ -155,9 +161,33 @@ class Checker:
             return check._replace(label=label), True
         home = Address(rules.site.path, rules.site.path)
         # The site's name is taken off the title, and the home page tells what that is.
-        is_offered = crawled or page in rules.chosen.pinned
+        is_offered = crawled or page in rules.nominated
         front = (await self.inspect(home)).document if is_offered else None
         return check._replace(label=label_alone(final_page, found.document, front, label)), True
+
+    async def _walk_any(
+        self, routes: Iterable[Sequence[str]], policy: Policy, rules: Rules
+    ) -> Inspection | None:
+        """The page at the end of the routes. None if a stranger can walk none of them by links.
+
+        Visitors only name the pages: each URL that is fetched comes from a public page's link.
+        """
+        for first, *onward in routes:
+            entry = rules.entry(first)
+            if entry is None or not was_given(entry.barred) or policy.why_withdrawn(first):
+                continue
+            found = await self.inspect(Address.linked_as(first, entry.href))
+            for page in onward:
+                if not found.has_verdict:
+                    return found
+                links = await asyncio.to_thread(found.followed_links)
+                link = next((one for one in links if rules.canonical(one.page) == page), None)
+                if link is None or rules.excluded(page):
+                    break
+                before, found = found, await self.inspect(link)
+            else:
+                return _unless_a_filter(found, before)
+        return None
 
     def _share(self, page: str) -> None:
         entry = f"{time.time():.3f} {page}"
@@ -165,8 +195,14 @@ class Checker:
         self._store.write(_SHARED, entry)
 
 
+def _unless_a_filter(found: Inspection, before: Inspection) -> Inspection:
+    """A new URL with a query is taken for a page only if its title differs from the last one's."""
+    same = found.document and before.document and found.document.title == before.document.title
+    return found._replace(objection=objections.UNPROVEN) if same and "?" in found.page else found
+
+
 def _why_not_to_ask(known: Check, rules: Rules) -> str:
-    if known.page in rules.chosen.pinned and (
+    if known.page in rules.nominated and (
         objection := why_not_offered(rules.model, known.page, rules.policy)
     ):
         return objection

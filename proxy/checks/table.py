@@ -1,8 +1,8 @@
 """The table of page checks: what a stranger last got for each page, and when to ask again.
 
-A page is in it because it is offered, is pinned, is to carry a pin, or has been refused to a
-visitor. Only what a stranger gets settles its verdict, so one visitor's 403 takes no page from the
-others. Nothing here does I/O or reads a clock.
+A page is in it because it is offered, is pinned or trending, is to carry a pin, or has been refused
+to a visitor. Only what a stranger gets settles its verdict, so one visitor's 403 takes no page from
+the others. Nothing here does I/O or reads a clock.
 """
 
 import heapq
@@ -39,7 +39,7 @@ class CheckTable:
         self._unknown: deque[str] = deque()  # pages that only a visitor named, oldest first
         self._reached: set[str] | None = None  # None unless the crawl is being retraced
         self._take_model()
-        self._take_pins()
+        self._take_nominated()
 
     def follow(self, rules: Rules) -> None:
         """Verdicts outlast new rules, so that links do not flicker, but not a new front door."""
@@ -49,7 +49,10 @@ class CheckTable:
             self.checks = {}
         if new_door or old.model is not rules.model or old.policy.excluded != rules.policy.excluded:
             self._take_model()
-        self._take_pins()
+        # A page that the crawl does not know needs a check of the links to it, for each new trend.
+        for page in old.trends.keys() ^ rules.trends.keys():
+            self._forget(page)
+        self._take_nominated()
 
     @property
     def withdrawn(self) -> list[str]:
@@ -58,7 +61,7 @@ class CheckTable:
     @property
     def unconfirmed(self) -> int:
         """The pages of a retraced crawl that have been reached, and wait for their check."""
-        return len(self.awaited - self.rules.chosen.pinned.keys())
+        return len(self.awaited - self.rules.nominated)
 
     def next_due(self, now: float) -> str | None:
         while self._queue and self._queue[0][0] <= now:
@@ -87,8 +90,9 @@ class CheckTable:
         elif path not in self._due and not self._too_many_wait():
             self._unknown.append(path)
             self._schedule(path, now)
-            if len(self._unknown) > _MOST_UNKNOWN:
-                self._forget(self._unknown.popleft())
+            is_full = len(self._unknown) > _MOST_UNKNOWN
+            if is_full and (oldest := self._unknown.popleft()) not in rules.trends:
+                self._forget(oldest)
 
     def alarm(self, page: str, given: bool, strongly: bool, now: float) -> bool:
         """A visitor was given a page, or refused it. If the table says otherwise, check it now.
@@ -97,7 +101,7 @@ class CheckTable:
         """
         entry, check = self.rules.entry(page), self.checks.get(page)
         on_offer = entry is not None and not entry.barred
-        if not (on_offer or page in self.rules.chosen.pinned) or self._is_held(page):
+        if not (on_offer or page in self.rules.nominated) or self._is_held(page):
             return False
         if given == _passed(check) or now < self._alarms.get(page, (-_QUIET_S,))[0] + _QUIET_S:
             return False
@@ -113,20 +117,20 @@ class CheckTable:
 
     def record(self, page: str, check: Check, answered: bool, now: float) -> None:
         """The result of asking. A site that did not answer has said nothing about the page."""
-        pinned, before = page in self.rules.chosen.pinned, self.checks.get(page)
+        nominated, before = page in self.rules.nominated, self.checks.get(page)
         if not answered:
-            if pinned and before is None:
+            if nominated and before is None and check.objection:
                 self._set(page, check._replace(withdrawn=""))
-            if pinned or page in self.awaited or not _passed(before):
+            if nominated or page in self.awaited or not _passed(before):
                 self.retry(page, now)
             return
         self.awaited.discard(page)
         self._set(page, check)
         if page in self._alarms and self._alarms[page][1] == _passed(check):
             del self._alarms[page]  # the alarm was true
-        if check.withdrawn or (pinned and check.objection):
+        if check.withdrawn or (nominated and check.objection):
             self._schedule(page, now + RECHECK_FAILED_S)
-        elif pinned:
+        elif nominated:
             self._schedule(page, now + RECHECK_S)
         if self._reached is not None and page in self._reached and not check.withdrawn:
             self._reach(self._links_from(page), now)
@@ -148,8 +152,10 @@ class CheckTable:
         heapq.heappush(self._queue, (due, page))
 
     def _forget(self, page: str) -> None:
-        if page not in self.rules.chosen.pinned and self.rules.entry(page) is None:
+        entry = self.rules.entry(page)
+        if page not in self.rules.chosen.pinned and not (entry and was_given(entry.barred)):
             self.checks.pop(page, None)
+            self.awaited.discard(page)
             self._due.pop(page, None)
 
     def _is_held(self, page: str) -> bool:
@@ -162,8 +168,12 @@ class CheckTable:
         oldest = self._unknown[-_MOST_WAITING]
         return oldest in self._due and oldest not in self.checks
 
-    def _take_pins(self) -> None:
+    def _take_nominated(self) -> None:
         self._renew_policy()
+        for page in self.rules.trends if self._can_ask else ():
+            if not self._is_held(page):  # the retracing decides on that
+                self.awaited.add(page)
+                self._schedule(page, 0)
         for page, pin in self.rules.chosen.pinned.items():
             if self._can_ask:
                 self.awaited.add(page)
@@ -181,7 +191,7 @@ class CheckTable:
         It is retraced: each page is held until a stranger has got it, and a page that links to it.
         """
         rules = self.rules
-        wanted = {*self._unknown, *rules.chosen.pinned}
+        wanted = {*self._unknown, *rules.nominated}
         self.checks = {
             page: self._relabelled(page, check)
             for page, check in self.checks.items()

@@ -13,7 +13,7 @@ from multidict import MultiMapping
 from minpath.models.offers.editor_choices import EditorChoices, in_force
 from minpath.models.offers.policy import NO_CATALOG
 from minpath.models.offers.site_model import SiteModel
-from minpath.models.offers.trends import Trends
+from minpath.models.offers.trends import Trends, trends_by_page
 from minpath.models.site.catalog import Entry
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.urls.hidden import known_places
@@ -50,7 +50,8 @@ class Rules:
         self.trends = {trend.page: trend for trend in trends if trend.until > time.time()}
         ends = [one.ends for one in self.editors] + [one.until for one in self.trends.values()]
         self.expires = min(ends, default=inf)
-        self.policy = settings.policy.with_editors(self.editors)
+        trending = trends_by_page(self.trends.values())
+        self.policy = settings.policy.with_editors(self.editors)._replace(trending=trending)
         self.chosen = self.policy.choices.under(model)
         self.nominated = {*self.chosen.pinned, *self.trends}  # offered only after a page check
         self.excluded = matcher(self.policy.excluded)

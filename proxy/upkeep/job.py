@@ -1,8 +1,8 @@
 """The upkeep: one process of low priority, which a worker starts and sends its orders.
 
-Each round it counts the journal's new lines, extends the index, publishes both, and starts a
-training or a report if one is due. Those two run in a child process, since they read the whole
-journal into memory that is better given back.
+Each round it counts the journal's new lines, looks for trends in them, extends the index, publishes
+all three, and starts a training or a report if one is due. Those two run in a child process, since
+they read the whole journal into memory that is better given back.
 """
 
 import json
@@ -40,6 +40,7 @@ from minpath.proxy.upkeep.published import (
     report_source,
     why_no_report,
 )
+from minpath.proxy.upkeep.trending import Trending
 from minpath.training.diagnosis import unfound_part
 from minpath.training.retraining.folder import DataFolder, bytes_in, is_locked
 from minpath.training.retraining.model_history import latest_earlier
@@ -60,7 +61,8 @@ log = logging.getLogger("minpath.upkeep")
 class Upkeep:
     def __init__(self, published: Published, orders: Orders) -> None:
         self._out, self._data = published, DataFolder(orders.settings.data_folder)
-        self._counts = JournalCounts(self._data.journal, published.path)
+        self._trending = Trending(self._data.trends)
+        self._counts = JournalCounts(self._data.journal, published.path, self._trending.note)
         self._orders, self._model = orders, load_if_readable(orders.model) if orders.model else None
         # Whether the model lost most blocks as it came in, and not by later settings.
         self._training_lost: bool | None = None
@@ -80,7 +82,9 @@ class Upkeep:
     def round(self) -> bool:
         """Gives whether more work is waiting. A chore that fails does not stop the others."""
         busy = False
-        for chore in (self._keep_list, self._train_if_due, self._report_if_due):
+        follows = self._learns and self._orders.settings.trending and not self._data.hold.exists()
+        self._trending.model = self._model if follows else None
+        for chore in (self._keep_list, self._find_trends, self._train_if_due, self._report_if_due):
             if time.monotonic() < self._retry_at.get(chore.__name__, 0):
                 continue
             try:
@@ -153,10 +157,17 @@ class Upkeep:
             kept = self._model.trained_at, index.targets(), index.earlier, self._training_lost
             write_whole(self._out.targets_file, json.dumps(kept).encode(), private=True)
 
+    @property
+    def _learns(self) -> bool:
+        return self._orders.settings.model is None and self._orders.settings.mode is not Mode.OFF
+
+    def _find_trends(self) -> None:
+        if self._counts.caught_up:
+            self._trending.publish_if_due(self._orders.settings.min_people)
+
     def _train_if_due(self) -> None:
-        settings = self._orders.settings
-        learns = settings.model is None and settings.mode is not Mode.OFF
-        if learns and not self._is_running("training") and self._data.due(settings, time.time()):
+        is_free = self._learns and not self._is_running("training")
+        if is_free and self._data.due(self._orders.settings, time.time()):
             self._start("training", self._train)
 
     def _train(self) -> None:

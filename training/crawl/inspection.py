@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minpath.models.site import objections
 from minpath.models.urls.actions import is_action
-from minpath.training.crawl.addresses import Address
+from minpath.training.crawl.addresses import Address, Addresses
 from minpath.training.crawl.aliases import is_move
 from minpath.training.crawl.client import MOST_REDIRECTS, Client, Fetched
 from minpath.training.crawl.document import Document
@@ -21,11 +21,21 @@ class Inspection(NamedTuple):
     reply: Fetched
     objection: str
     document: Document | None
+    addresses: Addresses | None = None  # of the site, if there is a document
 
     @property
     def has_verdict(self) -> bool:
         """False if the site failed to answer, which says nothing of the page."""
         return self.objection == objections.ROBOTS or not self.reply.failed
+
+    def followed_links(self) -> list[Address]:
+        """Those that the crawl would follow from this page."""
+        document, addresses = self.document, self.addresses
+        if not (document and addresses and objections.was_given(self.objection)):
+            return []
+        urls = (link.url for link in document.links() if not link.unfollowed)
+        links = (addresses.of(url, document.encoding) for url in urls)
+        return [link for link in links if link and not is_action(link.target)]
 
 
 class Inspector:
@@ -66,4 +76,4 @@ class Inspector:
             if not is_move(page, onward.page, verdict.permanent, from_home):
                 break
             address = onward
-        return Inspection(page, reply, verdict.objection, verdict.document)
+        return Inspection(page, reply, verdict.objection, verdict.document, client.addresses)
