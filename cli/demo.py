@@ -7,14 +7,17 @@ from tempfile import TemporaryDirectory
 
 from minpath.cli.demo_site.origin import serving, write_site
 from minpath.cli.demo_site.outline import Outline
+from minpath.cli.demo_site.surge import Surge
 from minpath.cli.demo_site.visitors import VISITS, simulated_log
 from minpath.cli.options import only_settings, with_settings
 from minpath.models.progress import silent
 from minpath.proxy.config import Config
+from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.server.run import run
 from minpath.proxy.settings import Settings
-from minpath.training.settings import TrainingSettings
-from minpath.training.train import train_model
+from minpath.training.retraining.folder import DataFolder
+from minpath.training.retraining.run import run_once
+from minpath.training.settings import RetrainSettings
 
 
 class _DemoSettings(Settings):
@@ -27,25 +30,32 @@ class _DemoSettings(Settings):
 def demo(config: Config) -> None:
     settings, outline = config.load(), Outline()
     preview = settings.preview_listen or f"127.0.0.1:{_free_port()}"
-    with TemporaryDirectory(prefix="minpath-demo-") as name, serving(Path(name, "site")) as origin:
+    url = f"http://{settings.listen.replace('0.0.0.0', '127.0.0.1')}"
+    endpoint = f"{url}{settings.script_path}view" if settings.delivery is Delivery.SCRIPT else ""
+    with (
+        TemporaryDirectory(prefix="minpath-demo-") as name,
+        serving(Path(name, "site"), Surge(outline, url, endpoint)) as origin,
+    ):
         folder = Path(name)
         write_site(outline, folder / "site", preview_port=preview.rpartition(":")[2])
         print(f"Training on {VISITS:,} simulated visits to a made-up site...", flush=True)
-        model = _trained(outline, origin, folder)
-        url = f"http://{settings.listen.replace('0.0.0.0', '127.0.0.1')}"
+        log = folder / "access.log"
+        log.write_text("".join(simulated_log(outline, origin)))
+        own = {"origin": origin, "data_dir": folder / "data", "logs": (str(log),)}
+        _train(RetrainSettings.model_validate(own))
         print(f"\n  On a desktop, open {url}/phone/ to see what a phone gets at {url}/")
         print("  Ctrl-C stops the demo.\n", flush=True)
-        own = {"origin": origin, "model": model, "data_dir": folder / "data", "workers": 1}
-        flags = {**config.flags, **own, "site": (), "preview_listen": preview}
+        flags = {**config.flags, **own, "model": None, "workers": 1, "site": ()}
+        flags["preview_listen"] = preview
         run(replace(config, flags=flags, kind=_DemoSettings))
 
 
-def _trained(outline: Outline, origin: str, folder: Path) -> Path:
-    log, file = folder / "access.log", folder / "model.npz"
-    log.write_text("".join(simulated_log(outline, origin)))
-    settings = TrainingSettings(origin=origin)
-    train_model([log], settings, file, silent)  # it takes a moment, so it need not say so
-    return file
+def _train(settings: RetrainSettings) -> None:
+    """As a site that has had a model for long, and so trains only once a day."""
+    run_once(settings, silent)  # it takes a moment, so it need not say so
+    folder = DataFolder(settings.data_folder)
+    if last := folder.last_run():
+        folder.record(replace(last, young_since=0))
 
 
 def _free_port() -> int:

@@ -1,40 +1,11 @@
 """From an empty data folder to shortcuts, by `minpath serve` and simulated phones alone."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
-from tests.support.browsers import PHONE
 from tests.support.crawling import serving
-from tests.support.learning import next_page, site
+from tests.support.learning import Phone, site
 from tests.support.programs import MINPATH, free_port, minpath, running, wait_until
-
-
-class Phone:
-    """It keeps cookies and sends Referers. A request that fails raises, and so fails the test."""
-
-    def __init__(self, url):
-        self._url = url
-        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-        self._headers = dict(PHONE)
-
-    def view(self, page):
-        """The shortcuts on a page."""
-        with self._opener.open(Request(self._url + page, headers=self._headers)) as reply:
-            html = reply.read().decode()
-        assert f"<title>Page {page[1:]}</title>" in html
-        self._headers["Referer"] = self._url + page
-        block = re.search(r'<nav id="minpath".*?</nav>', html)
-        return re.findall(r'<a href="(.*?)"', block[0]) if block else []
-
-    def go_to(self, goal):
-        """The number of links that it takes from the home page."""
-        here, links, offered = "/", 0, self.view("/")
-        while here != goal:
-            here, links = next_page(here, goal, offered), links + 1
-            offered = self.view(here)
-        return links
 
 
 def send_phones(url, goals):

@@ -1,11 +1,12 @@
 """The demo's origin: static files and a plain web server, which know nothing of the proxy."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 from minpath.cli.demo_site.outline import ASSETS, Outline
 from minpath.cli.demo_site.visitors import VISITS
@@ -30,9 +31,9 @@ def write_site(outline: Outline, folder: Path, preview_port: str) -> None:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    """Gives the URL of a server on a free loopback port."""
-    with _Server(("127.0.0.1", 0), partial(_Files, directory=str(folder))) as server:
+def serving(folder: Path, surge: Callable[[], str]) -> Iterator[str]:
+    """Gives the URL of a server on a free loopback port. A POST to it starts the `surge`."""
+    with _Server(("127.0.0.1", 0), partial(_Files, surge, directory=str(folder))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -50,6 +51,19 @@ class _Server(ThreadingHTTPServer):
 class _Files(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def __init__(self, surge: Callable[[], str], *arguments: Any, directory: str) -> None:
+        self._surge = surge
+        super().__init__(*arguments, directory=directory)
+
+    def do_POST(self) -> None:
+        outcome = self._surge().encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/plain; charset=utf-8")
+        self.send_header("Content-Length", str(len(outcome)))
+        self.send_header("Connection", "close")  # any body stays unread
+        self.end_headers()
+        self.wfile.write(outcome)
 
     def log_message(self, *_: object) -> None:
         """The terminal is the proxy's."""

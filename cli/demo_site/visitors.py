@@ -11,7 +11,7 @@ VISITS = 2000
 _FROM_SEARCH = 0.25  # start part of the way down
 _WRONG_TURN = 0.12  # at each step
 _GIVE_UP = 0.04  # at each step
-_AGENT = (
+AGENT = (
     "Mozilla/5.0 (Linux; Android 14; K) AppleWebKit/537.36 Chrome/140.0.0.0 Mobile Safari/537.36"
 )
 
@@ -26,16 +26,16 @@ def simulated_log(outline: Outline, site_url: str) -> Iterator[str]:
             f"10.{number // 250}.{number % 250}.1",
             first + timedelta(minutes=5 * number),
         )
-        for path, came_from in _requests(outline, goal, chance):
+        for path, came_from in requests_to(outline, goal, chance):
             referer = site_url + came_from if came_from else "-"
             yield (
                 f'{address} - - [{time:%d/%b/%Y:%H:%M:%S %z}] "GET {path} HTTP/1.1" 200 2000 '
-                f'"{referer}" "{_AGENT}"\n'
+                f'"{referer}" "{AGENT}"\n'
             )
             time += timedelta(seconds=chance.randint(4, 25))
 
 
-def _requests(outline: Outline, goal: Page, chance: Random) -> Iterator[tuple[str, str]]:
+def requests_to(outline: Outline, goal: Page, chance: Random) -> Iterator[tuple[str, str]]:
     """Each path with its Referer. Back sends no request, so a wrong turn is a single line."""
     route = [*outline.ancestors(goal), goal]
     if chance.random() < _FROM_SEARCH:

@@ -35,3 +35,13 @@ async def test_a_desktop_gets_the_plain_site_and_a_way_to_the_phones_view(demo, 
     phone = page.frame_locator("iframe")
     await phone.get_by_role("button", name="Hide shortcuts").click()
     await expect(phone.get_by_role("button", name="Show shortcuts")).to_be_visible()
+
+
+async def test_a_surge_changes_the_phones_row(demo, chromium):
+    page = await chromium.new_page(user_agent=DESKTOP_AGENT)
+    await page.goto(f"{demo}/phone/")
+    first = page.frame_locator("iframe").locator("#minpath a").first
+    await expect(first).to_contain_text("Find your bin day")
+    await page.get_by_role("button", name="Close the schools").click()
+    await expect(page.get_by_role("status")).to_contain_text("is first", timeout=60_000)
+    await expect(first).to_contain_text("School closures")

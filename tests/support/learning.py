@@ -1,15 +1,19 @@
 """A site four links deep, and simulated visitors who know where on it they are going."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import product
 from random import Random
+from urllib.error import HTTPError
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from minpath.models.site.catalog import Catalog, Entry
 from minpath.models.trails.journal import Record
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
+from tests.support.browsers import PHONE
 from tests.support.crawling import page
 from tests.support.predictors import offers_of
 
@@ -75,6 +79,40 @@ class Crowd:
             trail.append(next_page(trail[-1], goal, () if blind else offered))
             offered = view(trail)
         return cohort, events
+
+
+class Phone:
+    """It keeps cookies and sends Referers. A request that fails raises, and so fails the test."""
+
+    def __init__(self, url, headers=()):
+        self._url = url
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        self._headers = dict(PHONE) | dict(headers)
+
+    def view(self, page):
+        """The shortcuts on a page."""
+        with self._opener.open(Request(self._url + page, headers=self._headers)) as reply:
+            html = reply.read().decode()
+        assert f"<title>Page {page[1:]}</title>" in html
+        self._headers["Referer"] = self._url + page
+        block = re.search(r'<nav id="minpath".*?</nav>', html)
+        return re.findall(r'<a href="(.*?)"', block[0]) if block else []
+
+    def is_refused(self, page):
+        try:
+            self.view(page)
+        except HTTPError as refusal:
+            refusal.close()
+            return True
+        return False
+
+    def go_to(self, goal):
+        """The number of links that it takes from the home page."""
+        here, links, offered = "/", 0, self.view("/")
+        while here != goal:
+            here, links = next_page(here, goal, offered), links + 1
+            offered = self.view(here)
+        return links
 
 
 def as_visits(browsed):
