@@ -202,7 +202,7 @@ def _navigates(rules: Rules, page: str) -> bool:
 
 def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
     """The crawl's verdict on the reply, and then the delivery's."""
-    page, reply, objection, _ = found
+    page, reply, objection, *_ = found
     if objection == objections.ROBOTS:
         return Reason.NOT_PUBLIC, objection
     if not reply.status:

@@ -121,9 +121,9 @@ def test_a_short_surge_takes_no_shortcut_from_the_rest_of_the_site(learner):
     before = {page: offered_by(learner.model, [page]) for page in ("/a", "/b", "/bc")}
     learner.visit("/cccc", 100)
     assert learner.run().startswith("Adopted a new model, trained on 250 trails")
-    for page, block in before.items():
+    for here, block in before.items():
         assert block
-        assert offered_by(learner.model, [page])[: len(block)] == block
+        assert offered_by(learner.model, [here])[: len(block)] == block
 
 
 def test_a_page_that_turns_noindex_leaves_even_a_model_that_is_kept(trained):
