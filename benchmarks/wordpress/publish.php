@@ -12,7 +12,7 @@ if (!is_blog_installed()) {
     wp_install('Eastmere Borough Council', 'admin', 'admin@example.org', true);
     update_option('show_avatars', 0);
     update_option('show_on_front', 'page');
-    $wp_rewrite->set_permalink_structure('/%postname%/');
+    $wp_rewrite->set_permalink_structure('/%category%/%postname%/');
 }
 switch_theme($wanted['theme']);
 

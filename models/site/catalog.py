@@ -8,7 +8,7 @@ from hashlib import blake2b
 from itertools import repeat
 from typing import NamedTuple
 
-from minpath.models.site.objections import closes
+from minpath.models.site.objections import REPLACED, closes
 
 ORIGIN = "origin"  # the door of a crawl that went round whatever stands in front of the origin
 NO_DOOR = "none"  # of a catalog that is too old to vouch for any page, as after a rollback
@@ -83,6 +83,13 @@ class Catalog:
 
     def was_read(self, page: str) -> bool:
         return page in self._links
+
+    def is_other_page(self, page: str, other: str) -> bool:
+        """Whether `other` was there beside `page`, so that a redirect to it is no move."""
+        here, there = self.entries.get(page), self.entries.get(self.canonical(other))
+        if here is None or there is None or here is there or closes(there.barred):
+            return False
+        return self.was_read(page) or here.barred == REPLACED
 
     def links_from(self, page: str) -> list[str] | None:
         """None when the crawl did not read the page."""

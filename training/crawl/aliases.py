@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Set
 from urllib.parse import parse_qsl
 
 from minpath.models.site import objections
@@ -13,7 +13,7 @@ _INDEX = re.compile(r"(?<=/)(?:index\.(?:html?|php)|default\.aspx?)$", re.IGNORE
 _CROWD = 3  # this many different pages cannot all be the one that they point to
 
 
-def aliases_of(findings: Findings, viewed: Iterable[str], home: str) -> dict[str, str]:
+def aliases_of(findings: Findings, replaced: Set[str], home: str) -> dict[str, str]:
     """From each other name of a page that the crawl read, to its one name."""
     contents = {
         page: found.content
@@ -21,12 +21,24 @@ def aliases_of(findings: Findings, viewed: Iterable[str], home: str) -> dict[str
         if found.content and not asks_to_log_in(page, findings)
     }
     steps: dict[str, str] = {}
-    claims = (*_moves(findings, home), *_canonicals(findings, contents, home), *_indexes(contents))
-    for page, other in (*claims, *_unlinked_indexes(findings, contents, viewed)):
+    moves = (move for move in _moves(findings, home) if move[0] not in replaced)
+    for page, other in (*moves, *_canonicals(findings, contents, home), *_spellings(contents)):
         if page not in steps and _end(other, steps) != page:  # which keeps circles out
             steps[page] = other
     ends = {page: _end(page, steps) for page in steps}
     return {page: end for page, end in ends.items() if end in contents}
+
+
+def replaced_pages(
+    findings: Findings, were_apart: Callable[[str, str], bool], home: str
+) -> set[str]:
+    """Those that are gone, and redirect to a page that was there beside them.
+
+    WordPress sends a deleted /schools/apply/ to whichever other page ends in /apply/.
+    """
+    entrance = _hops(home, findings)
+    ends = {page: landing(page, findings) for page, _ in _moves(findings, home)}
+    return {page for page, end in ends.items() if page not in entrance and were_apart(page, end)}
 
 
 def is_move(page: str, target: str, permanent: bool, from_home: bool) -> bool:
@@ -37,8 +49,14 @@ def is_move(page: str, target: str, permanent: bool, from_home: bool) -> bool:
 
 def bare(page: str) -> str:
     """What the usual spellings of a page have in common."""
+    path, mark, query = without_ending(page).partition("?")
+    return path.lower() + mark + query
+
+
+def without_ending(page: str) -> str:
+    """/docs, for /docs/ and /docs/index.html."""
     path, mark, query = page.partition("?")
-    return _INDEX.sub("", path).rstrip("/").lower() + mark + query
+    return _INDEX.sub("", path).rstrip("/") + mark + query
 
 
 def landing(page: str, findings: Findings) -> str:
@@ -106,22 +124,13 @@ def _canonicals(
                 yield page, end
 
 
-def _indexes(contents: dict[str, Content]) -> Iterator[tuple[str, str]]:
-    """/docs/index.html is /docs/ if both were read and say the same."""
-    for page, content in contents.items():
-        folder = _INDEX.sub("", page)
-        if folder != page and folder in contents and contents[folder].name == content.name:
-            yield page, folder
-
-
-def _unlinked_indexes(
-    findings: Findings, contents: dict[str, Content], viewed: Iterable[str]
-) -> Iterator[tuple[str, str]]:
-    """People type /docs/ where the site links to /docs/index.html, and the other way round."""
-    by_folder = {_INDEX.sub("", page): page for page in contents}
-    for page in viewed:
-        if page not in findings and (twin := by_folder.get(_INDEX.sub("", page))):
-            yield page, twin
+def _spellings(contents: dict[str, Content]) -> Iterator[tuple[str, str]]:
+    """/docs, /docs/ and /docs/index.html are one page if they say the same."""
+    firsts: dict[object, str] = {}
+    for page in sorted(contents, key=lambda page: bool(_INDEX.search(page))):
+        first = firsts.setdefault((without_ending(page), contents[page].name), page)
+        if first != page:
+            yield page, first
 
 
 def _end(page: str, steps: dict[str, str]) -> str:

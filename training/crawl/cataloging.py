@@ -1,21 +1,23 @@
 """From the crawl's notes to a catalog: one entry for each page, under its one name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median_low
 
 from minpath.models.site import objections
 from minpath.models.site.catalog import ORIGIN, Catalog, Entry
-from minpath.training.crawl.aliases import aliases_of, asks_to_log_in
+from minpath.training.crawl.aliases import aliases_of, asks_to_log_in, replaced_pages
 from minpath.training.crawl.findings import Findings, unproven
+from minpath.training.crawl.interest import Interest
 from minpath.training.crawl.labels import Names, labels_of
 from minpath.training.crawl.sections import parents_of
 
 _MENU_SHARE = 0.8  # of the pages read, that link to a page of the menu
 
 
-def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str) -> Catalog:
-    aliases = aliases_of(findings, viewed, home)
+def catalog_of(findings: Findings, interest: Interest, home: str, door: str) -> Catalog:
+    replaced = replaced_pages(findings, interest.were_apart, home)
+    aliases = aliases_of(findings, replaced, home)
     pages = {page: found for page, found in findings.items() if page not in aliases}
     contents = {page: found.content for page, found in pages.items() if found.content}
 
@@ -34,12 +36,14 @@ def catalog_of(findings: Findings, viewed: Collection[str], home: str, door: str
         own_labels = {page: label for page, label in alone.items() if label != labels[page]}
 
     listed = {aliases.get(page, page) for page, found in findings.items() if found.listed}
-    seen = {aliases.get(page, page) for page in viewed}
+    seen = {aliases.get(page, page) for page in interest.views}
     doubtful = unproven(findings, pages) - listed
 
     def objection(page: str) -> str:
         if asks_to_log_in(page, findings):
             return objections.LOG_IN
+        if page in replaced:
+            return objections.REPLACED
         return findings[page].barred or (objections.UNPROVEN if page in doubtful else "")
 
     entries = {

@@ -64,7 +64,7 @@ async def crawl(
         await _read_pages(client, explorer, settings.crawl_pages - asked, progress)
     _report(client, explorer.findings, progress)
     door = settings.front_door or ORIGIN
-    return catalog_of(explorer.findings, interest.views.keys(), site.path, door)
+    return catalog_of(explorer.findings, interest, site.path, door)
 
 
 def _start(client: Client, url: str) -> Address:

@@ -2,14 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 
 from minpath.models.site import objections
 from minpath.models.urls.actions import Acts, acts
 from minpath.models.urls.pages import split_url
 from minpath.training.crawl.addresses import Address, Addresses
-from minpath.training.crawl.aliases import is_move
+from minpath.training.crawl.aliases import is_move, without_ending
 from minpath.training.crawl.client import Fetched
 from minpath.training.crawl.document import Document
 from minpath.training.crawl.findings import Content, Finding, Findings, Redirect, may_act, shape_of
@@ -41,7 +41,8 @@ class Explorer:
         self._listed: set[str] = set()
         self._home: Document | None = None
         self._entrance = {addresses.home}  # and where it redirects to, as / to /en/ to /en/shop/
-        self._unrevisited = iter(interest.known.values())
+        self._read_as: dict[str, Finding] = {}  # the pages that were read, by `without_ending`
+        self._unlinked = self._other_urls()
 
     def start(self, address: Address) -> None:
         """The home page, or one that the operator names. It is read even if nobody viewed it."""
@@ -92,8 +93,7 @@ class Explorer:
             if finding.listed or page in self._vouched or not self._may_act(page):
                 return finding
             finding.barred = objections.UNTRIED
-        # A page of the last crawl that has lost its links may have been renamed.
-        for target in self._unrevisited:
+        for target in self._unlinked:
             address = self._addresses.on_site(target)
             if (
                 address
@@ -103,6 +103,12 @@ class Explorer:
                 finding = self.findings[address.page] = Finding(address, rank=1)
                 return finding
         return None
+
+    def _other_urls(self) -> Iterator[str]:
+        """URLs that may be other names of a page. With no link to it, such a URL is not offered."""
+        yield from self._interest.known.values()
+        yield from self._interest.former_pages()
+        yield from [page for page in self._interest.views if without_ending(page) in self._read_as]
 
     def _may_act(self, page: str) -> bool:
         name = self._interest.name_of(page)
@@ -119,6 +125,10 @@ class Explorer:
             self._redirect(finding, verdict.leads_to, verdict.permanent)
         elif verdict.document and not finding.followed:
             finding.barred = objections.UNDISCOVERED
+            twin = self._read_as.get(without_ending(page))
+            name = verdict.document.title, verdict.document.heading
+            if twin and twin.content and twin.content.name == name:
+                finding.redirect = Redirect(twin.address.page, permanent=True)
         elif document := verdict.document:
             if self._home is None:
                 self._home = document
@@ -129,8 +139,10 @@ class Explorer:
         page = finding.address.page
         if from_home := page in self._entrance:
             self._entrance.add(address.page)
-        moved = is_move(page, address.page, permanent, from_home)
-        if self.discover(address, rank=finding.rank if moved else 0):
+        rank = finding.rank if is_move(page, address.page, permanent, from_home) else 0
+        # A redirect from a URL that only the logs name is no public link.
+        is_public = finding.followed or page in self._interest.known
+        if self.discover(address, rank=rank) if is_public else address.page in self.findings:
             finding.redirect = Redirect(address.page, permanent)
 
     def _read(self, finding: Finding, document: Document, timed: bool, takes_style: bool) -> None:
@@ -138,10 +150,11 @@ class Explorer:
         taps = self._follow_links(finding.address.page, document)
         links = tuple(sorted(taps))
         self._note_embedded(document)
+        self._read_as.setdefault(without_ending(finding.address.page), finding)
         finding.content = Content(
             document.title,
             document.heading,
-            crumb_of(finding.address.page, document, self._addresses),
+            crumb_of(finding.address.page, document, self._addresses, self._entrance),
             document.language,
             canonical,
             timed,

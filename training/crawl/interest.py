@@ -1,16 +1,27 @@
 """What the traffic and the last crawl add: which URLs are worth a request, and which are barred."""
 
-from collections.abc import Mapping, Set
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from minpath.models.errors import MinPathError
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog, digest_of
-from minpath.models.trails.networks import people_by_page
+from minpath.models.trails.networks import SEVERAL, people_by_page
+from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Traffic
-from minpath.models.urls.hidden import digest_in, is_hidden, keyed_digest
+from minpath.models.urls.hidden import digest_in, is_hidden, keyed_digest, looks_secret
 from minpath.training.crawl.aliases import bare
+
+# The parameters in which site searches usually keep their words.
+_SEARCH = re.compile(
+    r"[?&](?:[kqs]|keys|keywords?|search[_-]?(?:word|terms?|text|query)?|query|term"
+    r"|search_api_fulltext|suche|suchbegriff|recherche|buscar?)=[^&/]*(?:&|$)",
+    re.IGNORECASE,
+)
 
 
 def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
@@ -20,9 +31,17 @@ def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
     verdicts.update((catalog.canonical(page), objections.GUARDED) for page in traffic.guarded)
     judged = catalog.barring(verdicts)
     # People reach these by a form, or by a link that strangers do not get: a checkout, say.
-    unlinked = (page for page in people if page not in catalog.entries and not is_hidden(page))
+    # A search is reached by a form too, but it is a way to a page and no task under way.
+    searches = {name for page in filter(_SEARCH.search, people) for name in (page, _path(page))}
+    unlinked = (
+        page for page in people.keys() - {*catalog.entries, *searches} if not is_hidden(page)
+    )
     judged.unlinked = frozenset(digest_of(page) for page in unlinked if people[page] >= min_people)
     return judged
+
+
+def _path(page: str) -> str:
+    return page.partition("?")[0]
 
 
 def check_not_lost(catalog: Catalog, previous: Catalog) -> None:
@@ -47,9 +66,27 @@ def _survives(page: str, catalog: Catalog, previous: Catalog) -> bool:
     return bool(links) or not previous.links_from(page)
 
 
+class Times(NamedTuple):
+    """When people were shown a page."""
+
+    first: float
+    mean: float
+
+
+def _times_shown(visits: Iterable[Visit]) -> dict[str, Times]:
+    firsts: dict[str, float] = {}
+    totals: dict[str, float] = {}
+    counts: Counter[str] = Counter()
+    for step in (step for visit in visits for step in visit.steps if step.requested):
+        firsts.setdefault(step.page, step.time)
+        totals[step.page] = totals.get(step.page, 0) + step.time
+        counts[step.page] += 1
+    return {page: Times(first, totals[page] / counts[page]) for page, first in firsts.items()}
+
+
 @dataclass(frozen=True)
 class Interest:
-    """What the logs and the last crawl tell this one. Logs alone never make it fetch a URL."""
+    """What the logs and the last crawl tell this one."""
 
     views: Mapping[str, int]  # people, by page
     guarded: Set[str] = frozenset()
@@ -58,6 +95,8 @@ class Interest:
     rare: Set[str] = frozenset()  # too few people viewed them to show that they are no actions
     claimed: Set[str] = frozenset()  # those of them for which there is only a client's word
     keys: Set[str] = frozenset()  # of the hidden names in `views`
+    times: Mapping[str, Times] = field(default_factory=dict)
+    previous: Catalog | None = None
 
     @classmethod
     def of(
@@ -66,12 +105,33 @@ class Interest:
         views = people_by_page(traffic.visits)
         known = {}
         if previous is not None:
-            known = {page: page for page in previous.aliases if page in views}
+            known = {page: page for page in previous.aliases if page in views or "?" not in page}
             known |= {page: previous.entries[page].href for page in previous.pages_in_use()}
         common = [page for page, people in views.items() if people >= min_people]
         rare = set(map(bare, views)).difference(map(bare, (*common, *known, *traffic.moved)))
         claimed = rare.difference(map(bare, views.keys() - traffic.claimed))
-        return cls(views, traffic.guarded, traffic.moved, known, rare, claimed, keys)
+        times = _times_shown(traffic.visits)
+        return cls(
+            views, traffic.guarded, traffic.moved, known, rare, claimed, keys, times, previous
+        )
+
+    def former_pages(self) -> list[str]:
+        """The URLs that showed people a page, and then sent them on for good."""
+        shown = (page for page in self.moved if self.views.get(page, 0) >= SEVERAL)
+        return sorted(page for page in shown if not (is_hidden(page) or looks_secret(page)))
+
+    def were_apart(self, page: str, other: str) -> bool:
+        """Whether two URLs were different pages at one time, so that neither is the other moved."""
+        if bare(page) == bare(other):
+            return False
+        if previous := self.previous:
+            if previous.canonical(page) == previous.canonical(other):
+                return False
+            if previous.is_other_page(page, other):
+                return True
+        # A cache may show a page for a while after it has moved, so its last view proves nothing.
+        times = self.times
+        return page in times and other in times and times[other].first < times[page].mean
 
     def wants(self, page: str) -> bool:
         return page in self.known or page in self.moved or self.name_of(page) in self._viewed

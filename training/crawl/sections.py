@@ -11,12 +11,13 @@ from minpath.training.crawl.document import Document
 _LANGUAGE_ROOT = re.compile(r"/([a-z]{2})(?:[-_][a-z]{2,4})?")
 
 
-def crumb_of(page: str, document: Document, addresses: Addresses) -> str:
+def crumb_of(page: str, document: Document, addresses: Addresses, homes: Set[str]) -> str:
     """The text of the breadcrumb's last link to a page above this one."""
     for url, text in reversed(document.breadcrumb()):
         address = addresses.of(url, document.encoding)
         if address and bare(address.page) != bare(page):
-            return "" if _is_home(address.page, addresses.home, {document.language[:2]}) else text
+            is_home = _is_home(address.page, addresses.home, {document.language[:2]})
+            return "" if is_home or address.page in homes else text
     return ""
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from math import log
 
 from scipy.sparse import csr_array
@@ -40,7 +41,8 @@ def likeliest_routes(
     walked: defaultdict[Hop, Counter[Route]] = defaultdict(Counter)
     for visit in visits:
         for hop, route in walks(visit, hops, taps):
-            if route or _may_link(catalog, hop):
+            links = pairwise((hop[0], *route, hop[1]))  # a page may have moved since
+            if all(_may_link(catalog, link) for link in links):
                 walked[hop][route] += 1
     routes = {hop: counts.most_common(1)[0][0] for hop, counts in walked.items()}
     if unwalked := [hop for hop in hops if hop not in routes]:

@@ -94,6 +94,29 @@ async def test_a_guarded_pages_link_text_is_no_label_behind_the_front_door(site,
     assert b"Closing in May" not in (await served.phone().open("/")).body
 
 
+async def test_a_check_takes_up_a_new_title(site, train, serve, monkeypatch):
+    monkeypatch.setattr(table, "RECHECK_S", 0)
+    site.pages["/"] = page("Town", "/a")
+    served = await serve(origin=site.url, model=await train())
+    assert b">End<" in (await served.phone().open("/")).body
+    site.pages["/end"] = page("Finish | Town")
+
+    async def renamed():
+        return b">Finish<" in (await served.phone().open("/")).body
+
+    await eventually(renamed)
+
+
+async def test_a_redirect_to_another_page_of_the_same_title_is_no_move(site, train, serve):
+    site.pages["/plans"] = site.pages["/end"]
+    served = await serve(origin=site.url, model=await train())
+    site.pages["/end"] = redirect("/plans", 301)
+    await ask(served.port, "/end")
+    checks = served.proxy.service.checker.table.checks
+    await eventually(lambda: checks["/end"].objection == objections.REPLACED)
+    assert "/end" not in await served.phone().shortcuts_on("/")
+
+
 async def test_the_middleware_asks_through_the_front_door(site, train, aiohttp_server):
     """Its application gives everyone /staff/. The front door does not, and has a page to pin."""
 

@@ -104,10 +104,10 @@ async def test_an_index_file_is_its_folder_unless_they_differ():
     site = {
         "/": home,
         "/index.html": home,
+        "/docs/": page("Docs"),
         "/docs/index.html": page("Docs"),
         "/app/": page("App"),
         "/app/index.html": page("It works!"),
     }
-    catalog, fetched = await crawled(site, views={"/": 1, "/app/": 1, "/docs/": 4})
+    catalog, _ = await crawled(site, views={"/": 1, "/app/": 1, "/docs/": 4})
     assert catalog.aliases == {"/index.html": "/", "/docs/": "/docs/index.html"}
-    assert "/docs/" not in fetched
