@@ -18,6 +18,7 @@ from minpath.proxy.shortcuts.live_rules import LiveRules
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.visitors.store import Store
 from minpath.training.crawl.addresses import Address
+from minpath.training.crawl.aliases import bare
 from minpath.training.crawl.client import Client
 from minpath.training.crawl.inspection import Inspection, Inspector
 from minpath.training.crawl.labels import label_alone, still_names
@@ -145,6 +146,8 @@ class Checker:
                 return check._replace(objection=objections.UNDISCOVERED), True
         else:
             found = await self.inspect(Address.linked_as(page, check.href))
+        if rules.catalog.is_other_page(page, found.page) and bare(page) != bare(found.page):
+            found = found._replace(objection=objections.REPLACED)
         language = found.document.language if found.document else ""
         check = check._replace(objection=found.objection, language=language)
         if crawled and not _is_as_crawled(page, crawled, found, rules):

@@ -22,7 +22,7 @@ def model(tmp_path_factory):
 
 def test_shortcuts_come_with_savings_and_barred_pages_with_reasons(model):
     output = minpath("suggest", model, "https://shop.example/?utm_source=x").stdout
-    assert re.search(r"1\.\d\d  /end  \[bold\]The end\n", output)  # 60% save two links
+    assert re.search(r"1\.\d\d  /end  \[bold\]The end · B\n", output)  # 60% save two links
     assert "/draft: it is marked noindex" in output
     assert "only the logs know): no public link" in output
     assert "/secret" not in output
