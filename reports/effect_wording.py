@@ -60,10 +60,10 @@ def effect_conclusion(effect: Effect) -> Conclusion:
     comparison, use = effect.comparison, _use(effect)
     if effect.verdict is Verdict.NO_HOLDOUT:
         return Conclusion(
-            "There is no holdout in this journal, so the effect is unknown",
+            "There is no holdout to compare with, so the effect is unknown",
             _joined(
-                "With holdout set to a share such as 0.1, some visitors get no shortcuts and serve "
-                "for comparison. Nobody has been held out so far.",
+                "With holdout = 0.1, one visitor in ten gets no shortcuts, and the report compares "
+                "them with the rest.",
                 use,
             ),
         )
@@ -166,11 +166,11 @@ def _findings(goal: Goal) -> list[tuple[int, str]]:
 def _use(effect: Effect) -> str:
     taps, away = effect.taps, effect.put_away
     if taps is None or away is None:
-        return "Nobody has had a block."
-    taken = f"A shortcut was taken from {percent(taps.rate.value)} of the blocks"
+        return "Nobody has been shown a shortcut."
+    taken = f"Where shortcuts were shown, one was tapped {percent(taps.rate.value)} of the time"
     if not away.hid:
         return f"{taken}."
-    return f"{taken}, and {percent(away.hid / away.shown)} of those who got one put it away."
+    return f"{taken}, and {percent(away.hid / away.shown)} of visitors closed them."
 
 
 def _quoted(pattern: str) -> str:
