@@ -64,10 +64,12 @@ def learn_chances(examples: Sequence[Examples]) -> Callable[[Candidates], Floats
         return lambda found: found.guess
     features, expected, hits = map(np.concatenate, zip(*examples, strict=True))
     # The library would find its own bins, but with weights that takes longer than the trees do.
-    edges = np.quantile(features, np.arange(1, BINS) / BINS, axis=0).T
+    edges = np.quantile(features, np.arange(1, BINS) / BINS, axis=0).T.astype(np.float32)
 
     def binned(lines: NDArray[np.float32]) -> NDArray[np.uint8]:
-        return np.stack([bins.astype(np.uint8) for bins in map(np.searchsorted, edges, lines.T)], 1)
+        """With so few edges, counting those below a value is quicker than searching them."""
+        columns = zip(lines.T, edges[:, :, None], strict=True)
+        return np.stack([(one.copy() > own).sum(0, dtype=np.uint8) for one, own in columns], 1)
 
     trees = HistGradientBoostingRegressor(
         loss="poisson", early_stopping=False, random_state=SEED, **TREES
