@@ -2,7 +2,7 @@
 
 Steps that the branches of a visit share count once. With a gate, two more rules keep one
 visitor from putting a link on the site: each person counts once at a page, however often they
-came, and what only one person did is no evidence.
+came, and what only one person or network did is no evidence.
 
 Among the views of one page, the recent ones weigh more. The page's total stays as it was, so a rush
 on some pages takes no evidence from the others.
@@ -25,6 +25,7 @@ from minpath.models.predictors.arrays import (
     sums,
 )
 from minpath.models.site.gate import Gate
+from minpath.models.trails.networks import FEWEST_NETWORKS
 from minpath.models.trails.steps import Trail
 
 # Visitors imagined on each page who go on as the site's do. It is small so that a page from
@@ -63,6 +64,7 @@ class Corpus:
     shared: Ints  # (views,) Trail.shared of its trail
     visit: Ints  # (views,) rising from 0
     person: Ints  # (views,) its visitor; without a gate, its visit
+    witness: Ints  # (views,) its network where those tell people apart, or else its person
     recency: Floats  # (views,) 1 for the latest visit, and for all if they have no times
     loads: Floats  # (pages,) expected page loads to pass through
     gate: Gate | None
@@ -84,6 +86,11 @@ class Corpus:
             own if gate is None or trail.visitor is None else people.setdefault(trail.visitor, own)
             for trail, own in zip(trails, visit.tolist(), strict=True)
         ]
+        by_network = gate and len({trail.network for trail in trails}) >= FEWEST_NETWORKS
+        witness = [
+            -1 - trail.network if by_network and trail.network is not None else own
+            for trail, own in zip(trails, person, strict=True)
+        ]
         start = np.array([trail.start for trail in trails])
         age = (start.max() - start) / (np.ptp(start) or 1)
         return cls(
@@ -92,6 +99,7 @@ class Corpus:
             shared=np.repeat(shared, lengths),
             visit=np.repeat(visit, lengths),
             person=np.repeat(person, lengths),
+            witness=np.repeat(witness, lengths),
             recency=np.repeat(0.5 ** (HALVINGS * age), lengths),
             loads=np.array([(loads or {}).get(page, 1) for page in numbers], dtype=np.float64),
             gate=gate,
@@ -143,8 +151,8 @@ class Corpus:
             return np.ones(len(view), dtype=np.bool_)
         sources, _, pair = pairs(source, target)
         someone = np.empty(len(sources), dtype=np.int64)
-        someone[pair] = self.person[view]
-        others = np.bincount(pair[self.person[view] != someone[pair]], minlength=len(sources))
+        someone[pair] = self.witness[view]
+        others = np.bincount(pair[self.witness[view] != someone[pair]], minlength=len(sources))
         return others[pair] > 0
 
     def vouched_since(self, pair: Ints, view: Ints, size: int) -> Ints:
@@ -155,7 +163,7 @@ class Corpus:
         never = len(self.person)
         first, second = np.full(size, never), np.full(size, never)
         np.minimum.at(first, pair, view)
-        other = self.person[view] != self.person[first[pair]]
+        other = self.witness[view] != self.witness[first[pair]]
         np.minimum.at(second, pair[other], view[other])
         return second if self.gate else first
 

@@ -107,6 +107,7 @@ class Trail:
     shared: int = 0  # leading pages that an earlier trail of the same visit has counted
     visitor: Hashable = None  # None when unknown: the trail is then a person of its own
     start: float = 0.0  # of the whole visit, so that its branches stay together
+    network: int | None = None
 
 
 @dataclass(slots=True)
@@ -126,7 +127,8 @@ class Visit:
         """One trail for each leaf: X, A, B, Back, C gives `X A B` and `X A C`."""
         steps = self.steps
         if [step.parent for step in steps[1:]] == steps[:-1]:  # most visits have no branch
-            return [Trail(tuple([step.page for step in steps]), 0, self.visitor, steps[0].time)]
+            pages = tuple([step.page for step in steps])
+            return [Trail(pages, 0, self.visitor, steps[0].time, self.network)]
         parents = {step.parent for step in self.steps}
         counted: set[Step] = set()
         trails = []
@@ -140,5 +142,5 @@ class Visit:
                 counted.add(step)
                 shared -= 1
                 step = step.parent
-            trails.append(Trail(pages, shared, self.visitor, self.start))
+            trails.append(Trail(pages, shared, self.visitor, self.start, self.network))
         return trails

@@ -3,8 +3,13 @@ from random import Random
 
 import pytest
 
+from minpath.models import fit
+from minpath.models.offers.site_model import SiteModel
+from minpath.models.site.catalog import Catalog
+from minpath.models.site.gate import Gate
 from minpath.models.trails.networks import FREE_EVENTS, PERIOD_S, Shares, within_shares
 from minpath.models.trails.steps import Step, Visit
+from tests.support.predictors import offers_of
 
 STRANGER = 4000
 
@@ -72,3 +77,12 @@ def test_the_proxy_turns_away_a_flood_until_the_next_period_and_no_busy_sites_ca
     assert sum(flood) == FREE_EVENTS + 5 * 1000
     assert shares.admits(1, False, 500)
     assert shares.admits(STRANGER, False, PERIOD_S)
+
+
+@pytest.mark.parametrize(("walkers", "planted"), [([STRANGER] * 7, False), (range(7), True)])
+def test_what_only_one_network_did_on_a_quiet_page_is_no_evidence(walkers, planted):
+    traffic = visits(range(50)) + visits(walkers, "/quiet /x /b") + visits(range(50))
+    trails = [trail for visit in traffic for trail in visit.trails()]
+    gate = Gate(Catalog.of_pages(["/", "/a", "/b", "/quiet", "/x"]))
+    model = SiteModel.behind(gate, fit(trails, "markov", gate=gate))
+    assert ("/b" in [one.page for one in offers_of(model, ["/quiet"], 3)]) == planted

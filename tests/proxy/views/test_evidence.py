@@ -119,7 +119,7 @@ async def test_a_failure_is_the_origins_answer_or_what_several_people_report(sta
     assert (await site.figures()).stalls.worst == []
     counts = JournalCounts(site.journal)
     counts.count_new_lines(600, site.served.proxy.service.rules.catalog)
-    assert {status for _, status in counts.latest} == {200}
+    assert {status for _, status, *_ in counts.latest} == {200}
 
     for number in range(20):
         origin.routes[f"/checkout/cart{number}"] = response(b"", status=500)
