@@ -37,7 +37,7 @@ def why_no_shortcuts(model: SiteModel, traffic: Traffic) -> str:
     elif objections.is_too_few_people(objection):
         fix = "it takes more traffic"
     elif not objection:
-        cause = "the pages that visitors go on to are linked already, or save too little"
+        cause = "the pages that visitors go on to are in plain sight, or save too little"
         fix = "it takes more traffic, or see --offer-linked, --min-chance and --min-savings"
     return f"The model has no shortcut on any page, as {cause}: {fix}."
 

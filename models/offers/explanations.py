@@ -105,7 +105,7 @@ def why_none(
     if chance is not None and chance < policy.min_chance:
         return _too_unlikely(chance, policy.min_chance) + (f". Also, {others}" if barred else "")
     if not named:
-        return "too few visitors go on from here to a page that is two links away or more"
+        return "too few visitors go on from here to a page that is two taps away or more"
     return others
 
 

@@ -36,7 +36,7 @@ class FitSettings(Group):
         description="Show a block only if it has this chance of being used. Higher shows fewer.",
     )
     min_savings: float = Field(
-        default=0.03, ge=0, description="Show a shortcut only if it saves this many links a view."
+        default=0.03, ge=0, description="Show a shortcut only if it saves this many taps a view."
     )
     stem_usage: float = Field(
         default=0.00025,

@@ -31,7 +31,7 @@ LEAVES_SITE = "it redirects to another site"
 GUARDED = "people are often refused it, or see it only with a password"
 
 # From the page that the visitor is on.
-ALREADY_LINKED = "the current page already links to it"
+ALREADY_LINKED = "the current page already links to it in plain sight"
 OTHER_LANGUAGE = "it is in another language"
 ON_TRAIL = "the visitor has just been there"
 
@@ -67,7 +67,7 @@ PRIVATE = frozenset({LOG_IN, PAYMENT, GUARDED, answered(401), answered(403)})
 
 
 def saves_too_little(savings: float) -> str:
-    return f"it would save only {savings:.2f} links a view"
+    return f"it would save only {savings:.2f} taps a view"
 
 
 def on_this_page(objection: str) -> str:

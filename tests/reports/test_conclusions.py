@@ -83,7 +83,7 @@ def test_evaluate_says_so_too(tmp_path):
     settings = ReportSettings(kind="markov")
     found = gather([log(tmp_path, [CLICKED] * 150, agent=DESKTOP)], settings, print).survey
     text = as_text(compare(found, [], settings, print, 3))
-    assert text.startswith("Nobody would get a block.\nOnly phones get a block, and they made 0%")
+    assert text.startswith("Not worth deploying: phones made 0% of the visits.")
 
 
 def test_savings_come_with_the_phones_share(tmp_path):
@@ -92,9 +92,9 @@ def test_savings_come_with_the_phones_share(tmp_path):
     assert "they made 20% of the visits" in said(report, "served")
 
 
-def test_too_few_trails_are_counted_where_they_lack(tmp_path):
-    report = report_on(journal(tmp_path, [LONG_WAY] * 150 + ["/ /sport"] * 35))
-    assert said(report, "savings").endswith("the latest fifth of the trails, and that fifth has 2.")
+def test_too_few_trails_give_no_verdict(tmp_path):
+    report = report_on(journal(tmp_path, [LONG_WAY] * 50))
+    assert said(report, "verdict").startswith("Too few trails to tell")
 
 
 def test_japanese_paths_are_readable_and_stay_keys_in_json(tmp_path):

@@ -30,7 +30,7 @@ class CrawlSettings(OriginSettings):
     )
     offer_linked: bool = Field(
         default=False,
-        description="Also offer pages that the current page links to, as with huge hidden menus.",
+        description="Also offer pages that the current page seems to link to in plain sight.",
     )
 
     @property

@@ -16,12 +16,13 @@ from tests.support.predictors import offers_of
 
 CATALOG = Catalog(
     {
-        "/": Entry("/", "Home", "en", in_menu=True),
+        "/": Entry("/", "Home", "en", menu_taps=2),
         "/a": Entry("/a", barred="it answered 404"),
         "/b": Entry("/b?", "Café 日本", timed=True),
     },
     {"/": ["/", "/a"], "/b": []},
     {"/old": "/b"},
+    taps={"/": [1, 3], "/b": []},
 )
 SITE = Site(("shop.example",), ("ref",), bare_referers=True)
 MODEL = SiteModel(
@@ -37,7 +38,7 @@ def path(tmp_path):
 
 def facts(model):
     catalog = model.catalog
-    links = [catalog.links_from(page) for page in catalog.entries]
+    links = [(catalog.links_from(page), catalog.taps_from(page)) for page in catalog.entries]
     rest = replace(model, model=None, catalog=None)
     return offers_of(model, ["/"], 3), catalog.entries, catalog.aliases, links, rest
 

@@ -103,7 +103,7 @@ async def test_a_url_as_people_type_it(trained, serve):
     ("asked", "settings", "words"),
     [
         ("/draft", {}, "/draft/goal (it is marked noindex: remove that mark"),
-        ("/linked", {}, "/linked/goal (the current page already links to it: see offer_linked)"),
+        ("/linked", {}, "/linked/goal (the current page already links to it in plain sight"),
         ("/unfound", {}, "no public link or sitemap leads to it: if it is public, see start_urls"),
         ("/fine", {"never_offer": "/fine/g"}, "/fine/goal (it matches a never_offer pattern)"),
         ("/fine", {"no_block": "/x,/fine$"}, "the no_block pattern /fine$"),
@@ -154,5 +154,5 @@ async def test_a_visitor_who_comes_from_the_goal_is_not_offered_it(trained, serv
 
 async def test_a_shortcut_that_one_expected(trained, serve):
     why = await answer(await serve(**trained), "/why", page="/fine", why="/fine/way")
-    cause = "the current page already links to it: see offer_linked"
+    cause = "the current page already links to it in plain sight: see offer_linked"
     assert why["not_offered"] == [{"page": "/fine/way", "cause": cause}]
