@@ -12,13 +12,15 @@ from urllib.parse import unquote_plus
 
 from minpath.training.crawl.document import Document
 from minpath.training.crawl.findings import PAGING
-from minpath.training.crawl.titles import Numbering, clean, parts_of, without_site_name
+from minpath.training.crawl.titles import Numbering, clean, own_part, parts_of, without_site_name
 
 JOIN = " · "
 # Widths, in Latin letters.
 SHORT = 16  # it takes one line of a link's two, and often says little
 ROOMY = 36  # two lines in a third of a phone's width
 LONGEST = 60
+
+_MOST = 0.75  # a title that this share of the pages have names none of them
 _MOST_SECTIONS = 4  # above a page. Parents by URL and by link may form a circle
 
 _PAGE_NUMBER = re.compile(rf"(?:[?&]{PAGING}=|/page/)(\d{{1,6}})(?=[/?&]|$)", re.IGNORECASE)
@@ -40,11 +42,10 @@ class Names(NamedTuple):
 def labels_of(pages: Mapping[str, Names], unread: Mapping[str, Names]) -> dict[str, str]:
     """`unread` pages get no label, but may name a section or share a name."""
     site = _Site(pages, unread)
-    names = {page: site.name(page) for page in pages}
-    labels = {page: site.with_section(page, name) for page, name in names.items()}
+    labels = {page: site.with_section(page) for page in pages}
     for group in _alike(labels, pages):
         # The nearest section did not tell these apart, so try those above it, then other words.
-        choices = [[*site.other_labels(page, names[page])] for page in group]
+        choices = [[*site.other_labels(page)] for page in group]
         uses = Counter(label for own in choices for label in set(own))
         for page, own in zip(group, choices, strict=True):
             labels[page] = next((label for label in own if uses[label] == 1), labels[page])
@@ -53,9 +54,9 @@ def labels_of(pages: Mapping[str, Names], unread: Mapping[str, Names]) -> dict[s
 
 def label_alone(page: str, document: Document, home: Document | None, old: str = "") -> str:
     """For a page that is new or renamed since the crawl. It keeps the section of an `old` label."""
-    parts, shared = parts_of(document.title), parts_of(home.title) if home else []
-    own = " \u2013 ".join(part for part in parts if part not in shared)
-    name = next(filter(_has_words, (own, clean(document.heading), *parts)), _path(page))
+    own = own_part(document.title, home.title if home else "")
+    names = own, clean(document.heading), *parts_of(document.title)
+    name = next(filter(_has_words, names), _path(page))
     name = _fitted(Numbering(()).strip(name, document.language), [])
     section = old.rpartition(JOIN)[2] if JOIN in old else ""
     return _joined(name, section) if _width(name) <= SHORT or old == name + JOIN + section else name
@@ -79,6 +80,12 @@ class _Site:
         texts = Counter(text for names in everything.values() for text in names.link_texts)
         self._numbering = Numbering([*titles.values(), *map(clean, texts)])
         self._titles = {page: self._tidy(page, title) for page, title in titles.items()}
+        self._site_names = {
+            part
+            for page in pages
+            for part in parts_of(pages[page].title)
+            if part not in titles[page]
+        }
         self._text_uses = texts
         firsts = [page for page in pages if not _page_number(page)]
         self._title_uses = Counter((pages[page].language, self._titles[page]) for page in firsts)
@@ -86,42 +93,41 @@ class _Site:
         self._language_sizes = Counter(pages[page].language for page in firsts)
         self._unread_texts = {text for names in unread.values() for text in names.link_texts}
         self._first_parts = Counter(parts_of(title)[0] for title in self._titles.values())
-        self._names: dict[str, str] = {}
+        self.names = {page: self._name(page) for page in pages}
+        self._name_uses = Counter((pages[page].language, self.names[page]) for page in firsts)
 
-    def name(self, page: str) -> str:
-        """Empty for an unread page that no link names."""
-        if page not in self._names:
-            self._names[page] = self._name(page)
-        return self._names[page]
-
-    def with_section(self, page: str, name: str) -> str:
+    def with_section(self, page: str) -> str:
+        name = self.names[page]
         if number := _page_number(page):
             return name if number in _words(name) else name + JOIN + number
-        shared = self._uses(page) > 1 or name in self._unread_texts
+        shared = self._name_uses[self._pages[page].language, name] > 1 or name in self._unread_texts
         section = next(self._sections(page), "")
         if shared or (_width(name) <= SHORT and _adds_to(name, section)):
             return _joined(name, section)
         return name
 
-    def other_labels(self, page: str, name: str) -> Iterator[str]:
-        yield from (_joined(name, section) for section in self._sections(page))
+    def other_labels(self, page: str) -> Iterator[str]:
+        yield from (_joined(self.names[page], section) for section in self._sections(page))
         yield from (_cut(other) for other in self._other_names(page))
         if _width(title := self._titles[page]) > LONGEST:
             yield title[: 2 * LONGEST]
 
     def _name(self, page: str) -> str:
-        title, others = self._titles.get(page, ""), self._other_names(page)
+        """Empty for an unread page that no link names."""
+        others = self._other_names(page)
         if page not in self._titles:
             return _fitted(others[0], []) if others else ""
-        uses, language = self._uses(page), self._pages[page].language
-        if not _has_words(title) or (uses > 1 and 2 * uses > self._language_sizes[language] > 2):
-            return _fitted(others[0], others) if others else title or _path(page)
-        if _width(title) <= SHORT or uses > 1:
-            # An archive's title is "admin", and its heading "Author: admin".
-            heading = self._tidy(page, self._pages[page].heading)
-            is_fuller = _words(title) < _words(heading) and _width(heading) <= ROOMY
-            if is_fuller and heading in others:
-                return heading
+        title, names = self._titles[page], self._pages[page]
+        heading, is_shared = self._tidy(page, names.heading), self._uses(page) > 1
+        # An archive's title is "admin", and its heading "Author: admin".
+        says_more = _width(title) <= SHORT and _words(title) < _words(heading)
+        if heading in others and (is_shared or (says_more and _width(heading) <= ROOMY)):
+            return _fitted(heading, others)
+        on_most_pages = self._uses(page) > _MOST * self._language_sizes[names.language]
+        if not _has_words(title) or (is_shared and (on_most_pages or title in self._site_names)):
+            texts = (self._tidy(page, text) for text, _ in names.link_texts.most_common())
+            choices = filter(_has_words, (*others, *texts, title, heading))
+            return _fitted(next(choices, _path(page)), others)
         first = parts_of(title)[0]
         return _fitted(title, others, first if self._first_parts[first] == 1 else "")
 
@@ -141,7 +147,8 @@ class _Site:
         if _has_words(crumb := self._tidy(page, self._pages[page].crumb)):
             yield _fitted(crumb, [])
         for _ in range(_MOST_SECTIONS):
-            if not ((page := self._pages[page].parent) and (name := self.name(page))):
+            page = self._pages[page].parent
+            if not (name := page and (self.names.get(page) or self._name(page))):
                 return
             yield name
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 # Between a title and the site's name: a spaced bar, dash, dot or arrow, a colon, a wide bar, or
 # DokuWiki's "page [Site]".
-SEPARATOR = re.compile(
+_SEPARATOR = re.compile(
     r"( (?:[-|/~<>\u2013\u2014\u00b7\u2022\u00ab\u00bb\u2039\u203a]|::|--) |: | ?\uff5c ?| (?=\[))"
 )
 # Controls, and the marks that override the direction of text. Joiners are part of some scripts.
@@ -25,14 +25,23 @@ def clean(text: str) -> str:
 
 
 def parts_of(title: str) -> list[str]:
-    return SEPARATOR.split(clean(title))[::2]
+    return _SEPARATOR.split(clean(title))[::2]
+
+
+def own_part(title: str, home_title: str) -> str:
+    """A title less the ends that the home page's has too. With none, its first part."""
+    parts, shared = _SEPARATOR.split(clean(title)), parts_of(home_title)
+    own = [place for place in range(0, len(parts), 2) if parts[place] not in shared]
+    if not own or len(own) == len(parts[::2]):
+        return parts[0] if own else ""
+    return "".join(parts[own[0] : own[-1] + 1])
 
 
 def without_site_name(titles: Mapping[str, str], languages: Mapping[str, str]) -> dict[str, str]:
     """The site's name may differ by language."""
     groups: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for page, title in titles.items():
-        groups[languages[page]][page] = SEPARATOR.split(clean(title))
+        groups[languages[page]][page] = _SEPARATOR.split(clean(title))
     everything = [parts for group in groups.values() for parts in group.values()]
     for split in (everything, *(list(group.values()) for group in groups.values())):
         while _drop_shared(split, end=-1):
@@ -58,21 +67,26 @@ class Numbering:
 
     def __init__(self, texts: Iterable[str]) -> None:
         """`texts` are what the site calls its pages."""
-        self._seen: dict[tuple[str, int], set[str]] = defaultdict(set)
+        # For each number, the titles that have it, and their first words.
+        self._titles: dict[tuple[str, int], set[str]] = defaultdict(set)
+        self._starts: dict[tuple[str, int], set[str]] = defaultdict(set)
         for match in filter(None, map(_NUMBER.match, texts)):
-            self._seen[_place(match)].add(match.string[match.end() :])
+            self._titles[_place(match)].add(rest := match.string[match.end() :])
+            self._starts[_place(match)].add(_start(rest))
 
     def strip(self, text: str, language: str) -> str:
         match = _NUMBER.match(text)
         if match is None:
             return text
         (stem, count), rest = _place(match), text[match.end() :]
-        beside = set().union(*(self._seen.get((stem, count + step), ()) for step in (-1, 1)))
+        beside = [one for one in ((stem, count - 1), (stem, count + 1)) if one in self._titles]
+        if any(rest in self._titles[one] for one in beside):  # only the number tells them apart
+            return text
         # English writes no ordinal with a dot, so it needs no series to show that this is none.
         if language in ("en", "") and _PLAIN_NUMBER.match(text):
-            return text if rest in beside else rest
-        # "1. Bundesliga" beside "2. Bundesliga", or "3. Mai" beside "4. Mai".
-        is_ordinal = rest in beside or (not stem and _start(rest) in map(_start, beside))
+            return rest
+        # "3. Mai: Markt" beside "4. Mai: Fest".
+        is_ordinal = not stem and any(_start(rest) in self._starts[one] for one in beside)
         return rest if beside and not is_ordinal and _is_chapter_style(match) else text
 
 

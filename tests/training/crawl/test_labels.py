@@ -44,6 +44,13 @@ def test_where_titles_are_alike_a_telling_link_text_or_heading_is_used():
     assert labels(*pages) == ["Prices", "Returns", "Acme"]
 
 
+def test_a_default_title_gives_way_although_few_pages_have_it():
+    own = [names(f"{title} | Acme") for title in ("Tea", "Milk", "Jam", "Eggs")]
+    default = [names("Acme", "Returns"), names("Acme", "Delivery")]
+    template = [names("Details | Acme", heading=name) for name in ("Red mug", "Blue mug")]
+    assert labels(*default, *template, *own)[:4] == ["Returns", "Delivery", "Red mug", "Blue mug"]
+
+
 def test_only_a_very_long_label_is_cut_and_at_the_end_of_a_word_that_says_something():
     whole = "Search and comment on planning applications"
     long = "Apply for permission to hold a street party on the day of the coronation"
