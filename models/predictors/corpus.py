@@ -22,6 +22,7 @@ from minpath.models.predictors.arrays import (
     counting,
     equal_shares,
     pairs,
+    places,
     sums,
 )
 from minpath.models.site.gate import Gate
@@ -55,6 +56,14 @@ class Steps(NamedTuple):
     target: Ints
     weight: Floats
     view: Ints  # of the source; for a start, of the target
+
+
+@dataclass
+class _Verdicts:
+    """What the gate has said of pairs of a page and a shortcut. Each array is (pairs,)."""
+
+    keys: Ints  # in order
+    allowed: Bools
 
 
 @dataclass(frozen=True)
@@ -195,13 +204,22 @@ class Corpus:
             return page != shortcut
         return self.gate.allows(self.pages[page], self.pages[shortcut])
 
+    @cached_property
+    def _verdicts(self) -> _Verdicts:
+        return _Verdicts(np.empty(0, np.int64), np.empty(0, np.bool_))
+
     def allowed(self, page: Ints, shortcut: Ints) -> Bools:
-        """`allows` for arrays. The gate is asked once about each pair."""
+        """`allows` for arrays. A fit asks about most pairs many times, and the gate only once."""
         allowed: Bools = (page != shortcut) & self.offerable[shortcut]
         if self.gate is not None:
             pages, shortcuts, pair = pairs(page[allowed], shortcut[allowed])
-            verdicts = np.fromiter(map(self.allows, pages.data, shortcuts.data), np.bool_)
-            allowed[allowed.copy()] = verdicts[pair]
+            keys, known = pages * self.size + shortcuts, self._verdicts
+            new = places(known.keys, keys) < 0
+            verdicts = np.fromiter(map(self.allows, pages[new].data, shortcuts[new].data), np.bool_)
+            at = known.keys.searchsorted(keys[new])
+            known.keys = np.insert(known.keys, at, keys[new])
+            known.allowed = np.insert(known.allowed, at, verdicts)
+            allowed[allowed.copy()] = known.allowed[known.keys.searchsorted(keys)][pair]
         return allowed
 
 

@@ -77,8 +77,8 @@ def _filled(pattern: str, mark: str) -> str:
 _EMAIL = r"[^\s/@]@(?!\d(?:\.\d+)?x\.|\d+\.\d)(?:[\w-]++\.)+[^\W\d_]{2}"
 _CREDENTIAL = r"(?:token|secret|password|signature|key|(?<![a-z])(?:code|pin|pwd?|otp|sig))]?=."
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_CODE = r"(?:reset|invite|verify|confirm|activate|unsubscribe)/[^/]*\d"
-_SECRET = re.compile(f"{_EMAIL}|{_CREDENTIAL}|{_CODE}", re.IGNORECASE)
+_CODE = re.compile(r"(?:reset|invite|verify|confirm|activate|unsubscribe)/[^/]*\d", re.IGNORECASE)
+_SECRET = re.compile(f"{_EMAIL}|{_CREDENTIAL}|{_CODE.pattern}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9_-]{20,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _LONGEST_ID = 12  # a slug with a short id is how many public pages are named
@@ -92,7 +92,8 @@ def looks_secret(page: str) -> bool:
 
 def names_a_secret(page: str) -> bool:
     """An address or a credential, and not just an id that may be a public page's."""
-    return _SECRET.search(unquote(unquote(page))) is not None
+    text = unquote(unquote(page))
+    return (_SECRET if "@" in text or "=" in text else _CODE).search(text) is not None
 
 
 def _is_random(run: str) -> bool:

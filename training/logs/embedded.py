@@ -17,6 +17,7 @@ _FEED_BY_NAME = r"^[^?]*/(?:feed/?$|wp-json/|xmlrpc\.php)"  # a WordPress page's
 
 _PAGE, _SOURCE = pl.col("page"), pl.col("source")
 _IS_PAGE = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
+_COMES_AT_ONCE = (pl.col("loads") >= _MIN_REQUESTS) & (pl.col("soon") >= 0.7 * pl.col("loads"))
 
 
 def with_guessed_kinds(rows: pl.DataFrame) -> pl.DataFrame:
@@ -71,14 +72,14 @@ def _loaded_at_once(loads: pl.DataFrame, leads: pl.DataFrame) -> pl.Series:
     clicks = loads.filter(among(_PAGE, pages))
     too_soon = _shortest_click(clicks["gap"].drop_nulls(), loads["gap"].drop_nulls())
     # An image that other sites show opens visits as a page does, so the site's own are tried too.
-    found: list[pl.DataFrame] = []
+    found = [pages.clear()]
     for these in (loads, loads.filter(_SOURCE != ELSEWHERE, gap.is_not_null())):
         urls = _counts(these, leads, too_soon).with_columns(doubtful=~_IS_PAGE)
-        totals = pl.col("loads", "soon", "signs").sum().over(_shape(_PAGE.cast(pl.String)))
-        found += urls, urls.with_columns(totals).filter("doubtful")
-    return pl.concat(found).filter(
-        ~_IS_PAGE, pl.col("loads") >= _MIN_REQUESTS, pl.col("soon") >= 0.7 * pl.col("loads")
-    )["page"]
+        if urls.filter("doubtful")["soon"].sum():
+            totals = pl.col("loads", "soon", "signs").sum().over(_shape(_PAGE.cast(pl.String)))
+            shapes = urls.with_columns(totals).filter("doubtful")
+            found.append(pl.concat([urls, shapes]).filter(~_IS_PAGE, _COMES_AT_ONCE)["page"])
+    return pl.concat(found)
 
 
 def _counts(loads: pl.DataFrame, leads: pl.DataFrame, too_soon: float = 0) -> pl.DataFrame:

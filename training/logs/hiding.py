@@ -58,7 +58,7 @@ def claimed(rows: pl.DataFrame) -> frozenset[str]:
     """The pages for which there is only a client's word."""
     answered = rows.filter(pl.col("claimed").ne_missing(True))["page"].unique()
     named = pl.concat([rows["page"], rows["source"]]).unique().drop_nulls()
-    return frozenset(named).difference(answered)
+    return frozenset(named.filter(~named.is_in(answered.implode())))
 
 
 def with_hidden_pages(

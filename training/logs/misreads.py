@@ -63,6 +63,11 @@ def check_views(rows: pl.DataFrame, idle_s: float, tally: Tally) -> None:
             "No usable trail: visitors view many pages, but hardly ever two within idle_minutes. "
             "Give a log with every view, or name its true time with --log-fields time=NAME."
         )
+    if is_export and len(moves) >= _ENOUGH and _nearly_all(moves["gap"] == 0):
+        tally.notes.append(
+            "A visitor's views nearly always have the same time, so they were taken in the order "
+            "of their rows. If a column has each view's own, name it with --log-fields time=NAME."
+        )
     if visitors > max(5 * _ENOUGH, 0.9 * len(views)) and (is_export or not views["source"].count()):
         kind = "a visitor of its own" if is_export else "an address of its own, as behind a CDN"
         tally.notes.append(f"Nearly every view has {kind}. If that is wrong, {fix}")

@@ -24,7 +24,7 @@ _SPELLINGS = (
     (r"^([^?]*)/_payload\.json.*", "${1}"),  # Nuxt
     (r"([?&])(?:_routes|x-sveltekit-[a-z-]+)=[^&]*&?", "${1}"),
 )
-_ANY_SPELLING = "|".join(pattern for pattern, _ in _SPELLINGS)
+_MARKS = ["_", ".data", "x-sveltekit"]  # each of those spellings has one, and few other URLs do
 _MOMENT = 2  # seconds; a page's links are fetched ahead as soon as it is shown
 _NOTE = (
     "The site changes pages in the browser, so {}. An analytics export, or the proxy's journal, "
@@ -36,7 +36,7 @@ _FETCHES = [*_ROUTED, "fetched html", "fetched"]
 
 def pages_meant(targets: pl.Series) -> pl.Series:
     """Null for a target that is not a router's."""
-    meant = targets = targets.set(~targets.str.contains(_ANY_SPELLING), None)
+    meant = targets = targets.set(~targets.str.contains_any(_MARKS), None)
     for pattern, page in _SPELLINGS:
         meant = meant.str.replace_all(pattern, page)
     rooted = meant.str.replace(r"^(\?|$)", "/${1}")

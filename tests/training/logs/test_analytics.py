@@ -279,7 +279,7 @@ def plausible(hit):
         yield {
             "timestamp": f"{hit.at() + timedelta(seconds=delay):%Y-%m-%d %H:%M:%S}",
             "name": name,
-            "user_id": 2**62 + hit.who,
+            "user_id": 2**63 + hit.who,
             "session_id": 2**61 + hit.who,
             "hostname": "example.com",
             "pathname": hit.target,
@@ -377,3 +377,9 @@ def test_phones_count_once_beside_the_journal_in_any_time_zone(tmp_path, hours, 
     (tmp_path / "export").write_bytes(as_csv(rows))
     (tmp_path / "journal").write_text(text(hit.journal() for hit in VIEWS if hit.who % 2))
     assert sorted(trails(traffic_in(tmp_path))) == sorted(WALKS)
+
+
+def test_a_time_that_is_only_the_visits_start_gets_a_note(read):
+    traffic = read(as_csv(plain(lambda hit: Hit(hit.who, "/").at().isoformat(), VIEWS)))
+    assert is_clean(traffic)
+    assert "--log-fields time=NAME" in traffic.tally.notes[0]
