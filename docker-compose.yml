@@ -1,34 +1,50 @@
 # docker compose up                                                   the demo site
 # MINPATH_ORIGIN=http://host.docker.internal:8000 docker compose up   a trial of your own site
+# ... docker compose up --scale replica=2                             with replicas, from port 8090
 #
 # For real visitors, also set MINPATH_SITE to the site's public URL, such as https://example.com.
 # Without it they are served, but are not tracked and get no shortcuts.
 
+x-proxy: &proxy
+  environment:
+    MINPATH_ORIGIN: ${MINPATH_ORIGIN:-}
+    MINPATH_SITE: ${MINPATH_SITE:-}
+    MINPATH_REDIS: redis://redis:6379
+  extra_hosts:
+    - host.docker.internal:host-gateway
+  read_only: true
+  tmpfs:
+    - /tmp
+  cap_drop:
+    - ALL
+  init: true
+  stop_grace_period: 35s # longer than drain_seconds
+  restart: unless-stopped
+  depends_on:
+    - redis
+
 services:
   minpath:
+    <<: *proxy
     build: .
-    environment:
-      MINPATH_ORIGIN: ${MINPATH_ORIGIN:-}
-      MINPATH_SITE: ${MINPATH_SITE:-}
-      MINPATH_REDIS: redis://redis:6379
     ports:
       # Loopback only, since a published port bypasses the host's firewall.
       - 127.0.0.1:8080:8080
       - 127.0.0.1:8082:8082 # the demo's phone view
-    extra_hosts:
-      - host.docker.internal:host-gateway
     volumes:
       - data:/var/lib/minpath
-    read_only: true
-    tmpfs:
-      - /tmp
-    cap_drop:
-      - ALL
-    init: true
-    stop_grace_period: 35s # longer than drain_seconds
-    restart: unless-stopped
-    depends_on:
-      - redis
+
+  replica:
+    <<: *proxy
+    build:
+      context: .
+      args:
+        LIGHT: "1"
+    command: minpath serve --replica
+    deploy:
+      replicas: 0
+    ports:
+      - 127.0.0.1:8090-8099:8080
 
   redis:
     image: redis:7-alpine

@@ -17,7 +17,7 @@ async def in_background(
     """Do `chore` again and again, whatever it raises, until the block is left."""
 
     async def repeat() -> None:
-        while True:
+        while not task.cancelling():  # asyncio.wait_for, as in redis-py, may swallow a cancellation
             try:
                 await chore()
             except Exception:

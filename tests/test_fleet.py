@@ -1,4 +1,4 @@
-"""The fleet's steps in docs/reference/deployment.md, on two proxies whose machines are folders."""
+"""The rsync steps in docs/reference/deployment.md, on two proxies whose machines are folders."""
 
 import re
 import shlex
@@ -13,7 +13,7 @@ from tests.support.programs import MINPATH, free_port, program, running, wait_un
 from tests.test_learning import Phone
 
 GUIDE = (Path(__file__).parents[1] / "docs/reference/deployment.md").read_text()
-SCRIPT = re.search(r"## A fleet.*?```sh\n(.*?)```", GUIDE, re.DOTALL)[1]
+SCRIPT = re.search(r"### Without replicas.*?```sh\n(.*?)```", GUIDE, re.DOTALL)[1]
 MACHINES = ("web1", "web2")
 
 

@@ -1,5 +1,6 @@
 """An access log in the combined format, which `minpath` itself and every log tool can read."""
 
+import asyncio
 import re
 import sys
 import time
@@ -16,7 +17,7 @@ _UNSAFE = re.compile(r'[^ -~]|["\\]')
 
 
 def open_access_log(path: Path) -> Appender:
-    return Appender("access log", lambda data: write_to(path, data))
+    return Appender("access log", lambda data: asyncio.to_thread(write_to, path, data))
 
 
 def write_to(path: Path, data: bytes) -> None:

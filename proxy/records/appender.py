@@ -1,9 +1,10 @@
 """Lines appended to a file without a request ever waiting for the disk."""
 
 import asyncio
+import errno
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,9 +15,9 @@ log = logging.getLogger(__name__)
 
 
 class Appender:
-    """Gathers lines, and hands them to `write` in a thread a few times a second."""
+    """Gathers lines, and hands them to `write` a few times a second."""
 
-    def __init__(self, name: str, write: Callable[[bytes], None]) -> None:
+    def __init__(self, name: str, write: Callable[[bytes], Awaitable[None]]) -> None:
         self.problem = ""
         self._name = name
         self._write = write
@@ -46,7 +47,7 @@ class Appender:
     async def _flush(self) -> None:
         lines, self._lines, self._waiting_bytes = self._lines, [], 0
         try:
-            await asyncio.to_thread(self._write, "".join(lines).encode())
+            await self._write("".join(lines).encode())
         except OSError as error:
             if not self.problem:
                 log.warning("Cannot write the %s: %s. Pages are not affected.", self._name, error)
@@ -63,4 +64,5 @@ def append(path: Path, data: bytes, mode: int) -> None:
         # A crash or a full disk may have cut the last line. It must not take ours with it.
         if size and os.pread(descriptor, 1, size - 1) != b"\n":
             data = b"\n" + data
-        file.write(data)
+        if file.write(data) != len(data):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))

@@ -7,7 +7,7 @@ import asyncio
 import errno
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,9 +28,8 @@ log = logging.getLogger(__name__)
 
 
 class Journal:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._appender = Appender("journal", self._write)
+    def __init__(self, write: Callable[[bytes], Awaitable[None]]) -> None:
+        self._appender = Appender("journal", write)
 
     @property
     def problem(self) -> str:
@@ -39,15 +38,18 @@ class Journal:
     def add(self, record: Record) -> None:
         self._appender.add(RECORD.dump_json(record).decode() + "\n")
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._appender.close()
 
-    def _write(self, data: bytes) -> None:
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = self._folder / f"{_day(time.time())}.jsonl"
-        if path.exists() and path.stat().st_size > MAX_DAY_BYTES:
-            raise OSError(errno.EFBIG, "today's file has reached its limit", str(path))
-        append(path, data, 0o600)
+
+def todays_file(folder: Path) -> Path:
+    """Raises OSError if it is full."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path = folder / f"{_day(time.time())}.jsonl"
+    if path.exists() and path.stat().st_size > MAX_DAY_BYTES:
+        raise OSError(errno.EFBIG, "today's file has reached its limit", str(path))
+    return path
 
 
 class Retention:
@@ -99,23 +101,23 @@ class Retention:
 
 
 @asynccontextmanager
-async def keeping_journal(folder: Path | None, keep_days: int) -> AsyncIterator[Journal | None]:
+async def keeping_journal(folder: Path, keep_days: int) -> AsyncIterator[Journal | None]:
     """The journal, if one is kept. Its old days are deleted either way."""
-    if folder is None:
-        yield None
-        return
     retention = Retention(folder, keep_days)
 
     async def prune() -> None:
         await asyncio.to_thread(retention.prune, time.time(), time.monotonic())
 
+    async def write(lines: bytes) -> None:
+        await asyncio.to_thread(lambda: append(todays_file(folder), lines, 0o600))
+
     async with in_background(prune, _PRUNE_EVERY_S):
-        journal = Journal(folder) if keep_days else None
+        journal = Journal(write) if keep_days else None
         try:
             yield journal
         finally:
             if journal:
-                await journal.close()
+                await journal.aclose()
 
 
 def _day(moment: float) -> str:

@@ -11,6 +11,7 @@ from aiohttp import web
 
 from minpath.proxy.admin.app import admin_app
 from minpath.proxy.admin.preview_links import PreviewLinks
+from minpath.proxy.fleet.primary import as_primary
 from minpath.proxy.forwarding.origin import Origin
 from minpath.proxy.forwarding.server import Server
 from minpath.proxy.handler import Proxy
@@ -66,7 +67,11 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
         proxy = Proxy(origin, service, access_log)
 
         upkeep = stack.enter_context(closing(Launcher(live, folder)))
-        await stack.enter_async_context(in_background(upkeep.run_if_free, 0.2))
+        if not settings.replica:
+            await stack.enter_async_context(in_background(upkeep.run_if_free, 0.2))
+            if settings.redis:
+                leading = as_primary(live, folder, service.digest_key.share_if_due)
+                service.primary = await stack.enter_async_context(leading)
 
         links = PreviewLinks(service, url_of(sockets.public))
         app = admin_app(proxy, folder, upkeep, links)

@@ -35,13 +35,16 @@ class DigestKey:
         self._due = 0.0
 
     def digest(self, page: str) -> str:
+        self.share_if_due()
+        return keyed_digest(self._key, page)
+
+    def share_if_due(self) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + _SHARE_EVERY_S
             self._save()
             entries: Lookup = asyncio.get_running_loop().create_future()
             entries.add_done_callback(self._agree)
             self._store.read(_SHARED, self._key, entries)
-        return keyed_digest(self._key, page)
 
     def _agree(self, entries: Lookup) -> None:
         self._key = next(iter(entries.result()), self._key)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
 from cachetools import TTLCache
@@ -13,6 +13,8 @@ from minpath.models.urls.hidden import KEY_FILE
 from minpath.proxy.checks.checker import Checker
 from minpath.proxy.editing.cache import EditCache
 from minpath.proxy.editing.script import script
+from minpath.proxy.fleet.primary import Primary
+from minpath.proxy.fleet.replica import Replica, as_replica
 from minpath.proxy.records.journal import Journal, keeping_journal
 from minpath.proxy.records.metrics import Metrics
 from minpath.proxy.settings import Settings
@@ -35,17 +37,21 @@ class ShortcutService:
         store: Store,
         journal: Journal | None,
         checker: Checker,
+        metrics: Metrics,
+        replica: Replica | None,
         key_file: Path | None,
         compresses: bool,
     ) -> None:
         self.compresses = compresses  # in the middleware, that is for the application to say
         self.live, self.store, self.journal, self.checker = live, store, journal, checker
+        self.primary: Primary | None = None  # only a proxy can be one, and it sets this
         self.consents = Consents()
-        self.metrics = Metrics()
+        self.metrics, self.replica = metrics, replica
         self.edits = EditCache()
         self.shares = Shares()
         self.witnesses = Witnesses(self.shares)
-        self.naming = Naming(DigestKey(store, key_file), self.witnesses)
+        self.digest_key = DigestKey(store, key_file)
+        self.naming = Naming(self.digest_key, self.witnesses)
         # The hashes of pages that can take no block, such as downloads. They keep their 304s.
         self.blockless: TTLCache[int, bool] = TTLCache(_MOST_BLOCKLESS, _BLOCKLESS_S)
         script()  # built now, so that no page waits for it
@@ -74,8 +80,15 @@ async def running_service(
     """The middleware has no origin, so it can check pages only through the front door."""
     settings = live.rules.settings
     async with AsyncExitStack() as stack:
-        keeping = keeping_journal(journal_folder, settings.journal_days)
-        journal = await stack.enter_async_context(keeping)
+        metrics, replica, journal, key_file = Metrics(), None, None, None
+        if settings.replica:
+            replica = await stack.enter_async_context(as_replica(live, metrics))
+            if settings.journal_days:
+                journal = await stack.enter_async_context(aclosing(Journal(replica.send)))
+        elif journal_folder:
+            keeping = keeping_journal(journal_folder, settings.journal_days)
+            journal = await stack.enter_async_context(keeping)
+            key_file = journal_folder.with_name(KEY_FILE) if journal else None
         store = open_store(settings)
         stack.push_async_callback(store.close)  # before the journal, as views may still wait for it
         checker = Checker(live, store, can_ask=has_origin or bool(settings.front_door))
@@ -84,5 +97,4 @@ async def running_service(
         await stack.enter_async_context(
             in_background(lambda: asyncio.to_thread(live.poll), POLL_EVERY_S)
         )
-        key_file = journal_folder.with_name(KEY_FILE) if journal and journal_folder else None
-        yield ShortcutService(live, store, journal, checker, key_file, compresses=has_origin)
+        yield ShortcutService(live, store, journal, checker, metrics, replica, key_file, has_origin)

@@ -1,13 +1,28 @@
 """A real Redis cluster, a Sentinel group and a hosted pair, on loopback."""
 
 import asyncio
+import re
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
 
 from redis import Redis
 
 from tests.support.programs import free_port, program, redis_server, running, wait_until
 
 SLOTS = 16384
+GUIDE = Path(__file__).parents[2] / "docs/reference/deployment.md"
+
+
+def documented_user(ports, without=(), fleet=False):
+    """Empties the servers, and gives the URL of a user with the guide's ACL."""
+    alone, more = re.findall(r"^ACL SETUSER minpath (.*)", GUIDE.read_text(), re.MULTILINE)
+    rules = [rule for rule in f"{alone} {more if fleet else ''}".split() if rule not in without]
+    for port in ports:
+        with Redis("127.0.0.1", port) as node:
+            if node.info()["role"] == "master":
+                node.flushall()
+            node.execute_command("ACL", "SETUSER", "minpath", "reset", *rules)
+    return f"redis://minpath:PASSWORD@127.0.0.1:{ports[0]}/0"
 
 
 @contextmanager

@@ -56,7 +56,7 @@ async def test_a_cookie_that_is_not_ours_means_a_new_visitor(served, redis, cook
     phone = served.phone()
     await phone.open("/", {"Cookie": cookie})
     assert await stored(served, redis, phone) == ["view 200 /"]
-    assert await redis.keys() == [phone.key]
+    assert await redis.keys("minpath:1:*") == [phone.key]
     assert phone.cookie not in cookie
 
 
@@ -173,14 +173,14 @@ async def test_who_declines_is_not_tracked_but_gets_shortcuts(serve, redis_url, 
     consenting = served.phone({"Cookie": "consent=yes"})
     await consenting.open("/games")
     assert [record["page"] for record in await served.journal(1)] == ["/games"]
-    assert await redis.keys() == [consenting.key]
+    assert await redis.keys("minpath:1:*") == [consenting.key]
 
 
 async def test_nothing_is_stored_of_desktops_or_phones_with_cookies_off(served, redis):
     await ask(served.port, "/", DESKTOP)
     assert await served.phone().shortcuts_on("/sport", referer="/") == [SCORES[-1]]
     await served.proxy.service.store.settle()
-    assert await redis.keys() == []
+    assert await redis.keys("minpath:1:*") == []
 
 
 async def test_two_tabs_on_two_proxies_lose_no_event(serve, served, redis_url, redis):

@@ -1,9 +1,7 @@
 """Redis as it is hosted: one redis:// address, with a failover or a cluster behind it."""
 
 import asyncio
-import re
 import signal
-from pathlib import Path
 
 import pytest
 from redis import Redis
@@ -14,9 +12,7 @@ from minpath.proxy.settings import Settings
 from minpath.proxy.visitors.redis_store import RedisStore
 from tests.support.peers import eventually
 from tests.support.programs import free_port, redis_server
-from tests.support.redis_groups import cluster, one_address
-
-GUIDE = Path(__file__).parents[3] / "docs/reference/deployment.md"
+from tests.support.redis_groups import cluster, documented_user, one_address
 
 
 def stored_visitors(*ports):
@@ -32,17 +28,6 @@ async def send_phones(served, count):
 def nodes(tmp_path_factory):
     with cluster(tmp_path_factory.mktemp("cluster")) as (_, processes):
         yield list(processes)
-
-
-def documented_user(ports, without=()):
-    """The URL of a user with the guide's ACL."""
-    acl = re.search(r"^ACL SETUSER minpath (.*)", GUIDE.read_text(), re.MULTILINE)[1].split()
-    for port in ports:
-        with Redis("127.0.0.1", port) as node:
-            node.flushall()
-            rules = [rule for rule in acl if rule not in without]
-            node.execute_command("ACL", "SETUSER", "minpath", "reset", *rules)
-    return f"redis://minpath:PASSWORD@127.0.0.1:{ports[0]}/0"
 
 
 async def test_a_failover_that_leaves_the_connection_open_loses_nobody(serve, patient, tmp_path):

@@ -95,8 +95,8 @@ async def test_full(serve, redis_url, caplog):
 async def test_a_burst_takes_one_connection(serve, redis_url, redis):
     served = await serve(redis=redis_url)
     assert all(await asyncio.gather(*(remembers(served.port) for _ in range(300))))
-    assert len(await redis.client_list()) == 2  # with this test's own
-    assert all([0 < await redis.ttl(key) <= 600 for key in await redis.keys()])
+    assert len(await redis.client_list()) == 3  # with the fleet's and this test's own
+    assert all([0 < await redis.ttl(key) <= 600 for key in await redis.keys("minpath:1:*")])
 
 
 async def test_with_a_password_and_tls(serve, tmp_path):
