@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from minpath.models.trails.steps import Cohort
 
 # Version 1 has no `network` or `pinned`, and no event "back" or "hide". Versions 1 and 2 have no
-# `digest` or `reported`, and their URLs may be one person's.
+# `digest`, `reported` or event "undo", and their URLs may be one person's.
 VERSION: Final = 3
 
 

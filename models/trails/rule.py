@@ -23,11 +23,30 @@ class Event(NamedTuple):
     back: bool = False  # the visitor returned to the page by Back or Forward
     hide: bool = False  # they put the block away on it, which is no view
     pinned: tuple[str, ...] = ()  # those of `offered` that the operator pinned
+    undo: bool = False  # the script takes back the latest event on this page
 
 
 def failed(status: int) -> bool:
     """The page exists as far as the visitor knows, and did not arrive."""
     return status >= 500 or status in (408, ABANDONED)
+
+
+def _after_undoing(events: Iterable[Event]) -> list[Event]:
+    """The proxy guesses what a request was, and the script knows. So the script has the last word.
+
+    What it takes back is like a page that was not found: no step, and links from it carry on from
+    the page before. One later request may have overtaken its report.
+    """
+    kept: list[Event] = []
+    for event in events:
+        if not event.undo:
+            kept.append(event)
+            continue
+        for at in (-1, -2)[: len(kept)]:
+            if kept[at].page == event.page:
+                kept[at] = kept[at]._replace(status=404, offered=())
+                break
+    return kept
 
 
 # Each branch repeats the path that leads to it, so a visit's trails are quadratic in its steps.
@@ -57,8 +76,8 @@ class Journey:
         self._last_time = 0.0
         self._acted = False  # a POST, a redirect or an error page came after the last view
         self._redirected = ""  # the page that was asked for, if it is sending the visitor on
-        self._error_page = ""  # the latest page that was not found or was refused
-        for event in events:
+        self._error_pages: set[str] = set()  # that were not found or were refused
+        for event in _after_undoing(events):
             self.add(event)
 
     def add(self, event: Event) -> None:
@@ -88,6 +107,7 @@ class Journey:
             here.repeats = here.repeats or []
             here.repeats.append(event.time)
         self._acted, self._redirected = False, ""
+        self._error_pages.discard(event.page)
         here.failing = failing
         here.failures += failing
         if event.offered:
@@ -111,10 +131,12 @@ class Journey:
         is_redirect = 300 <= event.status < 400 and not event.post
         self._redirected = (self._redirected or event.page) if is_redirect else ""
         if 400 <= event.status < 500:
-            self._error_page = event.page
-            if self.here is not None:
-                # Links followed from an error page carry on from the page before it.
-                self._latest.setdefault(event.page, self.here)
+            self._error_pages.add(event.page)
+            # Links followed from an error page carry on from the page before it.
+            known = self._latest.get(event.page)
+            before = self._latest.get(event.referer) or known or self.here
+            if before is not None and not (known and known.page == event.page):
+                self._latest[event.page] = before
 
     def _move(self, event: Event) -> Step:
         parent = self._parent(event)
@@ -134,7 +156,7 @@ class Journey:
             return self._linking_to(event.page)
         if here is not None and referer in self._latest:
             return here if here.page == referer else self._latest[referer]
-        if referer in (event.page, self._error_page):
+        if referer == event.page or referer in self._error_pages:
             return None
         # A page that came from a cache or a prefetch, or one that was read for a long time.
         missed = self._step(referer, event.time, self._linking_to(referer))

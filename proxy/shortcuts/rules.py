@@ -131,7 +131,9 @@ class Rules:
 
     def knows(self, page: str) -> bool:
         """Whether the model or a setting shows that a page or a Referer is not one person's."""
-        return page in self.catalog.entries or page in self._known or not page.startswith("/")
+        entries = self.catalog.entries
+        is_known = page in entries or page in self._known or not page.startswith("/")
+        return is_known or page.removesuffix("/") in entries or f"{page}/" in entries
 
     def canonical(self, page: str) -> str:
         return self.catalog.canonical(page)
@@ -158,7 +160,8 @@ class Rules:
         if self._bare_referers and referer == "/":
             referer = ""
         post, back, hide = purpose is Purpose.POST, purpose is Purpose.BACK, purpose is Purpose.HIDE
-        return Event(time, self.canonical(page), self.canonical(referer), 200, post, (), back, hide)
+        page, referer, undo = self.canonical(page), self.canonical(referer), purpose is Purpose.UNDO
+        return Event(time, page, referer, 200, post, (), back, hide, (), undo)
 
     def journey(self, events: Sequence[Event]) -> Journey:
         return Journey(events, self.settings.idle_minutes * 60, self.catalog)

@@ -209,9 +209,10 @@ def _event(record: Record, pages: Mapping[str, str], catalog: Catalog) -> Event:
         return f"/{MARK}" if record["v"] == 1 and looks_secret(page) else catalog.canonical(page)
 
     page, referer = named(record["page"]), named(record["referer"])
-    post, back, hide = (record["event"] == kind for kind in ("post", "back", "hide"))
+    post, back, hide, undo = (record["event"] == one for one in ("post", "back", "hide", "undo"))
     offered = tuple(map(named, record["offered"]))
-    return Event(record["time"], page, referer, record["status"], post, offered, back, hide)
+    time, status = record["time"], record["status"]
+    return Event(time, page, referer, status, post, offered, back, hide, undo=undo)
 
 
 def _counted(events: list[Event], visits: list[Visit]) -> Iterator[Key]:

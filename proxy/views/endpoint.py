@@ -40,15 +40,18 @@ from minpath.training.http.purposes import Purpose
 
 MAX_BYTES = 8192
 WAIT_S = 10
+MOST_SHOWN = 10  # links of one block that a report is believed for
 
 
 class ScriptReport(BaseModel, strict=True):
-    event: Literal["view", "reload", "back", "hide"]
+    event: Literal["view", "reload", "back", "hide", "undo"]
     page: Annotated[str, Field(pattern=r"^/[!-~]*$")]  # browsers escape all else
     referer: Annotated[str, Field(pattern=r"^[!-~]*$")] = ""
     status: Literal[200] | Annotated[int, Field(ge=400, le=599)] = 200
     viewport: str = ""  # the content of the page's <meta>
     asks_secret: bool = False  # the page has a field for a password or a card number
+    missing: bool = False  # its title or heading says that it was not found
+    shown: tuple[str, ...] | None = None  # the links of a block that is on the page, and stays
 
 
 class Refused(Exception):
@@ -141,17 +144,19 @@ async def endpoint_answer(
             refused.headers["Allow"] = "POST" if name == "view" else "GET, HEAD"
         return refused
     view, found = View(service, request, caller), _answer(200, "application/json", _NO_BLOCK)
-    view.reported = True
+    view.reported, status = True, report.status
     try:
         view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
         view.add_cookie(found.headers)
-        if view.tracking and report.status == 200 and report.event != "hide":
+        if report.missing and not view.rules.catalog.was_read(view.rules.canonical(view.page)):
+            status = 404
+        if view.tracking and status == 200 and view.purpose in (Purpose.VIEW, Purpose.BACK):
             return found._replace(body=await _block(view, report, caller, request.headers))
     except Exception:
         log.exception("Answering the script failed.")
         view.decision = Decision(Reason.ERROR)
     finally:
-        view.finish(report.status)
+        view.finish(status)
     return found
 
 
@@ -202,8 +207,8 @@ def _switch_preview(rules: Rules, caller: Caller, asked: MultiMapping[str]) -> A
 
 
 def _purpose_of(report: ScriptReport, rules: Rules, host: str) -> Purpose:
-    if report.event == "hide":
-        return Purpose.HIDE
+    if report.event in ("hide", "undo"):
+        return Purpose[report.event.upper()]
     page, referer = rules.site.page(report.page), rules.site.referer(report.referer, host)
     # A form that leads back to its own page, or a link to another of its URLs, is no refresh.
     stayed = report.event == "view" and rules.canonical(page) == rules.canonical(referer)
@@ -214,6 +219,9 @@ async def _block(
     view: View, report: ScriptReport, caller: Caller, asked: MultiMapping[str]
 ) -> bytes:
     decision = await view.decide()
+    if report.shown is not None:
+        view.decision = _as_shown(decision, report.shown, view.rules)
+        return _NO_BLOCK
     if decision.links and report.asks_secret and view.rules.is_unread(view.page):
         decision = view.decision = Decision(Reason.NOT_PUBLIC)
     if decision.reason:
@@ -223,6 +231,15 @@ async def _block(
     spot = Spot(0, (), False, *scaling(report.viewport.lower().encode()))
     block = view.rules.blocks.render(decision.links, page, spot, scripted=True)
     return _described(block, view.rules.settings.placement)
+
+
+def _as_shown(decision: Decision, hrefs: tuple[str, ...], rules: Rules) -> Decision:
+    """The record is of the block that the visitor has, which may be an earlier one."""
+    named = dict.fromkeys(rules.canonical(rules.site.page(href)) for href in hrefs[:MOST_SHOWN])
+    pages = tuple(page for page in named if page in decision.pages or rules.knows(page))
+    if pages == decision.pages or decision.reason is Reason.HOLDOUT:
+        return decision
+    return Decision(pages=pages, pinned=tuple(one for one in decision.pinned if one in pages))
 
 
 @lru_cache(_CACHED_ANSWERS)

@@ -38,8 +38,8 @@ class Tracking:
 
     def look_up(self, prefetch: bool) -> None:
         """Start the page's one call to the store. It runs while the origin works."""
-        if self.event.post:
-            self._store.write(self._key, self._entry(Label.POST))
+        if self.event.post or self.event.undo:
+            self._store.write(self._key, self._entry(self._label))
         elif not self.event.hide:
             self._stored = "" if prefetch else self._entry(self._label)
             self._full_lookup = asyncio.get_running_loop().create_future()
@@ -59,7 +59,7 @@ class Tracking:
         if self._full_lookup is not None and not self._full_lookup.done():
             self._amend(status, offered, self._label)  # the next page must learn what was offered
             self._full_lookup.add_done_callback(lambda _: self.conclude(status, offered, then))
-        elif self.event.post or self.event.hide:
+        elif self.event.post or self.event.hide or self.event.undo:
             then(self._label, False)
         else:
             step = self._journey_after(self._full_lookup.result() if self._full_lookup else []).here
@@ -73,7 +73,7 @@ class Tracking:
         event = self.event
         if event.post or event.hide:
             return Label.POST if event.post else Label.HIDE
-        return Label.BACK if event.back else Label.VIEW
+        return Label.UNDO if event.undo else Label.BACK if event.back else Label.VIEW
 
     def _journey_after(self, entries: list[str]) -> Journey:
         if self._journey is None or entries != self._entries:

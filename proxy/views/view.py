@@ -46,6 +46,7 @@ from minpath.training.http.documents import kind_of_url
 from minpath.training.http.purposes import Purpose, has_modern_engine, purpose_of
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_NOT_FOUND = (404, 410)
 _COHORTS = {None: Cohort.SHORTCUTS, Reason.HOLDOUT: Cohort.HOLDOUT}  # by why a block is withheld
 
 log = logging.getLogger(__name__)
@@ -255,7 +256,7 @@ class View:
         if identity:
             self._has_cookie = True
             return identity
-        if self.purpose in (Purpose.POST, Purpose.HIDE):
+        if self.purpose in (Purpose.POST, Purpose.HIDE, Purpose.UNDO):
             return None
         identity, lifetime_s = cookie.new_identity(), rules.settings.cookie_days * 86400 or None
         self._cookie = cookie.set_cookie(identity, secure, lifetime_s, rules.site.path)
@@ -294,8 +295,11 @@ class View:
     async def _edited(self, status: int, headers: CIMultiDict[str], body: Source) -> Body | None:
         """None if the reply is no page that we can edit."""
         rules, received = self.rules, coding_of(headers.getall("Content-Encoding", []))
-        if status != 200 or received is None:
-            self.decision = Decision(Reason.STATUS if status != 200 else Reason.CODING)
+        if status != 200:
+            self.decision = Decision(Reason.STATUS)
+        # A page that was not found gets the script, as a router may lead on from it.
+        if received is None or not (status == 200 or (status in _NOT_FOUND and self._tag)):
+            self.decision = self.decision if status != 200 else Decision(Reason.CODING)
             return None
         decision = await self.decide()
         info = page_info(
@@ -323,7 +327,7 @@ class View:
             edited = start_editing(self._editor, body, opening)
             if cache:
                 cache.put(self.page, opening, key, edited)
-        if edited.reason:
+        if edited.reason and status == 200:
             self.decision = Decision(edited.reason)
         if edited.body:
             describe_body(headers, sent, edited.length)

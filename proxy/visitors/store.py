@@ -88,7 +88,7 @@ VERSION = 1
 
 
 class Label(StrEnum):
-    """What an event turned out to be. The trail rule reads POST, BACK and HIDE alone."""
+    """What an event turned out to be. The trail rule reads POST, BACK, HIDE and UNDO alone."""
 
     VIEW = "view"
     REFRESH = "refresh"
@@ -96,6 +96,7 @@ class Label(StrEnum):
     POST = "post"
     BACK = "back"
     HIDE = "hide"
+    UNDO = "undo"
     OTHER = "other"  # a redirect, a refusal or a download
 
 
@@ -112,8 +113,9 @@ def events_in(entries: Iterable[str]) -> list[Event]:
             time, label, status, page, referer, *offered = entry.split(" ")
             source = "" if referer == "-" else referer
             post, back, hide = label == "post", label == "back", label == "hide"
+            shown, undo = tuple(offered), label == "undo"
             events.append(
-                Event(float(time), page, source, int(status), post, tuple(offered), back, hide)
+                Event(float(time), page, source, int(status), post, shown, back, hide, (), undo)
             )
         except ValueError:
             continue

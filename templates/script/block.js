@@ -17,7 +17,8 @@ const MOST_RETURNS = 20;
  * Call it once the document is parsed.
  * @param {boolean} inline whether the proxy may have put a block into this document
  * @param {() => void} onHide called when the visitor puts the block away
- * @returns {(answer: Answer) => void} replaces the block
+ * @returns {[(answer: Answer) => void, () => string[] | undefined]} one function that replaces the
+ *   block, and one that gives its links
  */
 export function keepBlock(inline, onHide) {
   /** @type {Element | null} */
@@ -26,16 +27,18 @@ export function keepBlock(inline, onHide) {
   let sheets = [];
   /** @type {string | undefined} */
   let placement;
+  /** @type {string[] | undefined} */
+  let links;
   let returns = 0;
   let life = new AbortController();
 
   /** @param {Element | null} next */
   function take(next) {
-    const focused = block?.contains(document.activeElement);
     life.abort();
     life = new AbortController();
     block?.remove();
     block = next;
+    links = next ? [...next.querySelectorAll("a")].map((a) => a.pathname + a.search) : undefined;
     returns = 0;
     const old = sheets;
     sheets = block ? dress(block, onHide, life.signal) : [];
@@ -44,7 +47,6 @@ export function keepBlock(inline, onHide) {
       document.adoptedStyleSheets = [...others, ...sheets];
     }
     restore();
-    if (focused) (block?.shadowRoot ?? block)?.querySelector("a")?.focus({ preventScroll: true });
   }
 
   function restore() {
@@ -58,10 +60,12 @@ export function keepBlock(inline, onHide) {
 
   take(document.querySelector(inline ? "#minpath" : BLOCKS));
   new MutationObserver(restore).observe(document, { childList: true, subtree: true });
-  return (answer) => {
+  /** @param {Answer} answer */
+  function replace(answer) {
     placement = answer.placement;
     take(answer.block ? /** @type {Element} */ (build(answer.block)) : null);
-  };
+  }
+  return [replace, () => links];
 }
 
 /**

@@ -2,14 +2,15 @@
 
 // "slim" is for a screen that is low for its text, and "narrow" for one that is narrow for it.
 export const FITTED_STYLE = `
-#minpath-row div{flex-wrap:nowrap;min-height:2.75em;scrollbar-width:none;scroll-padding:0 1em;-webkit-text-size-adjust:100%}
+#minpath-row div{flex-wrap:nowrap;min-height:2.75em;scrollbar-width:none;-webkit-text-size-adjust:100%}
 #minpath-row a{min-width:var(--least);min-height:0;text-wrap:balance}
 #minpath-row .small a{font-size:.75em;padding:0 .25em}
 #minpath-row .smaller a{font-size:.6875em;padding:0 .25em}
 #minpath-row .smaller small{font-size:1em}
 #minpath-row small{color:var(--minpath-quiet)}
-.more:after{content:"\\203a";position:sticky;inset-inline-end:0;display:grid;place-content:center;flex:0 0 .7em;font:bold 1.3em/1 Arial,sans-serif;background:var(--minpath-paper);cursor:pointer}
-.more.end:after{content:"\\2039"}
+.more+span{display:grid;place-content:center;cursor:pointer}
+.more+span:after{content:"\\203a";width:.7em;font:1.4em/1 Arial,sans-serif}
+.more.end+span:after{content:"\\2039"}
 .slim,.narrow{--tall:min(max(44px,1.55em),24svh)}
 #minpath-row:is(.slim,.narrow) div{min-height:var(--tall)}
 :is(.slim,.narrow) button{width:max(44px,1.6em);height:var(--tall)}
@@ -48,7 +49,7 @@ function fitLabel(link, lines, widest) {
   const inLines = fits(width);
   const longestWord = label.getBoundingClientRect().width;
   link.style.cssText = `--least:${Math.min(widest, Math.max(width, longestWord)) + 1}px`;
-  if (longestWord > widest) link.style.cssText += "overflow-wrap:anywhere;hyphens:auto";
+  if (longestWord > widest) link.style.overflowWrap = "anywhere";
   return inLines && longestWord <= widest;
 }
 
@@ -56,8 +57,9 @@ function fitLabel(link, lines, widest) {
 function helpScrolling(list) {
   const atEnd = () => Math.abs(list.scrollLeft) + list.clientWidth > list.scrollWidth - 2;
   list.onscroll = () => list.classList.toggle("end", atEnd());
-  list.onclick = ({ target }) => {
-    if (target !== list) return; // else it is on the arrow
+  const arrow = document.createElement("span");
+  list.after(arrow);
+  arrow.onclick = () => {
     const page = getComputedStyle(list).direction === "rtl" ? -0.8 : 0.8;
     list.scrollLeft = atEnd() ? 0 : list.scrollLeft + page * list.clientWidth;
   };
@@ -80,17 +82,12 @@ export function labelFitter(row) {
     const em = fontSize(row);
     const slim = row.classList.toggle("slim", innerHeight < SLIM_EM * em);
     const narrow = row.classList.toggle("narrow", row.offsetWidth < NARROW_EM * em);
-    const shape = [
-      getComputedStyle(row).font,
-      document.fonts.status,
-      list.offsetWidth,
-      slim,
-    ].join();
+    const shape = [getComputedStyle(row).font, document.fonts.status, row.offsetWidth, slim].join();
     if (shape === fitted || !list.offsetWidth) return;
     fitted = shape;
-    const widest = list.offsetWidth - 1.9 * em; // less the arrow and a link's padding
     for (const fit of FITS) {
       list.className = fit;
+      const widest = list.offsetWidth - 0.75 * em; // less a link's padding
       // Three lines of the smaller text are as high as the row, unless the text is large.
       const lines = slim ? 1 : fit.endsWith("three") && !narrow ? 3 : 2;
       const whole = links.map((link) => fitLabel(link, lines, widest)).every(Boolean);

@@ -7,51 +7,30 @@ import { watchViews } from "./views.js";
 const TIMEOUT_MS = 5000;
 // Longer than any URL that is tracked, and short enough for the endpoint.
 const LONGEST_URL = 3000;
-const NO_BLOCK = { block: null };
-
-// As in training/crawl/reader.py: a log-in box in the frame of every page does not count.
-const CARD =
-  "[autocomplete*=cc-number i],[name*=cardnumber i],[name*=card_number i],[name*=card-number i]";
-const FRAME =
-  "header,nav,aside,footer,dialog,[role=banner],[role=navigation],[role=complementary],[role=contentinfo],[role=dialog]";
-
-const asksSecret = () =>
-  [...document.querySelectorAll("input")].some(
-    (field) => field.matches(CARD) || (field.type === "password" && !field.closest(FRAME)),
-  );
+const LOOPBACK = /(^|\.)localhost$|^127[.\d]+$|^\[::1]/;
 
 /** @param {HTMLScriptElement} tag */
 function start(tag) {
-  const endpoint = new URL("view", tag.src);
   const seen = "seen" in tag.dataset;
   let page = location.pathname + location.search;
   let turn = 0;
-  const parsed = new Promise((resolve) => {
-    if (document.readyState !== "loading") resolve(0);
-    document.addEventListener("readystatechange", resolve, { once: true });
-  });
   /** @type {Promise<import("./block.js").Answer | undefined>} */
-  let latest = parsed.then(() => undefined); // a report tells what the page asks for
+  let latest = Promise.resolve(undefined);
 
   /**
    * One at a time, so that views arrive in order and the first sets the cookie for the rest.
-   * @param {{event: string, page: string, referer: string}} report
+   * @param {object} report
    */
   function send(report) {
+    const viewport = document.querySelector("meta[name=viewport i]")?.getAttribute("content");
+    const body = JSON.stringify({ ...report, viewport: viewport?.slice(0, 200) }, (_, value) =>
+      typeof value === "string" ? value.slice(0, LONGEST_URL) : value,
+    );
     const post = () =>
-      fetch(endpoint, {
+      fetch(new URL("view", tag.src), {
         method: "POST",
         headers: { "Content-Type": "application/json" },
-        body: JSON.stringify({
-          ...report,
-          page: report.page.slice(0, LONGEST_URL),
-          referer: report.referer.slice(0, LONGEST_URL),
-          asks_secret: asksSecret(),
-          viewport: document
-            .querySelector("meta[name=viewport i]")
-            ?.getAttribute("content")
-            ?.slice(0, 200),
-        }),
+        body,
         keepalive: true,
         signal: AbortSignal.timeout?.(TIMEOUT_MS),
       });
@@ -62,29 +41,23 @@ function start(tag) {
     return latest;
   }
 
-  const keeper = parsed.then(() =>
-    keepBlock(seen, () => send({ event: "hide", page, referer: "" })),
-  );
-
-  /**
-   * Shows an answer, unless the visitor has moved on meanwhile.
-   * @param {import("./block.js").Answer | typeof latest} coming
-   */
-  async function show(coming) {
-    const mine = ++turn;
-    const replace = await keeper;
-    const answer = await coming;
-    if (answer && (mine === turn || answer === NO_BLOCK)) replace(answer);
-  }
-
+  const [replace, shown] = keepBlock(seen, () => send({ event: "hide", page }));
+  // With no `site`, blocks are for a local trial. The proxy cannot see a front that adds no header.
+  if ("local" in tag.dataset && !LOOPBACK.test(location.hostname)) return replace({ block: null });
   prefetchOnPress();
   const watch = () =>
     watchViews(
       seen,
-      () => show(NO_BLOCK),
-      (view) => {
+      () => {
+        turn++;
+        replace({ block: null });
+      },
+      async (view) => {
+        const mine = ++turn;
         page = view.page;
-        show(send(view));
+        const answer = await send({ ...view, shown: shown() });
+        // A block that is on the screen stays as it is, since a finger may be on its way to it.
+        if (answer && mine === turn && !shown()) replace(answer);
       },
     );
   if ("prerendering" in document && document.prerendering) {
@@ -97,5 +70,7 @@ const started = Symbol.for("minpath");
 const tag = document.currentScript;
 if (tag instanceof HTMLScriptElement && !(started in window)) {
   Object.defineProperty(window, started, {});
-  if (window === top || "preview" in tag.dataset) start(tag);
+  const begin = () => (window === top || "preview" in tag.dataset) && start(tag);
+  if (document.readyState !== "loading") begin();
+  else document.addEventListener("readystatechange", begin, { once: true });
 }

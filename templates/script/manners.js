@@ -21,7 +21,7 @@ button:after{content:"\\d7";font:1.4em/1 Arial,sans-serif}
 #minpath-row.away{justify-content:end;pointer-events:none;background:none;box-shadow:none}
 #minpath-row.away>:not(button){display:none}
 #minpath-row.away button{width:auto;margin:0 .25em;padding:0 .9em;border-radius:.75em .75em 0 0;pointer-events:auto;background:var(--minpath-paper);box-shadow:0 0 0 1px #8886,0 1px 6px #0004}
-.away button:after{content:attr(data-name);font:inherit;font-size:.75em;font-weight:700}
+.away button:after{content:attr(data-name);font:inherit;font-size:.8125em}
 @media(prefers-reduced-motion:no-preference){.read,#minpath-row:not(.off){transition:opacity .15s}}`;
 
 /**
@@ -111,7 +111,7 @@ translate:${shift[0]}px ${shift[1]}px`,
   }
 
   isAway(isAway());
-  button.dataset.name = host.getAttribute("aria-label") ?? "";
+  button.dataset.name = row.querySelector("b")?.textContent;
   button.onclick = (event) => {
     // The handle stands where the button stood, so a double tap hits nothing beneath.
     if (event.detail && event.timeStamp - toggled < DOUBLE_TAP_MS) return;

@@ -3,6 +3,7 @@
 // visitor changes meanwhile. It drops the copy when the mark goes, so the mark lasts for one tap.
 
 const MARK = "data-minpath-pressed";
+const LINKS = ":is(#minpath,#minpath-row) [data-prefetch]";
 const LONGEST_PRESS_MS = 1000;
 const LONGEST_LOAD_MS = 10000; // the visitor may have stopped it
 
@@ -19,24 +20,18 @@ export function prefetchOnPress() {
   }
 
   /** @param {Event} event */
-  const linkOf = (event) =>
-    /** @type {Element[]} */ (event.composedPath()).find((element) =>
-      element.matches?.("#minpath a[data-prefetch],#minpath-row a[data-prefetch]"),
-    );
-
-  /** @param {Event} event */
   function onPress(event) {
     drop();
-    const { connection } = /** @type {{connection?: {saveData: boolean}}} */ (navigator);
-    pressed = connection?.saveData ? undefined : linkOf(event);
+    const path = /** @type {Element[]} */ (event.composedPath());
+    pressed = path.find((link) => link.matches?.(LINKS));
     pressed?.setAttribute(MARK, "");
-    if (pressed) dropAfter(LONGEST_PRESS_MS);
+    dropAfter(LONGEST_PRESS_MS);
   }
 
   addEventListener("pointerdown", onPress, true);
-  addEventListener("click", (event) => {
-    if (pressed && linkOf(event) === pressed && !event.defaultPrevented) dropAfter(LONGEST_LOAD_MS);
-    else drop();
-  });
-  for (const type of ["pointercancel", "pagehide"]) addEventListener(type, drop, true);
+  addEventListener("click", (event) =>
+    pressed && event.composedPath().includes(pressed) ? dropAfter(LONGEST_LOAD_MS) : drop(),
+  );
+  addEventListener("pointercancel", drop);
+  addEventListener("pagehide", drop);
 }

@@ -55,8 +55,7 @@ export const messagesIn = (pinned) =>
     .flatMap((element) => [element, ...element.querySelectorAll("*")])
     .filter(showsText)
     .map((element) => element.getBoundingClientRect())
-    .filter((box) => box.height > 1 && box.height < innerHeight / 2)
-    .filter((box) => box.right > 0 && box.left < innerWidth);
+    .filter((box) => box.height < innerHeight / 2);
 
 /** Whether an element has text of its own, or is the background of some. @param {Element} element */
 const showsText = (element) =>

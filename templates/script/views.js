@@ -1,52 +1,82 @@
-// Notices each page that the visitor is shown and that the proxy has not seen them ask for.
+// Notices each page that the visitor is shown. The proxy can only guess what a request was, and a
+// page may turn out to be no step. Either way the record is undone, and the truth is reported.
+
+import { pageFacts } from "./facts.js";
 
 /**
  * @typedef {object} View
- * @property {"view" | "reload" | "back"} event "back" is also for a page that the proxy may have seen
+ * @property {"view" | "reload" | "back" | "undo"} event "back" is also for a page that the proxy may
+ *   have seen. "undo" takes back the latest record of the page.
  * @property {string} page
- * @property {string} referer
+ * @property {string} [referer]
  * @property {number} [status] of a page that failed to load
  */
 
-// A router's redirect replaces the address within this, and the two are then one view.
-const SETTLE_MS = 50;
+const SETTLE_MS = 50; // most routers redirect and draw within this, and then nothing is undone
+const OPENING_MS = 5000; // for which a page that nobody has touched may still redirect or be drawn
+const NAME = "minpath-page:";
 
 /** @param {URL | Location} url */
 const pageOf = (url) => url.pathname + url.search;
 
 /**
- * @param {boolean} seen whether the proxy recorded the request for this document
- * @param {() => void} onLeave called as soon as the address names another page
- * @param {(view: View) => void} onView called once for each view
+ * Search boxes and tabs change the query by `replaceState`. The page keeps the name that it had.
+ * @param {string} address @param {string} [name] a new one; empty to forget it
  */
-export function watchViews(seen, onLeave, onView) {
+function named(address, name) {
+  try {
+    if (name) sessionStorage[NAME + address] = name;
+    else if (name === "") sessionStorage.removeItem(NAME + address);
+    return sessionStorage[NAME + address] ?? address;
+  } catch {
+    return address;
+  }
+}
+
+/**
+ * Call it once the document is parsed.
+ * @param {boolean} seen whether the proxy recorded the request for this document
+ * @param {() => void} onLeave called as soon as the block is no longer for the page that shows
+ * @param {(view: View) => void} report
+ */
+export function watchViews(seen, onLeave, report) {
+  const { origin } = location;
   const load = /** @type {PerformanceNavigationTiming | undefined} */ (
     performance.getEntriesByType("navigation")[0]
   );
   // A router may have moved on before this script arrived.
-  const loaded = pageOf(load?.name.startsWith(location.origin) ? new URL(load.name) : location);
+  const loaded = pageOf(load?.name.startsWith(origin) ? new URL(load.name) : location);
+  const failed = load && load.responseStatus >= 400 ? load.responseStatus : undefined;
   let address = loaded;
-  let reported = loaded;
-  /** @type {View | undefined} */
-  let due;
-  let timer = 0;
+  /** @type {Required<Omit<View, "status">>} */
+  let view;
+  let recorded = ""; // the page under which the proxy has this view
+  let due = 0; // a timer
+  let opening = 0; // until when
+  let facts = pageFacts();
+  const isOpening = () => performance.now() < opening;
+  const undo = () => recorded && report({ event: "undo", page: recorded });
 
   function flush() {
-    const view = due;
-    due = undefined;
-    if (!view) return;
-    reported = view.page;
-    if (view.page === loaded && load && load.responseStatus >= 400) {
-      view.status = load.responseStatus;
-    }
-    onView(view);
+    if (!due) return;
+    due = 0;
+    undo();
+    recorded = view.page;
+    report({ ...view, ...facts, status: view.page === loaded ? failed : undefined });
+  }
+
+  function reportSoon() {
+    clearTimeout(due);
+    due = setTimeout(flush, SETTLE_MS);
   }
 
   /** @param {View["event"]} event @param {string} referer */
   function arrive(event, referer) {
-    due = { event, referer, ...due, page: address };
-    clearTimeout(timer);
-    timer = setTimeout(flush, SETTLE_MS);
+    flush();
+    view = { event, referer, page: named(address, event === "view" ? "" : undefined) };
+    recorded = "";
+    opening = performance.now() + OPENING_MS;
+    reportSoon();
   }
 
   /** @param {string | null} how "push", "replace" or "traverse" */
@@ -54,26 +84,56 @@ export function watchViews(seen, onLeave, onView) {
     const before = address;
     address = pageOf(location);
     if (address === before) return;
-    // Search boxes and filters keep their state in the query this way.
-    if (how === "replace" && !due && before.split("?")[0] === location.pathname) return;
-    if (how !== "replace") flush();
+    if (how === "replace" && recorded && before.split("?")[0] === location.pathname) {
+      named(before, "");
+      named(address, view.page);
+      return;
+    }
     onLeave();
-    arrive(how === "push" ? "view" : "back", how === "traverse" ? "" : location.origin + reported);
+    if (how === "replace" && (due || isOpening())) {
+      view.page = address; // a redirect
+      reportSoon();
+    } else arrive(how === "push" ? "view" : "back", how === "traverse" ? "" : origin + view.page);
   }
 
-  if (load?.type === "back_forward") arrive("back", "");
-  else if (!seen) arrive(load?.type === "reload" ? "reload" : "view", document.referrer);
+  const { referrer } = document;
+  const referer = referrer.startsWith(origin)
+    ? origin + named(referrer.slice(origin.length))
+    : referrer;
   // A service worker may have answered from its own cache.
-  else if (load?.workerStart) arrive("back", document.referrer);
+  const again = load?.type === "back_forward" || (seen && load?.workerStart);
+  arrive(
+    again ? "back" : load?.type === "reload" ? "reload" : "view",
+    load?.type === "back_forward" || load?.type === "reload" ? "" : referer,
+  );
+  // Back may have taken the page from the browser's cache, with no request.
+  if (seen && (!again || load?.transferSize)) recorded = loaded;
+  const misread = again || named(loaded) !== loaded || referer !== referrer;
+  if (seen && !misread && (failed || !facts.missing)) due = 0;
   flush();
-  moved("replace");
+  const { activation, currentEntry } = window.navigation ?? {};
+  moved(activation && activation.entry.key !== currentEntry?.key ? "push" : "replace");
 
   watchHistory(moved);
+  new MutationObserver(() => {
+    const before = facts;
+    facts = pageFacts();
+    if (facts.missing === before.missing && facts.asks_secret === before.asks_secret) return;
+    if (facts.missing || facts.asks_secret) onLeave();
+    if (isOpening()) reportSoon();
+  }).observe(document, { subtree: true, childList: true, characterData: true });
+  for (const type of ["pointerdown", "keydown", "wheel"]) {
+    addEventListener(type, () => (opening = 0), true);
+  }
+  addEventListener("pageswap", ({ activation }) => {
+    const replaced = activation?.navigationType === "replace";
+    if (replaced && isOpening() && activation.entry.url !== location.href) undo();
+  });
   addEventListener("pagehide", flush);
   addEventListener("pageshow", (event) => {
     if (!event.persisted) return;
     moved("traverse");
-    arrive("back", "");
+    if (!due) arrive("back", "");
   });
 }
 

@@ -37,7 +37,8 @@ export function watchTyping(host, on) {
   });
   return () => {
     let focused = document.activeElement;
-    while (focused !== host && focused?.shadowRoot?.activeElement) {
+    if (focused === host) return false;
+    while (focused?.shadowRoot?.activeElement) {
       focused = focused.shadowRoot.activeElement;
     }
     // Some browsers shrink the window for a keyboard, and others only what is seen of it.
@@ -48,6 +49,6 @@ export function watchTyping(host, on) {
     if (view.height / view.width < (0.75 * height) / width) return true;
     // A router may give the focus to a heading, which is no stop for the Tab key.
     const stops = ":read-write,select,:focus-visible:not([tabindex='-1'],body)";
-    return engaged && focused !== host && !!focused?.matches(stops);
+    return engaged && !!focused?.matches(stops);
   };
 }

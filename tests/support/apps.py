@@ -94,4 +94,5 @@ async def walk(browser, url, journal, ready="true"):
     assert len({record["visitor"] for record in records}) == 1
     offered = [record["offered"] for record in records]
     assert offered[:3] == [FRONT_PAGE_SHORTCUTS, ["/sport/tennis/scores"], []]
-    assert offered[5:] == [[WEATHER], [WEATHER], [], []]
+    assert offered[5:8] == [[WEATHER], [WEATHER], []]
+    assert offered[8] in ([], [WEATHER])  # a block that comes back with its page stays

@@ -25,6 +25,7 @@ class Purpose(Enum):
     POST = auto()
     BACK = auto()  # the script's word that a page is shown again, which is never a refresh
     HIDE = auto()  # its word that the visitor put the block away
+    UNDO = auto()  # its word that the latest record of a page is wrong
     OTHER = auto()
 
 

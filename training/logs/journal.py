@@ -16,7 +16,7 @@ _KEYS = {
     "time": pl.Float64,
     **dict.fromkeys(("offered", "pinned", "digest"), pl.String),
 }
-_METHODS = {"post": "POST", "back": "back", "hide": "hide"}
+_METHODS = {"post": "POST", "back": "back", "hide": "hide", "undo": "undo"}
 _WHOLE = pl.all_horizontal(
     pl.exclude("network", "pinned", "digest", "reported").is_not_null(),
     pl.col("v") >= 1,

@@ -7,7 +7,7 @@ import polars as pl
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE, MAX_PAGE_LENGTH, Site
-from minpath.training.logs.table import TEXT, among, each, per_value
+from minpath.training.logs.table import IS_SHOWN, TEXT, among, each, per_value
 
 _CAMPAIGN_VISITORS = 10
 _ID_BYTES = 12
@@ -47,6 +47,25 @@ def _named(
     worked_out = pl.Series([name(url) or None for url in urls.gather(others)], dtype=pl.String)
     names = paths.clone().scatter(others, worked_out)
     return (names.replace(catalog.aliases) if catalog and catalog.aliases else names).cast(TEXT)
+
+
+def with_one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
+    """A router may show `/a` where its host redirects to `/a/`. With no crawl to say so, a page
+    that only the script has reported is its twin, if the origin gave that one or it ends in `/`."""
+    reported = set(rows.filter("claimed")["page"].unique())
+    if not reported:
+        return rows
+    given = set(rows.filter(IS_SHOWN, ~pl.col("claimed").fill_null(False))["page"].unique())
+    twins = {page: page[:-1] if page.endswith("/") else f"{page}/" for page in reported - given}
+    same = {
+        page: twin
+        for page, twin in twins.items()
+        if twin in given or (twin in reported and twin > page)
+    }
+    return rows.with_columns(
+        per_value(names, lambda values: values.replace(same).cast(TEXT))
+        for names in rows.select("page", "source")
+    )
 
 
 def without_campaign_parameters(

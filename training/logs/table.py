@@ -23,7 +23,7 @@ KIND = pl.Enum(
         *("routed", "routed ahead", "fetched html", "fetched"),
     ]
 )
-METHOD = pl.Enum(["GET", "POST", "other", "back", "hide"])  # the last two are the journal's events
+METHOD = pl.Enum(["GET", "POST", "other", "back", "hide", "undo"])  # the last three are journals'
 
 SCHEMA = pl.Schema(
     {

@@ -57,7 +57,7 @@ def name_pages(
     plumbing = per_value(logged, lambda targets: targets.str.contains(f"{_PLUMBING}|{ours}"))
     pages = naming.pages(meant.fill_null(requests["target"]), site, catalog)
     kind, guess = pl.col("kind"), kind_by_extension(pages)
-    return requests.with_columns(
+    rows = requests.with_columns(
         page=pages,
         fragment=per_value(reported, lambda targets: targets.str.extract("#(.*)").cast(TEXT)),
         source=naming.sources(requests["referer"], site, catalog),
@@ -69,6 +69,7 @@ def name_pages(
         .then(guess.fill_null("data"))
         .otherwise(kind.fill_null(_by_crawl(pages, guess, catalog) if catalog else guess)),
     ).drop("target", "referer")
+    return rows if catalog else naming.with_one_spelling(rows)
 
 
 def _by_crawl(pages: pl.Series, guess: pl.Series, catalog: Catalog) -> pl.Series:

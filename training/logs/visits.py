@@ -109,6 +109,7 @@ def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
         _values(rows["method"] == "back"),
         _values(rows["method"] == "hide"),
         _shared(rows["pinned"], pages_in),
+        _values(rows["method"] == "undo"),
     )
     # As Event._make does it, without a Python call for each event.
     return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))

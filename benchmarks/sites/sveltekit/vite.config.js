@@ -1,4 +1,8 @@
 import adapter from "@sveltejs/adapter-static";
 import { sveltekit } from "@sveltejs/kit/vite";
 
-export default { plugins: [sveltekit({ adapter: adapter({ pages: "out" }) })] };
+const files = adapter({ pages: "out", fallback: "404.html" });
+
+export default {
+  plugins: [sveltekit({ adapter: files, prerender: { handleHttpError: "ignore" } })],
+};

@@ -184,7 +184,7 @@ IN_VIEW = """link => {
     const {left, right, top, bottom} = text.getBoundingClientRect();
     return left >= strip.left && right <= strip.right && top >= strip.top && bottom <= strip.bottom;
 }"""
-ARROW = "list => getComputedStyle(list, ':after').content"
+ARROW = "list => getComputedStyle(list.nextSibling, ':after').content"
 
 
 @either_way
@@ -218,8 +218,7 @@ async def test_with_large_text_each_label_can_be_read_whole(show, links, size, t
 
 async def test_the_arrow_scrolls_the_links(show):
     tab = await show(with_block(themed(), LONG, scripted=True), size=(195, 360))
-    strip = await box_of(tab, "#minpath-row div")
-    await tab.mouse.click(strip["x"] + strip["width"] - 5, strip["y"] + 20)
+    await tab.tap("#minpath-row > span")
     assert await tab.locator("#minpath-row div").evaluate("list => list.scrollLeft") > 100
 
 

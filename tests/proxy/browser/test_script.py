@@ -261,14 +261,3 @@ async def test_a_new_page_that_asks_for_a_password_gets_no_block(origin, phone, 
     await served.journal(1)
     await phone.open(url + "/sport/secret")
     assert [bool(record["offered"]) for record in await served.journal(2)] == [True, False]
-
-
-async def test_the_focus_stays_in_a_block_that_is_renewed(phone, site):
-    _, url = await site("none")
-    await phone.open(url)
-    await phone.tab.wait_for_function(IS_A_BAR)
-    await phone.tab.focus("#minpath a")
-    await phone.evaluate("window.old = minpath")
-    await phone.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
-    await phone.tab.wait_for_function("minpath != old && document.activeElement == minpath")
-    assert await phone.evaluate("minpath.shadowRoot.activeElement.pathname") == SCORES

@@ -1,1 +1,6 @@
-export default { cleanUrls: true, outDir: "out", head: [["link", { rel: "icon", href: "data:," }]] };
+export default {
+  cleanUrls: true,
+  ignoreDeadLinks: true,
+  outDir: "out",
+  head: [["link", { rel: "icon", href: "data:," }]],
+};
