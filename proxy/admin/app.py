@@ -13,8 +13,8 @@ from minpath.proxy.admin.access import guard
 from minpath.proxy.admin.changes import Changes
 from minpath.proxy.admin.pages import Pages
 from minpath.proxy.admin.preview_links import PreviewLinks
-from minpath.proxy.admin.problems import Kind, Problem
-from minpath.proxy.admin.rendering import PRIVATE
+from minpath.proxy.admin.problems import Kind, Problem, problems_of_replica
+from minpath.proxy.admin.rendering import PRIVATE, as_json
 from minpath.proxy.handler import Proxy
 from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.views.service import ShortcutService
@@ -37,7 +37,7 @@ def admin_app(
         return web.Response(status=503 if problem else 200, text=f"{problem or 'ready'}\n")
 
     async def metrics(request: web.Request) -> web.Response:
-        problems = await pages.problems()
+        problems = await (problems_of_replica(proxy) if service.replica else pages.problems())
         scrape = _Scrape(service, folder, len(service.checker.table.withdrawn), problems)
         body = await asyncio.to_thread(generate_latest, scrape)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
@@ -46,14 +46,23 @@ def admin_app(
         source = environment.get_template("admin/live.js").render()
         return web.Response(text=source, content_type="text/javascript", headers=PRIVATE)
 
+    async def replica_status(request: web.Request) -> web.Response:
+        problems = [problem.text for problem in await problems_of_replica(proxy)]
+        doing = "This is a replica. The primary has the admin pages for the whole fleet"
+        return as_json({"doing": doing, "problems": problems})
+
     app = web.Application(middlewares=[guard(lambda: service.rules.settings)])
+    app.add_routes(web.get(f"/{one.__name__}", one) for one in (healthz, readyz, metrics))
+    status_paths = "/", "/status", "/status.json"
+    if service.replica:
+        app.add_routes(web.get(path, replica_status) for path in status_paths)
+        return app
     routes: dict[str, Handler] = {
-        **{"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/live.js": script},
-        **dict.fromkeys(("/", "/status", "/status.json"), pages.status),
+        **dict.fromkeys(status_paths, pages.status),
         **dict.fromkeys(("/destinations", "/destinations.json"), pages.destinations),
         **dict.fromkeys(("/shortcuts", "/shortcuts.json"), pages.shortcuts),
         **{"/why": pages.why, "/preview": pages.preview, "/report": pages.report},
-        **{"/choices": changes.choices, "/change": changes.form},
+        **{"/choices": changes.choices, "/change": changes.form, "/live.js": script},
     }
     app.add_routes(web.get(path, handler) for path, handler in routes.items())
     app.add_routes([web.post("/change", changes.make), web.post("/undo", changes.undo)])
@@ -77,7 +86,7 @@ class _Scrape:
         if service.rules.settings.redis:
             yield _gauge("redis_up", "Whether Redis answers in time.", not service.store.problem)
         if service.journal:
-            problem = self._folder.problem() or service.journal.problem
+            problem = service.journal.problem or (not service.replica and self._folder.problem())
             yield _gauge("journal_up", "Whether the journal is written.", not problem)
         yield _gauge("model_loaded", "Whether there is a model.", model is not None)
         if model:

@@ -49,6 +49,7 @@ class Kind(Enum):
     PAGES = "Some pages cannot be offered"
     REDIS = "Visits cannot be followed from page to page"
     DISK = "Visits are not being saved"
+    REPLICAS = "The servers that share the work need a look"
     LEARNING = "Learning has failed"
     SETTINGS = "A setting needs a look"
 
@@ -77,6 +78,19 @@ async def find_problems(
     return sorted((one for one in found if one.text), key=lambda one: [*Kind].index(one.kind))
 
 
+async def problems_of_replica(proxy: Proxy) -> list[Problem]:
+    """Those that it can know of without a data folder."""
+    service = proxy.service
+    assert service.replica is not None
+    found = [
+        Problem(Kind.SITE, await _site_down(proxy, Summary())),
+        Problem(Kind.REDIS, service.store.problem),
+        *(Problem(Kind.DISK, log.problem) for log in (service.journal, proxy.access_log) if log),
+        *(Problem(Kind.REPLICAS, text) for text in service.replica.problems),
+    ]
+    return [one for one in found if one.text]
+
+
 def _found(
     proxy: Proxy, folder: DataFolder, upkeep: Launcher, summary: Summary
 ) -> Iterator[Problem]:
@@ -98,6 +112,8 @@ def _found(
     yield from (
         Problem(Kind.DISK, log.problem) for log in (service.journal, proxy.access_log) if log
     )
+    if service.primary:
+        yield from (Problem(Kind.REPLICAS, text) for text in service.primary.problems)
     if settings.model is None or service.journal:
         yield Problem(Kind.DISK, folder.problem())
     if settings.model is None and (training := folder.status(settings)).failed:

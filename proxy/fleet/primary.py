@@ -32,7 +32,7 @@ MISSING_S = 30  # a replica that has been silent for longer is a problem
 @dataclass(frozen=True)
 class ReplicaStatus:
     name: str
-    silent_seconds: int
+    heard_at: float
     stopped: bool
     model: str  # the start of its digest; empty without one
     trained_at: float | None
@@ -70,7 +70,7 @@ class Primary:
 
     @property
     def replicas(self) -> list[ReplicaStatus]:
-        since, found = int(time.monotonic() - self._read_at), []
+        read_at, found = time.time() - (time.monotonic() - self._read_at), []
         for workers in self._replica_servers():
             alive = [one for one in workers if _is_alive(one)] or workers
             behind = [one for one in alive if one.model != self._live.model_version]
@@ -78,7 +78,7 @@ class Primary:
             found.append(
                 ReplicaStatus(
                     name=shown.name,
-                    silent_seconds=min(one.silent_s for one in workers) + since,
+                    heard_at=read_at - min(one.silent_s for one in workers),
                     stopped=min(workers, key=lambda one: one.silent_s).stopped,
                     model=shown.model[:8],
                     trained_at=shown.trained_at,
