@@ -76,7 +76,7 @@ def _filled(pattern: str, mark: str) -> str:
 # Not logo@2x.png or lib@1.2.min.js.
 _EMAIL = r"[^\s/@]@(?!\d(?:\.\d+)?x\.|\d+\.\d)(?:[\w-]++\.)+[^\W\d_]{2}"
 _CREDENTIAL = r"(?:token|secret|password|signature|key|(?<![a-z])(?:code|pin|pwd?|otp|sig))]?=."
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CODE = re.compile(r"(?:reset|invite|verify|confirm|activate|unsubscribe)/[^/]*\d", re.IGNORECASE)
 _SECRET = re.compile(f"{_EMAIL}|{_CREDENTIAL}|{_CODE.pattern}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9_-]{20,}")
@@ -87,7 +87,7 @@ _LONGEST_ID = 12  # a slug with a short id is how many public pages are named
 def looks_secret(page: str) -> bool:
     """A link that many share may still be a secret. Ask only if no public link leads there."""
     runs = _RUN.findall(unquote(page))
-    return names_a_secret(page) or any(_UUID.search(run) or _is_random(run) for run in runs)
+    return names_a_secret(page) or any(UUID.search(run) or _is_random(run) for run in runs)
 
 
 def names_a_secret(page: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from minpath.models.offers.model_file import load_model
+from minpath.models.site.catalog import Catalog
 from tests.support.logs import traffic_in
 from tests.support.predictors import offers_of
 
@@ -30,3 +31,12 @@ def test_the_journal():
     assert steps == [("/", False, True, 0), ("/aaaa", True, False, 0)]
     assert visit.steps[0].pinned == ("/cccc",)
     assert visit.network == 1773
+
+
+def test_a_public_page_that_the_journal_masked_is_found_by_the_crawl(tmp_path):
+    page, journal = "/d/0c79b832-75de-4854-8154-d62774a8dfb8", tmp_path / "journal.jsonl"
+    journal.write_text(
+        (STORED / "journal.jsonl").read_text().replace("/aaaa", "/d/~hidden-a7ca0b63")
+    )
+    (visit,) = traffic_in(journal, catalog=Catalog.of_pages(["/", page])).visits
+    assert [(step.page, step.taken) for step in visit.steps] == [("/", False), (page, True)]

@@ -106,6 +106,7 @@ class Interest:
         known = {}
         if previous is not None:
             known = {page: page for page in previous.aliases if page in views or "?" not in page}
+            known |= {url: url for url, page in previous.aliases.items() if is_hidden(page)}
             known |= {page: previous.entries[page].href for page in previous.pages_in_use()}
         common = [page for page, people in views.items() if people >= min_people]
         rare = set(map(bare, views)).difference(map(bare, (*common, *known, *traffic.moved)))

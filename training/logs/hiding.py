@@ -1,9 +1,13 @@
 """Hidden names in logs: resolving the journal's, and hiding the URLs that may be one person's."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from hashlib import blake2b
 from pathlib import Path
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -15,6 +19,7 @@ from minpath.models.urls import hidden
 from minpath.training.logs.table import FROM_JOURNAL, TEXT, each
 
 _FEWEST_VISITS = 10
+_MASK = re.compile(rf"{hidden.MARK}-([0-9a-f]{{8}})\b(\.\w{{2,5}})?")
 
 
 def keys_beside(paths: Sequence[Path]) -> frozenset[str]:
@@ -46,7 +51,25 @@ def resolved(rows: pl.DataFrame, keys: Collection[str], catalog: Catalog | None)
             named(name)
         return each(column, named, TEXT)
 
+    if crawled and rows.select((FROM_JOURNAL & pl.col("digest").is_null()).any()).item():
+        rows = _unmasked(rows, crawled)
     return rows.with_columns(with_names(rows["target"]), with_names(rows["referer"]))
+
+
+def _unmasked(rows: pl.DataFrame, crawled: Iterable[str]) -> pl.DataFrame:
+    """Version 2 put a short, unkeyed digest for a UUID, a segment or a value that looked random."""
+    parts = {
+        blake2b(unquote(unquote(part)).encode(errors="replace"), digest_size=4).hexdigest(): part
+        for page in crawled
+        for part in (*re.split("[/?&=;]", page), *hidden.UUID.findall(page))
+    }
+
+    def part_for(mask: re.Match[str]) -> str:
+        part, extension = parts.get(mask[1]), mask[2] or ""
+        return part.removesuffix(extension) + extension if part else mask[0]
+
+    columns = (rows[name] for name in ("target", "referer", "offered", "pinned"))
+    return rows.with_columns(each(one, partial(_MASK.sub, part_for), TEXT) for one in columns)
 
 
 def known_to_proxy(rows: pl.DataFrame) -> frozenset[str]:
