@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from minpath.models.offers.policy import Policy
+from minpath.models.offers.policy import Policy, trend_for
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.upkeep.index import title_of
 from minpath.reports.wording import counted, percent, readable
@@ -64,6 +64,7 @@ async def render(
         "site_name": next(iter(rules.site.hosts), ""),
         "link": partial(_link, request.path[1:] or "./", query),
         "name_of": partial(name_of, rules, policy),
+        "trending": trending(rules, policy),
         "done": next((choice for choice in rules.editors if choice.id == done), None),
         "undone": done == "undone",
         **{one.__name__: one for one in (counted, percent, readable, when, ago, day, terms_in)},
@@ -82,6 +83,16 @@ def name_of(rules: Rules, policy: Policy, page: str) -> str:
     page = rules.canonical(page)
     check = policy.checks.get(page) if policy.checks else None
     return title_of(rules.model, page, policy) or (check.label if check else readable(page))
+
+
+def trending(rules: Rules, policy: Policy) -> list[dict[str, object]]:
+    """Each trend, with its label and any objection to offering it."""
+    return [
+        {name: value for name, value in trend._asdict().items() if name not in ("until", "routes")}
+        | {"label": name_of(rules, policy, page)}
+        | {"objection": trend_for(rules.model, page, policy).objection}
+        for page, trend in rules.trends.items()
+    ]
 
 
 def terms_in(text: str) -> str:

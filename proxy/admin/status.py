@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from minpath.models.site.objections import WITHDRAWN
 from minpath.proxy.admin import advice
 from minpath.proxy.admin.problems import Problem
-from minpath.proxy.admin.rendering import when
+from minpath.proxy.admin.rendering import trending, when
 from minpath.proxy.upkeep.counts import Day
 from minpath.proxy.upkeep.published import Summary
 from minpath.proxy.views.service import ShortcutService
@@ -39,6 +39,7 @@ class Status:
     period: dict[str, str | int] | None  # their sum, with the first day
     journal: dict[str, str | int] | None  # the same for the whole journal
     counted_at: float  # when the journal last had news
+    trending: list[dict[str, object]]
 
 
 def status_of(
@@ -71,6 +72,7 @@ def status_of(
         period=_total(days),
         journal=_total(summary.days),
         counted_at=summary.time,
+        trending=trending(rules, service.policy),
     )
 
 

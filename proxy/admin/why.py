@@ -226,4 +226,4 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
 def _described(offer: Offer) -> dict[str, object]:
     savings, chance = round(offer.savings, 2), offer.chance and round(offer.chance, 2)
     figures = {"savings": savings, "chance": chance, "pinned": offer.pinned}
-    return {"href": offer.href, "label": offer.label, **figures}
+    return {"href": offer.href, "label": offer.label, **figures, "trending": offer.trending}

@@ -34,6 +34,7 @@ class ListedShortcut:
     chance: float | None = None
     savings: float | None = None
     pinned: bool = False
+    trending: bool = False
     new: bool = False  # the last model did not offer it here
     after: str = ""  # where a visitor must come from to get it, if anywhere; or SOME_PAGE
 
@@ -89,8 +90,11 @@ def _row(line: IndexLine, model: SiteModel | None, count: int, policy: Policy) -
             *(offer.page, offer.href, offer.label),
             *counts.pop(offer.page, (0, 0)),
             chance=offer.chance and round(offer.chance, 3),
-            savings=round(offer.savings, 2) if offer.savings or not offer.pinned else None,
+            savings=round(offer.savings, 2)
+            if offer.savings or not (offer.pinned or offer.trending)
+            else None,
             pinned=offer.pinned,
+            trending=offer.trending,
             new=offer.page in line.new,
             after=SOME_PAGE if is_hidden(before) else before,
         )
