@@ -140,7 +140,8 @@ class Checker:
         check = rules.chosen.pinned.get(page, check)
         if objection := _why_not_to_ask(check, rules):
             return check._replace(objection=objection), True
-        if page in rules.trends and not (crawled or page in rules.chosen.pinned):
+        is_named = crawled or (entry and entry.listed) or page in rules.chosen.pinned
+        if page in rules.trends and not is_named:
             found = await self._walk_any(rules.trends[page].routes, policy, rules)
             if found is None:
                 return check._replace(objection=objections.UNDISCOVERED), True

@@ -1,5 +1,6 @@
 """The upkeep's chore of finding trends in the journal's new lines, and publishing them."""
 
+import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,7 +42,8 @@ class Trending:
         now = time.monotonic()
         self._decide_at = now + max(DECIDE_EVERY_S, _REST * (time.process_time() - started))
         if not trends:
-            self._file.unlink(missing_ok=True)
+            if os.path.exists(self._file):  # a read-only folder refuses even a needless unlink
+                self._file.unlink()
         elif _offers(trends) != _offers(old) or (trends != old and now >= self._figures_at):
             write_whole(self._file, TRENDS.dump_json(trends), private=True)
             self._figures_at = now + _FIGURES_EVERY_S
