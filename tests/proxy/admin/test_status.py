@@ -232,7 +232,7 @@ async def test_a_much_wanted_page_that_has_gone_is_named(origin, served):
 
 
 async def test_shortcuts_that_halve_a_goal_are_a_problem(serve):
-    served = await serve(holdout=0.5, goals="/games$")
+    served = await serve(site="http://localhost", crawl_origin=True, holdout=0.5, goals="/games$")
     for number in range(300):
         phone = served.phone({"X-Forwarded-For": f"11.{number // 200}.{number % 200}.1"})
         held_out = not await phone.shortcuts_on("/")
