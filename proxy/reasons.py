@@ -24,7 +24,7 @@ class Reason(Enum):
     COUNT_IS_ZERO = "The number of shortcuts is set to 0."
     HOLDOUT = "The visitor is in the holdout."
     NOT_PUBLIC = "The page is not known to be public, or asks for a password or a payment."
-    NO_BLOCK = "The page matches a no_block pattern."
+    NO_BLOCK = "The page matches a no_block pattern, or an editor turned its shortcuts off."
     NO_SHORTCUTS = (
         "No block here is likely enough to be used (min_chance), or saves enough (min_savings)."
     )

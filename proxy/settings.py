@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from minpath.models.settings import Group, Strings
 from minpath.proxy.editing.settings import BlockSettings
@@ -35,6 +35,12 @@ def _cookie(cookie: str) -> str:
     if not re.fullmatch(r"\s*[^\s=;*]+\s*(?:=[^;]*)?", cookie):
         raise ValueError("give one cookie as NAME or NAME=VALUE, with any * in the value")
     return cookie
+
+
+def _password(password: object) -> object:
+    if not isinstance(password, str | SecretStr) or not password:
+        raise ValueError("give some text, in quotes")
+    return password
 
 
 Count = Annotated[int, Field(ge=0, le=10)]
@@ -148,9 +154,8 @@ class ServerSettings(Group):
 class AdminSettings(Group):
     """The admin pages"""
 
-    admin_password: SecretStr | None = Field(
+    admin_password: Annotated[SecretStr, BeforeValidator(_password)] | None = Field(
         default=None,
-        min_length=1,
         description="Turns on the buttons that change shortcuts. The admin pages then ask for it, "
         "with any user name.",
     )

@@ -20,17 +20,17 @@ def slips_in_settings(rules: Rules, uncrawled: Sequence[str] = ()) -> Iterator[s
     folder = rules.site.path
     if astray := [on for on in settings.pins if not _may_match_in(rules.site, on)]:
         yield f"These pins match no page, as the site's paths start with {folder}: {some(astray)}"
-    if rules.model is None:
-        return
-    known = {*rules.catalog.entries, *rules.catalog.aliases, *chosen.pinned, *uncrawled}
-    if idle := [page for page in chosen.set_labels if page not in known]:
-        yield f"These labels name no page that the crawl found, so check their paths: {some(idle)}"
     patterns = {
         "never_offer": settings.never_offer,
         "no_block": settings.no_block,
         "pins": [on for on in settings.pins if on not in astray],
         "goals": settings.goals,
     }
+    if rules.model is None or not (settings.labels or any(patterns.values())):
+        return
+    known = {*rules.catalog.entries, *rules.catalog.aliases, *chosen.pinned, *uncrawled}
+    if idle := [page for page in chosen.set_labels if page not in known]:
+        yield f"These labels name no page that the crawl found, so check their paths: {some(idle)}"
     for setting, listed in patterns.items():
         if idle := [pattern for pattern in listed if not _matches_any(rules, pattern, known)]:
             yield f"These entries of {setting} match no known page: {', '.join(idle)}"

@@ -133,6 +133,7 @@ class Launcher:
                         await process.wait()
         finally:
             if process.returncode is None:
+                process.stdin.close()  # Python drops a signal's exception during a fork
                 process.terminate()
                 await process.wait()
         return f"it ended with status {process.returncode}."

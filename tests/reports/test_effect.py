@@ -2,6 +2,7 @@ import pytest
 
 from minpath.models.trails.steps import Cohort
 from minpath.reports.effect import PutAway, Verdict, effect
+from minpath.reports.effect_wording import effect_conclusion
 from minpath.reports.trial import Direction, Need
 from tests.support.report import DAY, LONG_WAY, MORNING, trial, visit
 
@@ -27,6 +28,16 @@ def test_a_planted_effect_is_found():
     assert found.comparison.held_out.links == pytest.approx((3, 3, 3))
     assert -1.25 < found.comparison.difference.low < -1 < found.comparison.difference.high < -0.75
     assert found.taps.rate.low < 0.5 < found.taps.rate.high
+
+
+@pytest.mark.parametrize(
+    ("stories", "headline"),
+    [([TAKEN, IGNORED], "Shortcuts save"), (["/+/scores", IGNORED], "but none was tapped")],
+)
+def test_shorter_trails_are_a_saving_only_if_taps_explain_them(stories, headline):
+    said = effect_conclusion(effect(visits(trial(400, stories, [LONG_WAY]))))
+    assert headline in said.headline
+    assert said.warns == (TAKEN not in stories)
 
 
 def test_a_visitors_repeated_visits_make_the_interval_no_narrower():

@@ -50,8 +50,10 @@ async def test_a_holdout_of_everyone(serve):
 
 async def test_a_busy_part_of_the_site_that_the_crawl_never_found(origin, served):
     origin.routes |= dict.fromkeys(("/de/", "/de/sport", "/checkout/"), page_reply(html("/")))
-    for page in ["/", "/sport"] * 14 + ["/checkout/"] * 12 + ["/de/", "/de/sport"] * 5:
-        await served.phone().open(page)
+    for walk in [["/"]] * 11 + [["/", "/checkout/"]] * 12 + [["/", "/de/", "/de/sport"]] * 5:
+        phone = served.phone()
+        for page in walk:
+            await phone.open(page)
     await served.journal(50)
 
     async def whole():
@@ -166,9 +168,17 @@ async def test_the_alarm_clears_on_a_quiet_site_once_the_origin_is_back(origin, 
     assert await problems(served) == []
 
 
-async def test_an_origin_that_is_down_is_said_plainly(serve):
-    (problem,) = await problems(await serve(origin=f"http://127.0.0.1:{free_port()}"))
-    assert problem.startswith("The origin does not answer: connection refused. Visitors get")
+async def test_an_origin_or_a_redis_that_is_down_is_said_plainly(serve):
+    nobody = f"127.0.0.1:{free_port()}"
+    served = await serve(origin=f"http://{nobody}", redis=f"redis://{nobody}")
+
+    async def both():
+        found = await problems(served)
+        return "Redis at" in found[-1] and found
+
+    site, redis = await eventually(both)
+    assert site.startswith("The origin does not answer: connection refused. Visitors get")
+    assert "cannot be reached (connection refused). Visitors still get the site" in redis
 
 
 async def test_no_advice_to_pin_while_shortcuts_are_set_to_none(serve):
