@@ -24,6 +24,8 @@ _MOST = 0.75  # a title that this share of the pages have names none of them
 _MOST_SECTIONS = 4  # above a page. Parents by URL and by link may form a circle
 
 _PAGE_NUMBER = re.compile(rf"(?:[?&]{PAGING}=|/page/)(\d{{1,6}})(?=[/?&]|$)", re.IGNORECASE)
+_PAGE_WORDS = {"en": "Page", "fr": "Page", "de": "Seite", "es": "Página", "pt": "Página"}
+_PAGE_WORDS |= {"it": "Pagina", "nl": "Pagina"}  # in other languages the number stands alone
 _DANGLING = re.compile(r"(?: (?:an?|and|for|in|of|on|the|to|with))+$")  # at the end of a cut
 _ASIDE = re.compile(r" ?[(\uff08][^()\uff08\uff09]*[)\uff09]$")
 
@@ -99,7 +101,8 @@ class _Site:
     def with_section(self, page: str) -> str:
         name = self.names[page]
         if number := _page_number(page):
-            return name if number in _words(name) else name + JOIN + number
+            word = _PAGE_WORDS.get(self._pages[page].language, "")
+            return name if number in _words(name) else name + JOIN + f"{word} {number}".strip()
         shared = self._name_uses[self._pages[page].language, name] > 1 or name in self._unread_texts
         section = next(self._sections(page), "")
         if shared or (_width(name) <= SHORT and _adds_to(name, section)):

@@ -110,6 +110,8 @@ def test_labels_that_differ_only_at_their_end_keep_it():
 def test_a_later_page_of_a_list_says_which_it_is():
     pages = {"/all": names("All products"), "/all?page=2": names("All products", "next", "2")}
     assert list(labels_of(pages, {}).values()) == ["All products", "All products · 2"]
+    german = {"/neu/page/3/": names("Neuheiten", language="de")}
+    assert labels_of(german, {}) == {"/neu/page/3/": "Neuheiten · Seite 3"}
 
 
 async def test_a_short_or_shared_title_gets_the_name_of_the_page_above_it():
