@@ -74,7 +74,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
         return np.stack([sums(candidate, gain, len(rows)) for gain in added])
 
     alone = additions()
-    fallback, fallback_saved, fallback_served = _heirs(votes, candidate, weight, len(rows))
+    fallback, fallback_saved, fallback_served = _fallbacks(votes, candidate, weight, len(rows))
     values = alone.copy()
     turn = np.full(len(rows), picks)  # in which each candidate was picked
     for pick in range(picks):
@@ -97,7 +97,7 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
     return choices
 
 
-def _heirs(
+def _fallbacks(
     votes: Votes, candidate: Ints, weight: Floats, count: int
 ) -> tuple[Ints, Floats, Floats]:
     """For each of `count` candidates, the best of the jumps that stop one short of it."""

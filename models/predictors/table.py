@@ -53,7 +53,7 @@ class Ranked(NamedTuple):
 _Unserved = dict[int, tuple[float, int]]
 
 
-def _claim(unserved: _Unserved, nearer: int, most: float) -> float:
+def _take_over(unserved: _Unserved, nearer: int, most: float) -> float:
     """Take up to `most` from the barred pages on the way, starting with the `nearer` one."""
     claimed = 0.0
     for _ in range(len(unserved)):  # fallbacks may form a circle
@@ -140,7 +140,7 @@ class Table:
         """
         start, stop = self.starts.data[row : row + 2]
         if len(self.fallbacks):
-            return self._contested(start, stop, barred, shown if len(self.chances) else ())
+            return self._with_fallbacks(start, stop, barred, shown if len(self.chances) else ())
         targets = self.targets[start:stop]
         if weights is None:
             entries = zip(targets.data, self.savings[start:stop, 0].data, strict=True)
@@ -150,7 +150,7 @@ class Table:
             entries = zip(targets[best].data, savings[best].data, strict=True)
         return (Ranked(target, saved, 0, 0) for target, saved in entries if not barred(target))
 
-    def _contested(
+    def _with_fallbacks(
         self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int]
     ) -> Iterator[Ranked]:
         """A barred entry leaves its visitors to its fallback, and one that was shown drops back.
@@ -189,7 +189,7 @@ class Table:
                     self.fallback_savings.data[at],
                     chances[at, 2],
                 )
-                served += _claim(unserved, fallback, min(most, taken - served))
+                served += _take_over(unserved, fallback, min(most, taken - served))
             if allowed:
                 yield Ranked(target, -loss, served, taken)
             else:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minpath.models.predictors.arrays import Floats, Ints, leading, pairs, ratio, spread
-from minpath.models.predictors.boosted.counts import Habits
+from minpath.models.predictors.boosted.counts import ViewTotals
 from minpath.models.predictors.boosted.evidence import Evidence
 from minpath.models.predictors.boosted.situations import NONE, Rows
 from minpath.models.predictors.corpus import ONWARD_PRIOR, Corpus
@@ -41,7 +41,7 @@ def folders_of(names: Sequence[str]) -> Ints:
 
 def candidates(corpus: Corpus, evidence: Evidence, rows: Rows, folders: Ints) -> Candidates:
     """`folders` are those of the pages and then of the stems."""
-    row, target = _nominated(corpus, evidence, rows)
+    row, target = _proposed(corpus, evidence, rows)
     guess, saves = _estimate(evidence, rows.at(row), target)
     kept = leading(row, guess, CANDIDATES) & (guess > 0)
     row, target, guess, saves = row[kept], target[kept], guess[kept], saves[kept]
@@ -62,19 +62,19 @@ def candidates(corpus: Corpus, evidence: Evidence, rows: Rows, folders: Ints) ->
     return Candidates(row, target, guess, saves, np.stack(features, axis=1, dtype=np.float32))
 
 
-def _nominated(corpus: Corpus, evidence: Evidence, rows: Rows) -> tuple[Ints, Ints]:
+def _proposed(corpus: Corpus, evidence: Evidence, rows: Rows) -> tuple[Ints, Ints]:
     """Pairs of a row and a target that may be offered in it."""
     sources = [
-        (evidence.context.nominees, rows.context),
-        (evidence.page.nominees, rows.page),
-        (evidence.beyond_nominees, rows.page),
-        (evidence.stem.nominees, rows.stem),
-        (evidence.recent.nominees, np.zeros_like(rows.page)),
+        (evidence.context.commonest, rows.context),
+        (evidence.page.commonest, rows.page),
+        (evidence.beyond_commonest, rows.page),
+        (evidence.stem.commonest, rows.stem),
+        (evidence.recent.commonest, np.zeros_like(rows.page)),
     ]
     found = []
-    for nominees, group in sources:
-        row, at = spread(nominees.group, group)
-        found.append((row, nominees.target[at]))
+    for commonest, group in sources:
+        row, at = spread(commonest.group, group)
+        found.append((row, commonest.target[at]))
     row, target, _ = pairs(*np.hstack(found))
     kept = evidence.offerable[target] & (target != rows.previous[row])
     on_page = kept & (rows.page[row] != NONE)
@@ -90,24 +90,24 @@ def _estimate(evidence: Evidence, rows: Rows, target: Ints) -> tuple[Floats, Flo
     """
     site, stem, page, context = evidence.site, evidence.stem, evidence.page, evidence.context
     # (2, candidates) the chance and the savings
-    rates = np.stack(site.jumps.of(np.zeros_like(target), target)) / (site.habits.onward[0] + 1)
-    rates = _smoothed(stem.jumps.of(rows.stem, target), stem.habits.onward[rows.stem], rates)
-    routes = page.habits.onward[rows.page]
+    rates = np.stack(site.jumps.of(np.zeros_like(target), target)) / (site.totals.onward[0] + 1)
+    rates = _smoothed(stem.jumps.of(rows.stem, target), stem.totals.onward[rows.stem], rates)
+    routes = page.totals.onward[rows.page]
     beyond = np.stack(evidence.beyond.of(rows.page, target))
-    beyond *= ratio(page.habits.views[rows.page], np.maximum(routes, 1))
+    beyond *= ratio(page.totals.views[rows.page], np.maximum(routes, 1))
     beyond /= np.maximum(beyond[0], 1)
     rates += (1 - STEM_SHARE) * routes / (routes + 1) * (beyond - rates)
     rates = _smoothed(page.jumps.of(rows.page, target), routes, rates)
-    routes = context.habits.onward[rows.context]
+    routes = context.totals.onward[rows.context]
     rates = _smoothed(context.jumps.of(rows.context, target), routes, rates)
 
-    onward = np.full(len(target), site.habits.onward[0] / site.habits.views[0])
-    for habits, group, weight in (
-        (stem.habits, rows.stem, BROADER),
-        (page.habits, rows.page, ONWARD_PRIOR),
-        (context.habits, rows.context, BROADER / 2),
+    onward = np.full(len(target), site.totals.onward[0] / site.totals.views[0])
+    for totals, group, weight in (
+        (stem.totals, rows.stem, BROADER),
+        (page.totals, rows.page, ONWARD_PRIOR),
+        (context.totals, rows.context, BROADER / 2),
     ):
-        onward = (habits.onward[group] + weight * onward) / (habits.views[group] + weight)
+        onward = (totals.onward[group] + weight * onward) / (totals.views[group] + weight)
     return rates[0] * onward, ratio(rates[1], rates[0])
 
 
@@ -115,14 +115,14 @@ def _smoothed(counts: tuple[Floats, Floats], routes: Floats, broader: Floats) ->
     return (np.stack(counts) + BROADER * broader) / (routes + BROADER)
 
 
-def _means(habits: Habits, group: Ints) -> list[Floats]:
+def _means(totals: ViewTotals, group: Ints) -> list[Floats]:
     """Of going on, of going two taps on, and of the links ahead and behind."""
-    views, *totals = habits
-    return [((total + total.sum() / max(views.sum(), 1)) / (views + 1))[group] for total in totals]
+    views, *others = totals
+    return [((total + total.sum() / max(views.sum(), 1)) / (views + 1))[group] for total in others]
 
 
 def _of_the_row(evidence: Evidence, rows: Rows) -> list[Floats]:
-    context, page, stem = evidence.context.habits, evidence.page.habits, evidence.stem.habits
+    context, page, stem = evidence.context.totals, evidence.page.totals, evidence.stem.totals
     return [
         context.views[rows.context],
         page.views[rows.page],
@@ -133,7 +133,7 @@ def _of_the_row(evidence: Evidence, rows: Rows) -> list[Floats]:
 
 
 def _of_the_target(evidence: Evidence, target: Ints) -> list[Floats]:
-    page, lately = evidence.page.habits, evidence.page_lately.habits
+    page, lately = evidence.page.totals, evidence.page_lately.totals
     share, recent_share = page.views / page.views.sum(), lately.views / lately.views.sum()
     going, _, _, behind = _means(page, target)
     everywhere = np.zeros_like(target)
@@ -143,14 +143,14 @@ def _of_the_target(evidence: Evidence, target: Ints) -> list[Floats]:
         going,
         behind,
         *(
-            level.jumps.of(everywhere, target)[0] / level.habits.views[0]
+            level.jumps.of(everywhere, target)[0] / level.totals.views[0]
             for level in (evidence.site, evidence.recent)
         ),
     ]
 
 
 def _of_the_jump(evidence: Evidence, rows: Rows, target: Ints) -> list[Floats]:
-    views = evidence.page.habits.views + 1
+    views = evidence.page.totals.views + 1
     features = []
     for level, group in (
         (evidence.context, rows.context),
@@ -158,11 +158,11 @@ def _of_the_jump(evidence: Evidence, rows: Rows, target: Ints) -> list[Floats]:
         (evidence.stem, rows.stem),
     ):
         count, _ = level.jumps.of(group, target)
-        features += [count, count / (level.habits.views[group] + 1)]
+        features += [count, count / (level.totals.views[group] + 1)]
     lately = evidence.page_lately
     return [
         *features,
-        lately.jumps.of(rows.page, target)[0] / (lately.habits.views[rows.page] + 1),
+        lately.jumps.of(rows.page, target)[0] / (lately.totals.views[rows.page] + 1),
         evidence.beyond.of(rows.page, target)[0],
         evidence.follows.of(rows.previous, target)[0] / views[rows.previous],
         evidence.links.of(rows.previous, target)[0] / views[rows.previous],

@@ -20,7 +20,7 @@ from minpath.models.predictors.routes import Routes
 
 SEED = 0
 FEWEST_HITS = 50  # with fewer, there is nothing to learn
-SUREST = 0.995
+HIGHEST_CHANCE = 0.995
 # Of the candidates that nobody went to, a sample is enough: the likelier, the more of them.
 KEPT_PER_EXPECTED_HIT, KEPT_AT_LEAST = 20, 0.05
 BINS = 63
@@ -83,6 +83,6 @@ def learn_chances(examples: Sequence[Examples]) -> Callable[[Candidates], Floats
             return found.guess
         with threadpool_limits(1):
             factor: Floats = trees.predict(binned(found.features))
-        return np.minimum(found.guess * factor, SUREST)
+        return np.minimum(found.guess * factor, HIGHEST_CHANCE)
 
     return chances

@@ -20,7 +20,7 @@ class Members(NamedTuple):
     view: Ints
 
 
-class Habits(NamedTuple):
+class ViewTotals(NamedTuple):
     """Totals over each group's views. Each array is (groups + 1,), and the last group is empty."""
 
     views: Floats
@@ -90,10 +90,10 @@ class JumpHistory:
             self._group[kept], self._target[kept], count[kept], saved[kept], self._corpus.size
         )
 
-    def habits(self, weight: Floats, cut: int) -> Habits:
+    def totals(self, weight: Floats, cut: int) -> ViewTotals:
         group, view = self._members
         _, position, left = self._corpus.paths
         own, behind, ahead = weight[view] * (view < cut), position[view], left[view]
         onward = self._corpus.improvable[view]
         terms = (1, ahead > 0, onward, np.minimum(ahead, FAR), np.minimum(behind, FAR))
-        return Habits._make(sums(group, own * term, self._groups + 1) for term in terms)
+        return ViewTotals._make(sums(group, own * term, self._groups + 1) for term in terms)

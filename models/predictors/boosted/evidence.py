@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from minpath.models.predictors.arrays import Bools, Floats, Ints, ratio
-from minpath.models.predictors.boosted.counts import Counts, Habits, JumpHistory, Members
+from minpath.models.predictors.boosted.counts import Counts, JumpHistory, Members, ViewTotals
 from minpath.models.predictors.boosted.situations import Situations
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import HORIZON, Routes
 from minpath.models.predictors.stems import Stems
 
-NOMINEES = 20  # the targets that each kind of evidence puts forward for a row
+COMMONEST = 20  # the targets that each kind of evidence proposes for a row
 LINKS_FOLLOWED = 30  # of a page, in working out where its links lead
 FEW_PEOPLE = 5
 HALF_LIFE = 0.1  # of the log so far, for what is recent
@@ -22,9 +22,9 @@ HALF_LIFE = 0.1  # of the log so far, for what is recent
 class Level(NamedTuple):
     """What followed the views of each context, page or stem, or of the whole site."""
 
-    habits: Habits
+    totals: ViewTotals
     jumps: Counts
-    nominees: Counts
+    commonest: Counts
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Evidence:
     follows: Counts  # every later page, whether or not it may be offered
     links: Counts  # the next page
     beyond: Counts  # as a share of a page's views: what follows the pages that it leads to
-    beyond_nominees: Counts
+    beyond_commonest: Counts
     offerable: Bools  # (pages,)
 
 
-class Archive:
+class EvidenceHistory:
     """Prepares once what `before` needs."""
 
     def __init__(self, corpus: Corpus, routes: Routes, stems: Stems, situations: Situations):
@@ -70,16 +70,16 @@ class Archive:
 
         def level(history: JumpHistory, weight: Floats = shares) -> Level:
             jumps = history.counts(weight, cut)
-            return Level(history.habits(weight, cut), jumps, jumps.commonest(NOMINEES))
+            return Level(history.totals(weight, cut), jumps, jumps.commonest(COMMONEST))
 
         page = level(self._page)
         follows, links = self._follows.counts(shares, cut), self._links.counts(shares, cut)
-        beyond = _beyond(links, follows, page.habits.views[:-1], corpus.loads)
+        beyond = _beyond(links, follows, page.totals.views[:-1], corpus.loads)
         # The gate has seen the whole log. That it lets through a page which few had viewed by
         # then would give away that more were to come.
         people = np.bincount(corpus.paths.page, shares)
         fewest = people[corpus.offerable].min(initial=FEW_PEOPLE)
-        offerable = corpus.offerable & (page.habits.views[:-1] >= fewest - 1e-6)
+        offerable = corpus.offerable & (page.totals.views[:-1] >= fewest - 1e-6)
         return Evidence(
             context=level(self._context),
             page=page,
@@ -90,7 +90,7 @@ class Archive:
             follows=follows,
             links=links,
             beyond=beyond,
-            beyond_nominees=beyond.commonest(NOMINEES),
+            beyond_commonest=beyond.commonest(COMMONEST),
             offerable=offerable,
         )
 

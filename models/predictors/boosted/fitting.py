@@ -10,7 +10,7 @@ from minpath.models.predictors.boosted.candidates import candidates, folders_of
 from minpath.models.predictors.boosted.chances import SEED, Examples, learn_chances
 from minpath.models.predictors.boosted.choice import RouteWeights
 from minpath.models.predictors.boosted.counts import Members
-from minpath.models.predictors.boosted.evidence import Archive
+from minpath.models.predictors.boosted.evidence import EvidenceHistory
 from minpath.models.predictors.boosted.situations import Situations
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.corpus import Corpus
@@ -30,18 +30,18 @@ def fit_boosted(corpus: Corpus, settings: FitSettings) -> Model:
     starts = np.flatnonzero(corpus.improvable)
     routes = Routes.of(corpus, corpus.paths, starts, HORIZON, nearest=1).in_taps(corpus).saving()
     situations = Situations.of(corpus, routes, stems)
-    archive = Archive(corpus, routes, stems, situations)
+    past = EvidenceHistory(corpus, routes, stems, situations)
     folders = folders_of([*corpus.pages, *stems.names])
 
     examples = []
     for start, stop in _periods(corpus):
         rows, met = _sampled(situations.met(corpus, start, stop))
-        found = candidates(corpus, archive.before(start), situations.rows.at(rows), folders)
+        found = candidates(corpus, past.before(start), situations.rows.at(rows), folders)
         examples.append(Examples.of(corpus, routes, found, met))
     chances = learn_chances(examples)
 
-    evidence = archive.before(len(corpus.paths.page))
-    del archive, examples
+    evidence = past.before(len(corpus.paths.page))
+    del past, examples
     weights, tables = RouteWeights(corpus, routes, situations), []
     for first in range(0, len(situations.rows.page), ROWS_AT_ONCE):
         block = situations.rows.at(slice(first, first + ROWS_AT_ONCE))
