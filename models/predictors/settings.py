@@ -30,13 +30,13 @@ class FitSettings(Group):
 
     kind: Kind = Field(default="auto", description=f"One of {', '.join(KINDS)}.")
     min_chance: float = Field(
-        default=0.05,
+        default=0.04,
         ge=0,
         le=1,
         description="Show a block only if it has this chance of being used. Higher shows fewer.",
     )
     min_savings: float = Field(
-        default=0.03, ge=0, description="Show a shortcut only if it saves this many taps a view."
+        default=0.05, ge=0, description="Show a shortcut only if it saves this many taps a view."
     )
     stem_usage: float = Field(
         default=0.00025,
