@@ -8,7 +8,7 @@ from yarl import URL
 from minpath.proxy.visitors import preview
 from tests.support.browsers import DESKTOP
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, shortcuts_in
-from tests.support.peers import ask
+from tests.support.peers import ask, eventually
 from tests.support.programs import free_port
 
 
@@ -66,3 +66,16 @@ async def test_an_old_or_forged_link_does_nothing_and_none_leaves_the_site(serve
         assert reply.headers["Location"] == "/"
     restarted = await serve(mode="observe")
     assert (await ask(restarted.port, preview.link(key, "/_minpath/", "/", now))).status == 303
+
+
+async def test_a_replica_honours_the_primarys_link(serve, redis_url, patient, tmp_path):
+    shared = {"redis": redis_url, "mode": "observe"}
+    primary = await serve(**shared, preview_listen="127.0.0.1:0")
+    replica = await serve(**shared, replica=True, model=None, data_dir=tmp_path / "none")
+    link, _ = await start(primary)
+
+    async def previewed():
+        entry = await ask(replica.port, link.raw_path_qs)
+        return entry.status == 303 and await replica.phone(cookie_of(entry)).shortcuts_on("/")
+
+    assert await eventually(previewed) == FRONT_PAGE_SHORTCUTS
