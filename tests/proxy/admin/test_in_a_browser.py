@@ -108,7 +108,8 @@ async def test_axe_finds_nothing_and_nothing_overflows(serve, chromium, tmp_path
     await tab.wait_for_url("**/choices")
     await check()
     await tab.get_by_role("link", name="Report").click()
-    await expect(tab.get_by_text("This report was made")).to_be_visible(timeout=60_000)
+    final = tab.get_by_text("This report was made").filter(has_not_text="A newer one")
+    await expect(final).to_be_visible(timeout=120_000)  # until then, the page reloads itself
     await check()
 
 
