@@ -1,6 +1,6 @@
 """What a primary spends on each view that its replicas send, and what a waiting view costs Redis.
 
-    python -m benchmarks.intake [--visits 50000] [--batch 36]
+    python -m benchmarks.intake [--visits 25000] [--batch 36]
 
 A real primary is stopped while an hour of simulated views gathers in Redis. It then drains them,
 and its upkeep counts them. Times are CPU times, from /proc.
@@ -102,7 +102,7 @@ def measure(folder: DataFolder, origin: str, lines: list[bytes], batch: int) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--visits", type=int, default=50_000)
+    parser.add_argument("--visits", type=int, default=25_000)
     parser.add_argument("--batch", type=int, default=36, help="a worker's lines in 0.25 s")
     arguments = parser.parse_args()
     Origin.pages = PAGES

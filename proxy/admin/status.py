@@ -7,6 +7,7 @@ from minpath.models.site.objections import WITHDRAWN
 from minpath.proxy.admin import advice
 from minpath.proxy.admin.problems import Problem
 from minpath.proxy.admin.rendering import trending, when
+from minpath.proxy.fleet.primary import ReplicaStatus
 from minpath.proxy.upkeep.counts import Day
 from minpath.proxy.upkeep.published import Summary
 from minpath.proxy.views.service import ShortcutService
@@ -38,6 +39,7 @@ class Status:
     days: list[dict[str, str | int]]  # of the period, from the journal
     period: dict[str, str | int] | None  # their sum, with the first day
     journal: dict[str, str | int] | None  # the same for the whole journal
+    replicas: list[ReplicaStatus]
     counted_at: float  # when the journal last had news
     trending: list[dict[str, object]]
 
@@ -71,6 +73,7 @@ def status_of(
         days=[day._asdict() for day in days],
         period=_total(days),
         journal=_total(summary.days),
+        replicas=service.primary.replicas if service.primary else [],
         counted_at=summary.time,
         trending=trending(rules, service.policy),
     )

@@ -12,14 +12,15 @@ from minpath.models.errors import MinPathError
 from minpath.proxy import middleware
 from minpath.proxy.fleet import keys, primary
 from minpath.proxy.fleet.keys import FleetKeys
+from minpath.proxy.server import checks
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.live_rules import version_of
 from minpath.training.retraining.folder import DataFolder
 from tests.support import newspaper
-from tests.support.admin import problems
+from tests.support.admin import answer, problems
 from tests.support.browsers import PHONE
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
-from tests.support.peers import eventually
+from tests.support.peers import ask, eventually
 from tests.support.programs import free_port, redis_server
 from tests.support.redis_groups import cluster, documented_user, one_address, sentinel_group
 
@@ -57,6 +58,22 @@ async def reaches_the_journal(replica, main, page):
         return any(page in path.read_text() for path in main.data_dir.glob("journal/*"))
 
     await eventually(reached)
+
+
+async def test_the_status_page_lists_a_replica_that_keeps_nothing(serve, replica, redis_url):
+    main, other = await serve(redis=redis_url), await replica(redis_url)
+    await offers(other)
+    await reaches_the_journal(other, main, "/games")
+
+    async def listed():
+        return [one for one in (await answer(main, "/status.json"))["replicas"] if one["current"]]
+
+    (one,) = await eventually(listed)
+    assert one["name"].encode() in (await ask(main.admin_port, "/")).body
+    assert (await problems(main), await problems(other)) == ([], [])
+    assert not other.data_dir.exists()
+    settings = Settings(redis=redis_url, replica=True)
+    assert "from 300 trails" in await checks.model(settings)
 
 
 async def test_an_editors_choice_comes_and_goes(serve, replica, redis_url):
