@@ -1,6 +1,5 @@
 """The upkeep's chore of finding trends in the journal's new lines, and publishing them."""
 
-import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -25,8 +24,11 @@ class Trending:
         self._file, self._demand = file, Demand()
         self._decide_at = self._figures_at = 0.0
         self._published: Trends = ()
-        with suppress(OSError, MinPathError):
-            self._published = parse_trends(file.read_bytes(), str(file))
+        with suppress(OSError):
+            try:
+                self._published = parse_trends(file.read_bytes(), str(file))
+            except MinPathError:
+                file.unlink()
 
     def note(self, visits: Iterable[Visit]) -> None:
         since = time.time() - WINDOW_S
@@ -41,15 +43,9 @@ class Trending:
         trends = self._demand.trends(old, model, min_people, time.time()) if model else ()
         now = time.monotonic()
         self._decide_at = now + max(DECIDE_EVERY_S, _REST * (time.process_time() - started))
-        if not trends:
-            if os.path.exists(self._file):  # a read-only folder refuses even a needless unlink
-                self._file.unlink()
-        elif _offers(trends) != _offers(old) or (trends != old and now >= self._figures_at):
+        if _offers(trends) != _offers(old) or (trends != old and now >= self._figures_at):
             write_whole(self._file, TRENDS.dump_json(trends), private=True)
-            self._figures_at = now + _FIGURES_EVERY_S
-        else:
-            return
-        self._published = trends
+            self._published, self._figures_at = trends, now + _FIGURES_EVERY_S
 
 
 def _offers(trends: Trends) -> dict[str, tuple[str, ...]]:
