@@ -8,7 +8,7 @@ recent visitor is counted again whenever they have a new line.
 import gzip
 import json
 import zlib
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +22,7 @@ from pydantic import ValidationError
 from minpath.models.files import write_whole
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.journal import RECORD, Record
+from minpath.models.trails.networks import FEWEST_NETWORKS
 from minpath.models.trails.rule import MAX_STEPS, SHOWN, Event, Journey
 from minpath.models.trails.steps import Visit
 from minpath.models.urls.hidden import MARK, digest_in, looks_secret, without_label
@@ -76,7 +77,8 @@ class JournalCounts:
     ) -> None:
         self._on_visits = on_visits  # is given a visitor's visits whenever they grow
         self.days: dict[str, DayCounts] = {}
-        self.latest: deque[Answered] = deque(maxlen=_LATEST)
+        self._latest: dict[object, Answered] = {}  # oldest first
+        self._networks: set[int | None] = set()
         # By digest. Each worker hides a new page's name until it has seen several people ask.
         self._pages: LRUCache[str, str] = LRUCache(_MOST_DIGESTS)
         self._journal, self._kept = journal, kept
@@ -101,6 +103,10 @@ class JournalCounts:
             if day != next(reversed(files)):
                 self._save(day)
         return False
+
+    @property
+    def latest(self) -> list[Answered]:
+        return list(self._latest.values())
 
     @property
     def caught_up(self) -> bool:
@@ -141,14 +147,23 @@ class JournalCounts:
             counts.update(keys)
             if len(events) <= _MOST_EVENTS:
                 self._recent[visitor] = events, keys
-        # Only the proxy knows what the origin answered.
-        answered = [one for one in records if "reported" not in one][-_LATEST:]
-        self.latest.extend(Answered(one["time"], one["status"], one["page"]) for one in answered)
+        self._note_answers(records)
         since = records[-1]["time"] - idle_s - _LATE_S if records else 0
         for visitor in list(
             takewhile(lambda one: self._recent[one][0][-1].time < since, self._recent)
         ):
             del self._recent[visitor]
+
+    def _note_answers(self, records: list[Record]) -> None:
+        """Only the proxy knows what the origin answered, and one network is one witness to it."""
+        self._networks.update(record.get("network") for record in records)
+        by_network, latest = len(self._networks) >= FEWEST_NETWORKS, self._latest
+        for record in records:
+            if "reported" not in record:
+                witness = (by_network and record.get("network")) or object()
+                latest.pop(witness, None)
+                latest[witness] = Answered(record["time"], record["status"], record["page"])
+        self._latest = dict(list(latest.items())[-_LATEST:])
 
     def _forget_all_but(self, files: Mapping[str, Path]) -> bool:
         """No URL is kept for longer than the journal keeps it."""
@@ -160,7 +175,7 @@ class JournalCounts:
             del self.days[day]
         if not files:
             self._recent.clear()
-            self.latest.clear()
+            self._latest.clear()
         return bool(gone)
 
     def _save(self, day: str) -> None:

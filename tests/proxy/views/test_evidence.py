@@ -117,9 +117,15 @@ async def test_a_failure_is_the_origins_answer_or_what_several_people_report(sta
     await site.crowd(20)
     await site.client(50, ["/", "/sport"], status=503)
     assert (await site.figures()).stalls.worst == []
+    origin.routes["/broken"] = response(b"", status=500)
+    phone = site.served.phone(CLIENT)
+    for page in ("/", *["/broken"] * 50):
+        await phone.open(page)
+    site.lines += 51
+    await site.served.journal(site.lines)
     counts = JournalCounts(site.journal)
     counts.count_new_lines(600, site.served.proxy.service.rules.catalog)
-    assert {status for _, status, *_ in counts.latest} == {200}
+    assert [one.status for one in counts.latest] == [200] * 20 + [500]
 
     for number in range(20):
         origin.routes[f"/checkout/cart{number}"] = response(b"", status=500)
