@@ -139,8 +139,8 @@ class Upkeep:
         settings, model = self._orders.settings, self._model
         rules = settings.shortcuts, self._orders.policy
         try:
-            trained_at, targets, earlier, lost = json.loads(self._out.targets_file.read_bytes())
-            if not (model and model.trained_at == trained_at):
+            version, targets, earlier, lost = json.loads(self._out.targets_file.read_bytes())
+            if version != self._orders.model_version:  # also the same fit, with a new crawl
                 earlier, lost = targets, None
         except (OSError, ValueError, TypeError):
             path = None if settings.model else latest_earlier(self._data)
@@ -154,7 +154,7 @@ class Upkeep:
             index = self._index
             if self._training_lost is None:
                 self._training_lost = bool(index.lost_blocks())
-            kept = self._model.trained_at, index.targets(), index.earlier, self._training_lost
+            kept = self._orders.model_version, index.targets(), index.earlier, self._training_lost
             write_whole(self._out.targets_file, json.dumps(kept).encode(), private=True)
 
     @property

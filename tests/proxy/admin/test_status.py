@@ -5,9 +5,11 @@ import json
 import re
 import signal
 import time
+from dataclasses import replace
 
 import pytest
 
+from minpath.models.offers.model_file import load_model, save_model
 from minpath.proxy.admin.slips import slips_in_settings
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.rules import Rules
@@ -226,7 +228,8 @@ async def test_a_training_that_loses_most_blocks_is_a_problem_and_a_setting_is_n
         config.write_text(text)
         await listed(served, lambda pages, wanted=has_blocks: bool(pages) == wanted)
         assert await problems(served) == []
-    newspaper.write_model(path, [newspaper.CROSSWORD[1:]] * 30)
+    poorer = load_model(newspaper.write_model(tmp_path / "new.npz", [newspaper.CROSSWORD[1:]] * 30))
+    save_model(replace(poorer, trained_at=load_model(path).trained_at), path)  # as a new crawl does
     (problem,) = await eventually(lambda: problems(served))
     assert "/sport" in problem
     assert "minpath rollback" in problem
