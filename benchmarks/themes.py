@@ -10,13 +10,15 @@ if a control that could be tapped no longer can.
 import argparse
 import asyncio
 import sys
+import threading
 from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.async_api import Browser, Page, Route
 
-from minpath.cli.demo_site.origin import serving
 from minpath.proxy.editing.block import Link
 from minpath.proxy.editing.script import script
 from tests.support.browsers import PHONE_SCREEN
@@ -100,11 +102,24 @@ async def compare(browser: Browser, name: str, url: str, arguments: argparse.Nam
     return lost
 
 
+class Files(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def serve(stack: ExitStack, folder: Path) -> str:
+    """Gives the URL of a folder's files on a loopback port."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder))
+    threading.Thread(target=stack.enter_context(server).serve_forever, daemon=True).start()
+    stack.callback(server.shutdown)
+    return f"http://127.0.0.1:{server.server_port}"
+
+
 def own_sites(stack: ExitStack) -> list[str]:
     folder = Path(stack.enter_context(TemporaryDirectory()))
     (folder / "dist").symlink_to(package_file("bootstrap/dist"))
     (folder / "index.html").symlink_to(Path(__file__).resolve().parent / "sites/bootstrap.html")
-    docs, bootstrap = (stack.enter_context(serving(root)) for root in (PYTHON_DOCS, folder))
+    docs, bootstrap = (serve(stack, root) for root in (PYTHON_DOCS, folder))
     return [f"docs={docs}/", f"bootstrap={bootstrap}/"]
 
 
