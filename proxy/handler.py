@@ -68,7 +68,8 @@ class Proxy:
     ) -> None:
         upload = request.content if request.body_exists else None
         headers = for_origin(request.headers, caller, has_body=upload is not None)
-        cookie.remove_from(headers)
+        if view.cookies and "Cookie" in headers:
+            cookie.remove_from(headers)
         await view.begin(headers)
         fetch = partial(self.origin.fetch, request.method, caller.target, headers, upload)
         upstream = await fetch(reply.send_interim)

@@ -218,7 +218,7 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
     if cause := why_script_is_refused(rules.settings, reply):
         return Reason.ERROR, cause
     xhtml = is_xhtml(reply.headers["Content-Type"])
-    editor = Editor(lambda spot: b"<nav/>", None, rules.settings.placement, xhtml)
+    editor = Editor(lambda *_: b"<nav/>", None, rules.settings.placement, xhtml)
     list(editor.feed(reply.body, last=True))
     return editor.reason and (editor.reason, "")
 

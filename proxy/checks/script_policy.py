@@ -1,11 +1,11 @@
 """Whether a page's policy leaves `delivery = "script"` with no way to work."""
 
-from minpath.proxy.editing.replies import page_info
 from minpath.proxy.editing.scanner import Scanner, Spot
-from minpath.proxy.editing.script import Tag
 from minpath.proxy.editing.settings import Delivery, Placement
 from minpath.proxy.settings import Settings
 from minpath.training.crawl.client import Fetched
+from minpath.training.http.csp import policies_of, scripting
+from minpath.training.http.documents import is_xhtml
 
 
 def why_script_is_refused(settings: Settings, reply: Fetched) -> str:
@@ -13,11 +13,11 @@ def why_script_is_refused(settings: Settings, reply: Fetched) -> str:
     if settings.delivery is not Delivery.SCRIPT or reply.status != 200 or not reply.html:
         return ""
     origin = "/".join(reply.url.split("/")[:3])
-    page = page_info(origin, reply.headers, settings)
-    scanner = Scanner(Placement.TOP, xhtml=page.xhtml)
+    scanner = Scanner(Placement.TOP, xhtml=is_xhtml(reply.headers["Content-Type"]))
     spot = scanner.feed(reply.body) or scanner.close()
-    tag = Tag(settings.script_path)
-    if tag.render(page, spot) if isinstance(spot, Spot) else tag.may_run(page):
+    in_page = spot.policies if isinstance(spot, Spot) else ()
+    policies = (*policies_of(reply.headers), settings.front_policy or "", *in_page)
+    if scripting(policies, origin) is not None:
         return ""
     return (
         "The site's Content-Security-Policy does not let minpath's script run, so with "

@@ -14,7 +14,6 @@ from zlib import crc32
 from multidict import CIMultiDict, MultiMapping
 
 from minpath.proxy.forwarding.headers import drop
-from minpath.proxy.visitors.cookie import has_credentials
 from minpath.training.http.csp import policies_of
 
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
@@ -124,13 +123,5 @@ def _merged_vary(vary: str, ours: tuple[str, ...]) -> str:
     return ", ".join(filter(None, (vary, *added)))
 
 
-def is_anonymous(request: MultiMapping[str], reply: MultiMapping[str]) -> bool:
-    """Whether anyone would get this page.
-
-    Compressing any other could give away its secrets by its length (BREACH).
-    """
-    return not (
-        has_credentials(request)
-        or "Set-Cookie" in reply
-        or not directives(reply).isdisjoint(("private", "no-store"))
-    )
+def is_for_anyone(reply: MultiMapping[str]) -> bool:
+    return "Set-Cookie" not in reply and directives(reply).isdisjoint(("private", "no-store"))

@@ -18,8 +18,6 @@ _STILL_TAKES_SCRIPT = frozenset(
     {Reason.NO_MARKER, Reason.CUT_SHORT, Reason.SCAN_LIMIT, Reason.NOT_PUBLIC, Reason.ERROR}
 )
 
-Render = Callable[[Spot], bytes]
-
 log = logging.getLogger(__name__)
 
 
@@ -30,31 +28,26 @@ class Editor:
     `unread` by the crawl gets its block only if all of it is seen to ask for no secret.
     """
 
-    verdict: Spot | Reason | None = None  # the block's place, or why it has none
-    ended = _tagged = False
-    _held = b""  # the page's bytes from `_released` on
-    _released = 0
-
     def __init__(
         self,
-        block: Render | None,
-        tag: Render | None,
+        block: Callable[[Spot, bool], bytes] | None,
+        tag: Callable[[Spot], bytes] | None,
         placement: Placement,
         xhtml: bool = False,
         received: str = IDENTITY,
         sent: str = IDENTITY,
         unread: bool = False,
     ) -> None:
+        """`block` is also told whether the page has got the tag."""
+        self.verdict: Spot | Reason | None = None  # the block's place, or why it has none
+        self.reason: Reason | None = None  # the verdict, if it is a reason
+        self.ended = self._tagged = False
+        self._held, self._released = b"", 0  # the page's bytes from that offset on
         self._block, self._tag = block, tag
         self._scanner = Scanner(placement if block else Placement.TOP, xhtml=xhtml)
         self._decoder = None if received == IDENTITY else Decoder(received)
         self._encode = encoder(sent)
         self._kept = bytearray() if block and unread else None
-
-    @property
-    def reason(self) -> Reason | None:
-        """Why the page has no place for the block, if that is known by now."""
-        return self.verdict if isinstance(self.verdict, Reason) else None
 
     @property
     def declines(self) -> bool:
@@ -91,9 +84,12 @@ class Editor:
         except Exception:  # part of the page may have gone out, and the rest must follow
             log.exception("Editing a page failed.")
             self.verdict = Reason.ERROR
-        end = len(held) if self.verdict else self._scanner.settled - start
-        self._held, self._released = bytes(held[end:]), start + end
-        return b"".join((*pieces, held[taken:end]))
+        if self.verdict is None:
+            self._released = self._scanner.settled
+            held, self._held = held[: self._released - start], bytes(held[self._released - start :])
+        elif isinstance(self.verdict, Reason):
+            self.reason = self.verdict
+        return b"".join((*pieces, held[taken:]))
 
     def _additions(self, html: bytes) -> Iterator[tuple[int, bytes]]:
         """Those whose place these bytes settle, each with its offset in the origin's page."""
@@ -110,7 +106,7 @@ class Editor:
         if self._block and isinstance(verdict, Spot):
             if self._kept is not None and self._may_ask_secret(self._kept):
                 verdict = Reason.NOT_PUBLIC
-            elif block := self._block(verdict):
+            elif block := self._block(verdict, self._tagged):
                 yield verdict.offset, block
             else:
                 verdict = Reason.ERROR
@@ -134,7 +130,7 @@ def start_editing(editor: Editor, source: Body, opening: bytes) -> Edited:
         first = next(pieces)
     except BrokenCoding:
         return Edited(None, Reason.CODING)
-    if editor.declines:
+    if editor.reason and editor.declines:
         return Edited(None, editor.reason)
     if editor.ended:
         return Edited(WholeBody(first), editor.reason, len(first))

@@ -67,6 +67,12 @@ def attributes(text: bytes) -> dict[bytes, bytes]:
     return {name.lower(): double or single or bare for name, double, single, bare in found}
 
 
+def scaling(viewport: bytes) -> tuple[bool, bool]:
+    """From the lower-case content of a viewport <meta>: is it responsive, and its scale fixed?"""
+    fixed_scale = b"initial-scale" in viewport
+    return fixed_scale or b"device-width" in viewport, fixed_scale
+
+
 class TooIntricate(Exception):
     """Reading the page has taken MAX_STEPS."""
 
@@ -74,8 +80,9 @@ class TooIntricate(Exception):
 class Cursor:
     """The bytes of a page so far, and a place in them."""
 
-    data: bytes | bytearray = b""
-    at = _steps = 0
+    def __init__(self) -> None:
+        self.data: bytes | bytearray = b""
+        self.at = self._steps = 0
 
     def add(self, chunk: bytes) -> None:
         """Most pages come in one piece, which needs no copy."""
@@ -230,13 +237,12 @@ _OWN_PATH = re.compile(rb"(?!//)[\w./-]*")
 class Reader(Cursor):
     """Call `next_token`, then `finish` with the name that it gave."""
 
-    hold: int | None = None  # the start of a token that the block may yet precede
-    viewport = b""
-    policies: tuple[str, ...] = ()
-    charset = rebased = False
-
     def __init__(self, xhtml: bool) -> None:
+        super().__init__()
         self.xhtml = xhtml
+        self.hold: int | None = None  # the start of a token that the block may yet precede
+        self.policies: tuple[str, ...] = ()
+        self.charset = self.rebased = self.responsive = self.fixed_scale = False
         self.depth = {b"template": 0, b"svg": 0}
 
     def pass_usual_head(self) -> re.Match[bytes]:
@@ -244,7 +250,7 @@ class Reader(Cursor):
         assert usual is not None
         self.at = usual.end()
         if (viewport := usual["viewport"]) is not None:
-            self.viewport = viewport.lower()
+            self.responsive, self.fixed_scale = scaling(viewport.lower())
         self.charset = self.charset or usual["charset"] is not None
         return usual
 
@@ -289,5 +295,5 @@ class Reader(Cursor):
         if meta.get(b"http-equiv", b"").lower() == b"content-security-policy":
             self.policies += (html.unescape(content.decode("latin-1")),)
         if meta.get(b"name", b"").lower() == b"viewport":
-            self.viewport = content.lower()
+            self.responsive, self.fixed_scale = scaling(content.lower())
         self.charset |= b"charset" in meta

@@ -108,11 +108,10 @@ class Ending:
 class Scanner:
     """Reads one page up to the block's place."""
 
-    head: Spot | None = None  # the end of the head, once it has been reached
-    _verdict: Spot | Reason | None = None
-    _ending: Ending | None = None
-
     def __init__(self, placement: Placement, *, xhtml: bool = False) -> None:
+        self.head: Spot | None = None  # the end of the head, once it has been reached
+        self._verdict: Spot | Reason | None = None
+        self._ending: Ending | None = None
         self._page = Reader(xhtml)
         self._placement = placement
         self._steps = self._scan()
@@ -199,13 +198,7 @@ class Scanner:
 
     def _spot(self, offset: int) -> Spot:
         page = self._page
-        return Spot(offset, page.policies, page.rebased, *scaling(page.viewport))
-
-
-def scaling(viewport: bytes) -> tuple[bool, bool]:
-    """`responsive` and `fixed_scale`, from the lower-case content of a viewport <meta>."""
-    fixed_scale = b"initial-scale" in viewport
-    return fixed_scale or b"device-width" in viewport, fixed_scale
+        return Spot(offset, page.policies, page.rebased, page.responsive, page.fixed_scale)
 
 
 def _head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | None]:

@@ -1,24 +1,28 @@
 """Who sent a request, and to what public address. Only trusted proxies are taken at their word."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
-from typing import NamedTuple
 
 from aiohttp import HttpVersion11, web
-from multidict import MultiMapping
+from multidict import MultiMapping, istr
 
 from minpath.models.urls.pages import is_loopback, split_url
 
-_SIGNS_OF_A_FRONT = (
-    *("Forwarded", "Via", "X-Real-IP"),
-    *("X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"),
-    *("X-Forwarded-Port", "X-Forwarded-Ssl"),
-    *("CDN-Loop", "CF-Connecting-IP", "True-Client-IP", "X-Varnish"),
-)
+_SIGNS_OF_A_FRONT = [
+    istr(name)
+    for name in (
+        *("Forwarded", "Via", "X-Real-IP"),
+        *("X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"),
+        *("X-Forwarded-Port", "X-Forwarded-Ssl"),
+        *("CDN-Loop", "CF-Connecting-IP", "True-Client-IP", "X-Varnish"),
+    )
+]
 
 
-class Caller(NamedTuple):
+@dataclass(slots=True)
+class Caller:
     peer: str  # the address at the other end of the connection; empty on a Unix socket
     trusted: bool
     scheme: str  # as the visitor's browser has them
@@ -59,16 +63,19 @@ class Proxies:
             # in front has gone by the Host header.
             target = absolute[1]
         trusted = peer[:1] in ("", "/") or self._trusts(peer)
-        if trusted:
+        address, has_front = peer, not headers.keys().isdisjoint(_SIGNS_OF_A_FRONT)
+        if trusted and has_front:
             said = request.forwarded[0] if "Forwarded" in headers else {}
             proto = headers.get("X-Forwarded-Proto") or said.get("proto", "")
             if proto.lower().startswith(("https", "wss")) or headers.get("X-Forwarded-Ssl") == "on":
                 scheme = "https"
             if forwarded_host := headers.get("X-Forwarded-Host") or said.get("host"):
                 host = forwarded_host.partition(",")[0].strip()
-        address = self._nearest_stranger(request, peer) if trusted else peer
+            address = self._nearest_stranger(request, peer)
+        # A bare proxy_pass adds no header and asks for loopback, in HTTP/1.0 before nginx 1.29.7.
         # Docker hands a request for a published port on from a private address.
-        local = is_loopback(host) and (trusted or is_loopback(peer)) and not _forwarded(request)
+        local = not has_front and is_loopback(host) and request.version >= HttpVersion11
+        local = local and (trusted or is_loopback(peer))
         local = local and not self._hidden_fronts.sent(peer, headers)
         return Caller(peer, trusted, scheme, host, target, address, local)
 
@@ -88,12 +95,6 @@ def _hops(request: web.BaseRequest) -> list[str]:
     if "Forwarded" in headers:
         return [hop.get("for", "") for hop in request.forwarded]
     return headers.getall("X-Real-IP", [])
-
-
-def _forwarded(request: web.BaseRequest) -> bool:
-    """A bare proxy_pass adds no header and asks for loopback, in HTTP/1.0 before nginx 1.29.7."""
-    headers = request.headers
-    return request.version < HttpVersion11 or not headers.keys().isdisjoint(_SIGNS_OF_A_FRONT)
 
 
 _MOST_PEERS = 1024

@@ -32,12 +32,12 @@ class Exchange:
 
     head: wire.ReplyHead
     _content: aiohttp.StreamReader
-    _upload: asyncio.Task[None] | None = None
-    _sent = False
-    _opening: bytes | None = b""  # None once it has been read
 
     def __init__(self, pool: Pool, connection: OriginConnection, timeout_s: float) -> None:
         self._pool, self.connection, self._timeout_s = pool, connection, timeout_s
+        self._upload: asyncio.Task[None] | None = None
+        self._sent = False
+        self._opening: bytes | None = b""  # None once it has been read
 
     def close(self) -> None:
         if self._upload is not None:

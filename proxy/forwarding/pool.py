@@ -22,16 +22,18 @@ OnInterim = Callable[[wire.ReplyHead], None]
 
 
 class OriginConnection(wire.Connection):
-    reused = False
-    reusable = True  # once its reply has ended
-    deadline = inf  # for the next bytes, or for lying idle
-    head: wire.ReplyHead | None = None
-    body: StreamReader = aiohttp.EMPTY_PAYLOAD
-    error: BaseException | None = None  # why no head came
-    _timeout_s = inf
-    _mender: HeadMender | None = None  # None while it is idle
-    _on_interim: OnInterim | None = None
-    _answered: asyncio.Future[None] | None = None
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        super().__init__(loop)
+        self.reused = False
+        self.reusable = True  # once its reply has ended
+        self.deadline = inf  # for the next bytes, or for lying idle
+        self.head: wire.ReplyHead | None = None
+        self.body: StreamReader = aiohttp.EMPTY_PAYLOAD
+        self.error: BaseException | None = None  # why no head came
+        self._timeout_s = inf
+        self._mender: HeadMender | None = None  # None while it is idle
+        self._on_interim: OnInterim | None = None
+        self._answered: asyncio.Future[None] | None = None
 
     def ask(
         self, method: str, target: str, headers: MultiMapping[str], on_interim: OnInterim | None

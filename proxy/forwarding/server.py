@@ -29,14 +29,12 @@ log = logging.getLogger(__name__)
 class Reply:
     """The given headers, plus only framing and a missing Date (RFC 9110, 6.6.1)."""
 
-    status = 0  # until the head is set
-    body_bytes = 0
-    keeps_alive = ended = False
-    _head = b""
-    _chunked = False
-
     def __init__(self, connection: "VisitorConnection", request: web.BaseRequest) -> None:
         self.connection, self._request = connection, request
+        self.status = 0  # until the head is set
+        self.body_bytes = 0
+        self.keeps_alive = self.ended = self._chunked = False
+        self._head = b""
 
     def set_head(self, status: int, reason: str, headers: CIMultiDict[str]) -> None:
         """It leaves with the first `write`."""

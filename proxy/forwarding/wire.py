@@ -57,13 +57,13 @@ def chunked(data: bytes, last: bool) -> bytes:
 class Connection(BaseProtocol):
     """A body's reader pauses it when bytes pile up, and `write` waits when the peer is slow."""
 
-    raw: StreamReader | None = None  # all that arrives after an upgrade
-    reading_paused = False
     closed = None  # aiohttp's connector asks for this, and for `close` and `abort`
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__(loop)
         self.loop = loop
+        self.raw: StreamReader | None = None  # all that arrives after an upgrade
+        self.reading_paused = False
 
     def expect_requests(self, any_method: bool = False) -> None:
         """The fast parser knows a fixed list of methods. The other one takes any."""

@@ -17,7 +17,7 @@ from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Settings
 
 # Most views are early in a trail, and a few such beginnings are most of a site's traffic.
-_CACHED_TRAILS = 4096
+_CACHED_TRAILS = 16384
 _CACHED_CHARACTERS = 400
 
 

@@ -57,7 +57,7 @@ class Rules:
         self.excluded = matcher(self.policy.excluded)
         learned = model.site if model else Site()
         self.site = settings.as_site(learned)
-        self._only_local = settings.only_local
+        self.only_local = settings.only_local
         self._bare_referers = learned.bare_referers
         self._phones = settings.phones
         self.script_folder = _script_folder(self.site, settings.script_path)
@@ -87,7 +87,7 @@ class Rules:
         """A stranger chooses the Host, so only the operator can say which one is the site."""
         if len(host) > MAX_HOST_LENGTH:
             return Reason.OTHER_HOST
-        if self._only_local:
+        if self.only_local:
             return None if direct and is_loopback(host) else Reason.NO_SITE
         owned = self.settings.any_host or self.site.owns(host) or is_loopback(host)
         return None if owned else Reason.OTHER_HOST

@@ -22,11 +22,8 @@ from minpath.models.trails import journal
 from minpath.models.trails.rule import NO_PAGE, SHOWN
 from minpath.models.trails.steps import Cohort
 from minpath.proxy.editing import caching
-from minpath.proxy.editing.block import Link, PageInfo, placement_for
-from minpath.proxy.editing.codings import coding_for, coding_of, describe_body
-from minpath.proxy.editing.editor import Editor, start_editing
-from minpath.proxy.editing.replies import hands_off, page_info
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.codings import coding_for, coding_of
+from minpath.proxy.editing.replies import hands_off
 from minpath.proxy.editing.script import Tag, saves_data
 from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.forwarding.callers import Caller
@@ -35,13 +32,13 @@ from minpath.proxy.forwarding.relay import Body, Source
 from minpath.proxy.reasons import IN_THE_PAGE, Reason
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.choosing import Decision
+from minpath.proxy.views.additions import Additions
 from minpath.proxy.views.service import ShortcutService
 from minpath.proxy.views.tracking import Tracking
 from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.preview import is_previewing
 from minpath.proxy.visitors.store import Label
 from minpath.training.http.clients import CRAWLER_USER_AGENT, network_of
-from minpath.training.http.csp import policies_of, scripting
 from minpath.training.http.documents import kind_of_url
 from minpath.training.http.purposes import Purpose, has_modern_engine, purpose_of
 
@@ -53,27 +50,25 @@ log = logging.getLogger(__name__)
 
 
 class View:
-    page = ""  # empty for a request whose reply is only relayed
-    purpose = Purpose.OTHER
-    tracking: Tracking | None = None  # None unless it is a phone's
-    decision: Decision | None = None
-    reported = False  # by the script, so the page and its status are only claims
-    _referer = ""
-    _pseudonym: str | None = None  # None unless the visitor is recorded
-    _network: int | None = None
-    _withheld: Reason | None = None  # why this visitor gets no block on any page
-    _cookie: str | None = None  # the Set-Cookie header that is due
-    _has_cookie = False  # it came with the request, or has gone out with the reply
-    _tag: Tag | None = None  # None if the page gets no script
-    _feature_phone = _unseen_policy = False
-    _browser_copy: caching.Validator | None = None  # if its block is still right
-    _editor: Editor | None = None
-
     def __init__(self, service: ShortcutService, request: web.BaseRequest, caller: Caller) -> None:
-        self.rules = service.rules  # a reload does not change them for a request under way
+        self.rules = rules = service.rules  # a reload does not change them for a request under way
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers
-        self._preview = is_previewing(self.rules.preview_key, request.headers, time.time())
+        self.cookies, self._has_credentials = cookie.read(self._asked)  # the values of ours
+        self._preview = self._has_credentials and is_previewing(
+            rules.preview_key, self._asked, time.time()
+        )
+        self.page = self._referer = ""  # empty for a request whose reply is only relayed
+        self.purpose = Purpose.OTHER
+        self.tracking: Tracking | None = None  # None unless it is a phone's
+        self.decision: Decision | None = None
+        self.reported = False  # by the script, so the page and its status are only claims
+        self._additions: Additions | None = None  # None unless it asks for a page
+        self._pseudonym: str | None = None  # None unless the visitor is recorded
+        self._network: int | None = None
+        self._withheld: Reason | None = None  # why this visitor gets no block on any page
+        self._cookie: str | None = None  # the Set-Cookie header that is due
+        self._has_cookie = False  # it came with the request, or has gone out with the reply
 
     async def begin(self, headers: CIMultiDict[str]) -> None:
         """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
@@ -89,11 +84,11 @@ class View:
                 return
             self.arrive(purpose, caller.target, self._asked.get("Referer", ""))
             if self.tracking and purpose is not Purpose.POST:
-                self._choose_script()
+                self._additions = self._for_phone()
                 if "If-None-Match" in headers or "If-Modified-Since" in headers:
-                    await self._revalidate(headers)
+                    await self._revalidate(self._additions, headers)
         except Exception:
-            self.page, self.tracking = "", None
+            self.page, self.tracking, self._additions = "", None, None
             log.exception("Tracking a request failed.")
 
     def arrive(self, purpose: Purpose, target: str, referer_url: str) -> None:
@@ -138,49 +133,37 @@ class View:
         return self.decision
 
     def asks_again(self, status: int, reply: MultiMapping[str], headers: CIMultiDict[str]) -> bool:
-        """Whether the origin must be asked for the whole page. If so, `headers` now do that.
-
-        Part of a page cannot be joined to an edited copy. A 304 may bring a new policy, which what
-        we added to the browser's copy would violate.
-        """
-        if status not in (206, 304) or not self.page or self._method != "GET":
+        """Whether the origin must be asked for the whole page. If so, `headers` now do that."""
+        additions = self._additions
+        if not (status in (206, 304) and additions and additions.need_whole_page(status, reply)):
             return False
-        if status == 206:
-            again = hands_off(self.page, 200, reply) is None
-        elif not (policies := policies_of(reply)):
-            again = False
-        elif self._browser_copy:
-            again = self._browser_copy.policies != caching.digest_of(policies)
-        else:
-            again = self._tag is not None and scripting(policies, self._caller.origin) is None
-        if again:
-            self._browser_copy = None
-            for name in ("Range", "If-Range", *caching.CONDITIONS):
-                headers.popall(name, None)
-        return again
+        additions.browser_copy = None
+        for name in ("Range", "If-Range", *caching.CONDITIONS):
+            headers.popall(name, None)
+        return True
 
     async def edit(self, status: int, headers: CIMultiDict[str], body: Source) -> Body:
         """The body to send. The reply's `headers` are changed to suit it."""
         self.notice(status, headers)
-        if not self.page or self.purpose is Purpose.POST:
+        if (additions := self._additions) is None:
             return body
-        if status == 304 and self._browser_copy:
+        if status == 304 and additions.browser_copy:
             headers.popall("Content-Length", None)
             self.add_cookie(headers)
-            caching.make_private(headers, self._browser_copy.etag())
+            caching.make_private(headers, additions.browser_copy.etag())
             return body
         if reason := hands_off(self.page, status, headers):
             self.decision = Decision(reason)
             return body
         try:
-            edited = await self._edited(status, headers, body)
+            edited = await self._edited(additions, status, headers, body)
         except FAILURES:  # of the origin, while its body was read
             raise
         except Exception:
             log.exception("Editing a page failed.")
             edited, self.decision = None, Decision(Reason.ERROR)
         if self.tracking or self._preview:
-            self._mark_personal(status, headers, is_page=edited is not None)
+            self._mark_personal(additions, status, headers, is_page=edited is not None)
         elif edited or (status == 304 and self._is_weak_match(headers)):
             caching.make_equivalent(headers)
         return edited or body
@@ -190,10 +173,8 @@ class View:
         if self._method != "GET":
             return
         try:
-            anonymous = not cookie.has_credentials(self._asked)
-            self._service.checker.notice(
-                self._caller, anonymous, status, headers.get("Location", "")
-            )
+            anonymous, location = not self._has_credentials, headers.get("Location", "")
+            self._service.checker.notice(self._caller, anonymous, status, location)
             if status == 200 and not self.page and self._is_routers_page(headers):
                 caching.vary_by(headers, "Accept")
         except Exception:
@@ -209,8 +190,9 @@ class View:
         if self.tracking is None:
             return
         try:
-            if self._editor and self._editor.reason:  # found only as the page streamed
-                self.decision = Decision(self._editor.reason)
+            editor = self._additions and self._additions.editor
+            if editor and editor.reason and status == 200:  # found only as the page streamed
+                self.decision = Decision(editor.reason)
             decision = self.decision = self.decision or Decision(Reason.STATUS)
             if status == 200 and decision.reason in IN_THE_PAGE:
                 self._service.blockless[hash(self.page)] = True
@@ -237,8 +219,8 @@ class View:
         if self._method == "GET" and (self._preview or not off):
             page = rules.site.page(caller.target)
             if not rules.refuses_page(page):
-                self.page = page
-                self._tag = Tag(rules.script_folder, False, self._preview, rules.settings.prefetch)
+                tag = Tag(rules.script_folder, False, self._preview, rules.settings.prefetch)
+                self.page, self._additions = page, Additions(rules, page, caller.origin, tag)
 
     def _identify(self) -> str | None:
         """The identity under which the request is recorded, if it is. Notes any cookie due."""
@@ -247,10 +229,10 @@ class View:
         if self.purpose is Purpose.VIEW and not self._preview:
             service.consents.note(rules.settings.consent_cookie, asked, consents)
         if not consents:
-            if cookie.values_of(asked, cookie.NAME):
+            if self.cookies:
                 self._cookie = cookie.set_cookie("", secure, 0, rules.site.path)
             return None
-        identity = cookie.identity_in(asked)
+        identity = cookie.identity_in(self.cookies)
         if not service.shares.admits(self._network, identity is not None, time.monotonic()):
             return None
         if identity:
@@ -264,94 +246,58 @@ class View:
         cookies_seem_off = self._referer.startswith("/") and self.purpose is not Purpose.PREFETCH
         return None if cookies_seem_off else identity
 
-    def _choose_script(self) -> None:
+    def _for_phone(self) -> Additions:
         rules, caller, settings = self.rules, self._caller, self.rules.settings
-        self._feature_phone = not has_modern_engine(self._asked.get("User-Agent", ""))
-        met_policy = self._service.checker.met_strict_policy
-        self._unseen_policy = rules.front_may_refuse_style(caller, met_policy)
-        if settings.delivery is Delivery.INLINE and not self._feature_phone:
-            seen, prefetch = self.purpose is Purpose.VIEW, not saves_data(self._asked)
-            local = settings.only_local and not self._preview
-            self._tag = Tag(
-                rules.script_folder, seen, self._preview, prefetch and settings.prefetch, local
-            )
+        feature_phone, tag = not has_modern_engine(self._asked.get("User-Agent", "")), None
+        if settings.delivery is Delivery.INLINE and not feature_phone:
+            prefetch = settings.prefetch and not saves_data(self._asked)
+            seen, local = self.purpose is Purpose.VIEW, rules.only_local and not self._preview
+            tag = Tag(rules.script_folder, seen, self._preview, prefetch, local)
+        unseen = rules.front_may_refuse_style(caller, self._service.checker.met_strict_policy)
+        return Additions(rules, self.page, caller.origin, tag, feature_phone, unseen)
 
-    async def _revalidate(self, headers: CIMultiDict[str]) -> None:
+    async def _revalidate(self, additions: Additions, headers: CIMultiDict[str]) -> None:
         ours = caching.our_validator(headers.get("If-None-Match", ""))
         # A copy that we did not mark would keep the script, the block or the next view from us.
         if ours or not (kind_of_url(self.page) or hash(self.page) in self._service.blockless):
             for name in caching.CONDITIONS:
                 headers.popall(name, None)
-        if ours and ours.block == self._digest(await self.decide()):
-            headers[ours.condition], self._browser_copy = ours.value, ours
+        if ours and ours.block == additions.digest(await self.decide()):
+            headers[ours.condition], additions.browser_copy = ours.value, ours
 
     def _may_be_draft(self) -> bool:
         """A check asks for the path alone, so it cannot vouch for an editor's `/?p=7`."""
-        is_unchecked = "?" in self.page and self.rules.is_unread(self.page)
-        return is_unchecked and cookie.has_credentials(self._asked)
+        return self._has_credentials and "?" in self.page and self.rules.is_unread(self.page)
 
     # When its reply has come
 
-    async def _edited(self, status: int, headers: CIMultiDict[str], body: Source) -> Body | None:
+    async def _edited(
+        self, additions: Additions, status: int, headers: CIMultiDict[str], body: Source
+    ) -> Body | None:
         """None if the reply is no page that we can edit."""
-        rules, received = self.rules, coding_of(headers.getall("Content-Encoding", []))
-        if status != 200:
-            self.decision = Decision(Reason.STATUS)
-        # A page that was not found gets the script, as a router may lead on from it.
-        if received is None or not (status == 200 or (status in _NOT_FOUND and self._tag)):
-            self.decision = self.decision if status != 200 else Decision(Reason.CODING)
-            return None
-        decision = await self.decide()
-        info = page_info(
-            self._caller.origin,
-            headers,
-            rules.settings,
-            decision.language,
-            self._feature_phone,
-            self._unseen_policy,
-        )
-        tag = self._tag if self._tag and self._tag.may_run(info) else None
-        if not (decision.links or tag):
-            return body if self.tracking else None
+        service, received = self._service, coding_of(headers.getall("Content-Encoding", []))
+        if status != 200 or received is None:
+            self.decision = Decision(Reason.STATUS if status != 200 else Reason.CODING)
+            # A page that was not found gets the script, as a router may lead on from it.
+            if received is None or not (status in _NOT_FOUND and additions.tag):
+                return None
         sent = received
         if self.tracking:
-            compress = self._service.compresses and caching.is_anonymous(self._asked, headers)
-            sent = coding_for(self._asked.get("Accept-Encoding", ""), received, compress)
-        opening, unread = await body.opening(), rules.is_unread(self.page)
-        # A page with no validator is most likely made anew for each request.
-        cache = self._service.edits if body.ended() and caching.has_validator(headers) else None
-        key = decision.digest, info, tag, received, sent, unread
-        edited = cache.get(self.page, opening, key) if cache else None
+            # The length of a compressed personal page could give away its secrets (BREACH).
+            is_public = not self._has_credentials and caching.is_for_anyone(headers)
+            accepted = self._asked.get("Accept-Encoding", "")
+            sent = coding_for(accepted, received, service.compresses and is_public)
+        decision = await self.decide()
+        edited = await additions.add_to(headers, body, decision, (received, sent), service.edits)
         if edited is None:
-            self._editor = self._new_editor(decision.links, info, tag, (received, sent), unread)
-            edited = start_editing(self._editor, body, opening)
-            if cache:
-                cache.put(self.page, opening, key, edited)
+            return body if self.tracking else None
         if edited.reason and status == 200:
             self.decision = Decision(edited.reason)
-        if edited.body:
-            describe_body(headers, sent, edited.length)
-            if tag:
-                tag.mark(headers)
         return edited.body
 
-    def _new_editor(
-        self,
-        links: tuple[Link, ...],
-        info: PageInfo,
-        tag: Tag | None,
-        codings: tuple[str, str],
-        unread: bool,
-    ) -> Editor:
-        blocks, script = self.rules.blocks, partial(tag.render, info) if tag else None
-
-        def block(spot: Spot) -> bytes:
-            return blocks.render(links, info, spot, scripted=bool(script and script(spot)))
-
-        placement = placement_for(self.rules.settings.placement, info)
-        return Editor(block if links else None, script, placement, info.xhtml, *codings, unread)
-
-    def _mark_personal(self, status: int, headers: CIMultiDict[str], is_page: bool) -> None:
+    def _mark_personal(
+        self, additions: Additions, status: int, headers: CIMultiDict[str], is_page: bool
+    ) -> None:
         """Every page is private, block or no block, so that all cohorts' browsers cache alike."""
         self.add_cookie(headers)
         if status == 304 and self._cookie:
@@ -359,12 +305,8 @@ class View:
         elif is_page or self._cookie:
             etag = None
             if caching.has_validator(headers):
-                etag = caching.wrapped_etag(headers, self._digest(self.decision or Decision()))
+                etag = caching.wrapped_etag(headers, additions.digest(self.decision or Decision()))
             caching.make_private(headers, etag)
-
-    def _digest(self, decision: Decision) -> str:
-        """Of all that we add to the page."""
-        return f"{decision.digest}{self._unseen_policy:d}{self._tag.digest if self._tag else ''}"
 
     def _is_weak_match(self, headers: MultiMapping[str]) -> bool:
         """Whether a cache revalidates a page that we edited. It takes a 304's headers for it."""

@@ -26,12 +26,16 @@ def pseudonym(identity: str) -> str:
 
 
 def values_of(headers: MultiMapping[str], name: str) -> list[str]:
-    return _pair(name).findall(";".join(headers.getall("Cookie", ())))
+    return _pair(name).findall(";".join(("", *headers.getall("Cookie", ()))))
 
 
 @cache
 def _pair(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^|;)[ \t]*+{re.escape(name)}=([^;]*)")
+    """For text that starts with a semicolon, as a search for one is fast."""
+    return re.compile(rf";[ \t]*+{re.escape(name)}=([^;]*)")
+
+
+_OURS = _pair(NAME)
 
 
 def consents(headers: MultiMapping[str], wanted: str) -> bool:
@@ -51,26 +55,27 @@ def _plain(value: str) -> str:
     return unquote(value.strip().strip('"'))
 
 
-def identity_in(headers: MultiMapping[str]) -> str | None:
+def read(headers: MultiMapping[str]) -> tuple[list[str], bool]:
+    """The values of our cookie, and whether the site may know who asks.
+
+    It may by HTTP credentials, or by any cookie but ours.
+    """
+    parts = _OURS.split(";".join(("", *headers.getall("Cookie", ()))))
+    return parts[1::2], "Authorization" in headers or bool("".join(parts[::2]).strip("; "))
+
+
+def identity_in(values: list[str]) -> str | None:
     """None unless there is exactly one of our cookies, in the form that we give out."""
-    values = values_of(headers, NAME)
     return values[0] if len(values) == 1 and _IDENTITY.fullmatch(values[0]) else None
-
-
-def has_credentials(headers: MultiMapping[str]) -> bool:
-    """Whether the site may know who asks: by HTTP credentials, or by any cookie but ours."""
-    cookies = ";".join(headers.getall("Cookie", ()))
-    return "Authorization" in headers or bool(cookies and _pair(NAME).sub("", cookies).strip("; "))
 
 
 def remove_from(headers: CIMultiDict[str]) -> None:
     """Take our cookie out of a request, and leave the site's own byte for byte."""
-    if values_of(headers, NAME):
-        lines = [_pair(NAME).sub("", line).lstrip("; ") for line in headers.getall("Cookie")]
-        if any(lines):
-            headers.update([("Cookie", line) for line in lines if line])
-        else:
-            del headers["Cookie"]
+    lines = [_OURS.sub("", f";{line}").lstrip("; ") for line in headers.getall("Cookie")]
+    if any(lines):
+        headers.update([("Cookie", line) for line in lines if line])
+    else:
+        del headers["Cookie"]
 
 
 def set_cookie(

@@ -34,7 +34,7 @@ def seconds_left(key: bytes, token: str, now: float) -> int:
 
 
 def is_previewing(key: bytes, headers: MultiMapping[str], now: float) -> bool:
-    if COOKIE not in "".join(headers.getall("Cookie", ())):  # every request comes here
+    if COOKIE not in "".join(headers.getall("Cookie", ())):  # most requests come here
         return False
     return any(seconds_left(key, token, now) for token in cookie.values_of(headers, COOKIE))
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum, auto
+from functools import lru_cache
 
 
 class FileKind(StrEnum):
@@ -34,6 +35,7 @@ def kind_of_url(target: str) -> FileKind | None:
     return KIND_OF_EXTENSION.get(match[1].lower()) if match else None
 
 
+@lru_cache(maxsize=64)  # a site has few types
 def kind_of_reply(content_type: str, disposition: str = "") -> FileKind | None:
     """By the reply's Content-Type and Content-Disposition. None if it is a page."""
     # A disposition that a browser does not know counts as an attachment (RFC 6266, 4.2).
@@ -46,6 +48,7 @@ def kind_of_reply(content_type: str, disposition: str = "") -> FileKind | None:
     return FileKind.ASSET if _ASSET_TYPE.search(media) else FileKind.DATA
 
 
+@lru_cache(maxsize=64)
 def is_xhtml(content_type: str) -> bool:
     return _bare(content_type) in _XHTML_TYPES
 

@@ -44,10 +44,10 @@ class BadHead(Exception):
 class HeadMender:
     """Cuts the bytes of one reply into its heads, each mended if need be, and what follows them."""
 
-    done = False  # the last head is out
-    mended = False
-    _opening = b""
-    _room = MAX_HEAD_BYTES
+    def __init__(self) -> None:
+        self.done = False  # the last head is out
+        self.mended = False
+        self._opening, self._room = b"", MAX_HEAD_BYTES
 
     def feed(self, data: bytes) -> list[bytes]:
         """Raises BadHead. Interim heads count towards the limit, so they cannot be endless."""

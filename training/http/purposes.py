@@ -13,6 +13,7 @@ SCRIPT_HEADERS = (
     *("X-Inertia", "X-Up-Version", "X-Livewire", "X-Livewire-Navigate", "X-Barba", "RSC"),
 )
 PURPOSE_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+_PURPOSES = [*map(istr, PURPOSE_HEADERS)]
 _SCRIPTED = frozenset(map(istr, SCRIPT_HEADERS))
 _FETCHES = re.compile(r"WebKit/|Gecko/")
 _MODERN_ENGINE = re.compile(r"WebKit/(?:53[7-9]|5[4-9]\d|[6-9]\d\d)|Gecko/")
@@ -40,8 +41,8 @@ def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False
         return Purpose.OTHER
     if destination != "document" and not _could_be_navigation(headers):
         return Purpose.OTHER
-    for name in PURPOSE_HEADERS:
-        if name in headers and headers[name].startswith("pre"):  # prefetch, prerender, preview
+    for name in filter(headers.__contains__, _PURPOSES):
+        if headers[name].startswith("pre"):  # prefetch, prerender, preview
             return Purpose.PREFETCH
     # A service worker passes a navigation on with an empty destination.
     fetched = destination == "empty" and headers.get("Sec-Fetch-Mode") != "navigate"

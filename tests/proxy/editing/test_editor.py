@@ -50,7 +50,7 @@ def test_each_view_gets_its_own_page_tag_and_block(series):
     for content, block, tag, placement, received, sent in series:
         page = START + b"</head><body>" + content + END
         body = gzip.compress(page, 1, mtime=0) if received == "gzip" else page
-        render = (lambda spot, block=block: block) if block else None
+        render = (lambda *_, block=block: block) if block else None
         editor = Editor(render, lambda spot, tag=tag: tag, placement, False, received, sent)
         inside = block + content if placement is Placement.TOP else content + block
         decode = {"identity": bytes, "gzip": one_member, "deflate": zlib.decompress}[sent]
@@ -59,7 +59,7 @@ def test_each_view_gets_its_own_page_tag_and_block(series):
 
 def test_gnu_gzip_reads_it():
     start = START + b"<body>" + text(1, 200_000) + random.Random(1).randbytes(70_000).hex().encode()
-    editor = Editor(lambda spot: b"<block>", None, Placement.BOTTOM, sent="gzip")
+    editor = Editor(lambda *_: b"<block>", None, Placement.BOTTOM, sent="gzip")
     body = fed(editor, start + END, True)
     assert subprocess.check_output([program("gzip"), "-d"], input=body) == start + b"<block>" + END
 

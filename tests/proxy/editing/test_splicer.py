@@ -92,7 +92,7 @@ def test_an_html5_parser_finds_the_tag_in_the_head_and_all_else_as_it_was(page, 
 
 
 def test_a_body_goes_out_as_it_comes_but_for_its_closing_tags():
-    editor = Editor(lambda spot: BLOCK, lambda spot: TAG, Placement.BOTTOM)
+    editor = Editor(lambda *_: BLOCK, lambda spot: TAG, Placement.BOTTOM)
     assert fed(editor, b"<html><head></head><body><p>A") == b"<html><head>%b</head><body><p>A" % TAG
     assert fed(editor, b"B</bo") == b"B"
     assert fed(editor, b"dy></html>") == b""
@@ -102,7 +102,7 @@ def test_a_body_goes_out_as_it_comes_but_for_its_closing_tags():
 
 
 def test_the_head_goes_out_as_it_comes():
-    editor = Editor(lambda spot: BLOCK, None, Placement.TOP)
+    editor = Editor(lambda *_: BLOCK, None, Placement.TOP)
     for piece in (b"<html><head><script>let a", b"</script><link href=", b"a>", b"</head><body>\n"):
         assert fed(editor, piece) == piece
     assert editor.verdict is None
@@ -112,14 +112,14 @@ def test_the_head_goes_out_as_it_comes():
 
 
 def test_half_a_tag_waits_as_it_may_start_the_body():
-    editor = Editor(lambda spot: BLOCK, None, Placement.TOP)
+    editor = Editor(lambda *_: BLOCK, None, Placement.TOP)
     assert fed(editor, b"<html><meta charset=utf-8><li") == b"<html><meta charset=utf-8>"
     assert fed(editor, b"nk><li") == b"<link>"
     assert fed(editor, b">") == BLOCK + b"<li>"
 
 
 def test_a_page_goes_out_while_the_marker_is_sought():
-    editor = Editor(lambda spot: BLOCK, None, Placement.MARKER)
+    editor = Editor(lambda *_: BLOCK, None, Placement.MARKER)
     assert fed(editor, b"<body><p>Text<!-- min") == b"<body><p>Text<!-- min"
     assert fed(editor, b"path -->") == b"path -->" + BLOCK
 
@@ -128,6 +128,6 @@ def test_a_fault_in_reading_a_page_loses_none_of_it():
     """Python refuses to read a number of so many digits."""
     policy = b'<meta http-equiv="Content-Security-Policy" content="&#%s;">' % (b"1" * 5000)
     chunks = [b"<!doctype html><html><head>", policy, b"</head><body>Text"]
-    editor = Editor(lambda spot: b"BLOCK", None, Placement.TOP)
+    editor = Editor(lambda *_: b"BLOCK", None, Placement.TOP)
     assert b"".join(fed(editor, one, one is chunks[-1]) for one in chunks) == b"".join(chunks)
     assert editor.verdict is Reason.ERROR
