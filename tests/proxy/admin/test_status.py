@@ -59,7 +59,7 @@ async def test_a_busy_part_of_the_site_that_the_crawl_never_found(origin, served
     await served.journal(50)
 
     async def whole():
-        return [problem for problem in await problems(served) if problem.startswith("20% ")]
+        return [problem for problem in await problems(served) if "under /de/" in problem]
 
     (problem,) = await eventually(whole)
     assert "pages under /de/, which the crawl never found" in problem
