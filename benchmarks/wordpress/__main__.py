@@ -135,7 +135,7 @@ def edit(trial: Trial, visits: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--theme", choices=THEMES, default=THEMES[0])
-    parser.add_argument("--visits", type=int, default=5000, help="to learn from; 0 only builds")
+    parser.add_argument("--visits", type=int, default=2000, help="to learn from; 0 only builds")
     parser.add_argument("--no-edits", action="store_true")
     parser.add_argument("--keep", type=Path, help="build in this new folder, and run until Ctrl-C")
     arguments = parser.parse_args()

@@ -56,7 +56,7 @@ def test_a_crawl_adds_labels_and_leaves_out_what_is_private_or_linked(tmp_path):
     with serving(site) as origin:
         figures = reported(log, "--origin", origin.url, "--output", output)
     assert {one["target"] for one in figures["shortcuts"]} == {"/scores", "/tennis"}
-    assert "<bdi>Scores</bdi>" in output.read_text()
+    assert "<bdi>Scores · Tennis</bdi>" in output.read_text()
 
 
 def test_a_journal_shows_a_planted_effect(tmp_path):
