@@ -110,8 +110,9 @@ def undated(visit: Visit) -> Visit:
 
 def logs(paths: list[Path]) -> None:
     traffic = read_logs(paths, SETTINGS).traffic()
-    later = len(read_logs(paths[-1:], SETTINGS).traffic().visits) // 2
-    for replayed_visits in (later, 2 * later)[: len(paths)]:
+    since = read_logs(paths[-1:], SETTINGS).traffic().visits[0].start
+    later = sum(visit.start >= since for visit in traffic.visits)
+    for replayed_visits in (later // 2, later)[: len(paths)]:
         compare(traffic, traffic.visits[:-replayed_visits], traffic.visits[-replayed_visits:])
 
 

@@ -32,8 +32,8 @@ from minpath.models.trails.steps import Trail
 # Visitors imagined on each page who go on as the site's do. It is small so that a page from
 # which nobody goes on gets no block.
 ONWARD_PRIOR = 0.1
-# A visit's weight halves this often over the time that the log spans: weekly in a month's journal.
-HALVINGS = 4
+HALVINGS = 3  # of a visit's weight, from the end of the log to its start
+SHORTEST_SPAN_S = 14 * 86400  # weights within a shorter log would add noise, and tell of no change
 
 
 class Paths(NamedTuple):
@@ -101,7 +101,10 @@ class Corpus:
             for trail, own in zip(trails, person, strict=True)
         ]
         start = np.array([trail.start for trail in trails])
-        age = (start.max() - start) / (np.ptp(start) or 1)
+        # A visit is old only if both time and other visits have passed. So neither a surge, nor a
+        # few visits after a long pause, can outweigh the rest.
+        by_time = (start.max() - start) / max(np.ptp(start), SHORTEST_SPAN_S)
+        age = np.minimum(by_time, 1 - visit / (visit[-1] or 1))
         return cls(
             pages=list(numbers),
             paths=Paths.of(np.array(page), lengths),

@@ -3,6 +3,7 @@
 import pytest
 
 from minpath.models import fit
+from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.settings import KINDS
 from minpath.models.trails.steps import Trail
 from tests.support.predictors import SPORT, gate_of, offered
@@ -55,3 +56,13 @@ def test_trails_of_unknown_visitors_are_different_people(kind):
 def test_the_branches_of_one_unknown_visitor_are_one_person(kind):
     branches = [Trail((*SPAM, "/a")), Trail((*SPAM, "/b"), shared=4)]
     assert offered(fit(branches, kind, gate=gate_of(*(one.pages for one in branches))), "/") == {}
+
+
+def test_recent_views_weigh_more_but_one_after_a_long_pause_is_no_crowd():
+    def shares(days):
+        return Corpus.of([Trail(("/",), start=86400 * day) for day in days]).shares
+
+    steady, paused = shares(range(100)), shares([*range(99), 10**6])
+    assert steady.sum() == pytest.approx(100)
+    assert steady[-1] == pytest.approx(8 * steady[0])
+    assert paused[-1] == pytest.approx(paused[-2], rel=0.03)

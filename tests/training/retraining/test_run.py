@@ -105,10 +105,11 @@ def test_a_worse_model_is_set_aside(trained):
 
 
 def test_shortcuts_follow_new_goals_while_the_old_trails_still_outnumber_them(learner):
-    learner.visit("/aaaa", 1000)
-    learner.run()
-    learner.visit("/bbbb", 400)
-    learner.run()
+    for goal, days in (("/aaaa", 19), ("/bbbb", 11)):
+        for _ in range(days):
+            learner.visit(goal, 10)
+            learner.crowd.clock += 86400
+        learner.run()
     assert learner.offered[0] == "/bbbb"
 
 
