@@ -236,7 +236,7 @@ async def _block(
 def _as_shown(decision: Decision, hrefs: tuple[str, ...], rules: Rules) -> Decision:
     """The record is of the block that the visitor has, which may be an earlier one."""
     named = dict.fromkeys(rules.canonical(rules.site.page(href)) for href in hrefs[:MOST_SHOWN])
-    pages = tuple(page for page in named if page in decision.pages or rules.knows(page))
+    pages = tuple(page for page in named if page in decision.pages or rules.entry(page))
     if pages == decision.pages or decision.reason is Reason.HOLDOUT:
         return decision
     return Decision(pages=pages, pinned=tuple(one for one in decision.pinned if one in pages))

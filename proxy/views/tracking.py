@@ -33,7 +33,6 @@ class Tracking:
         self._full_lookup: Lookup | None = None  # gives them however long it takes
         self._entries: list[str] = []  # that the journey was made from
         self._journey: Journey | None = None
-        self._stood_on: Step | None = None  # before this request
         self._stored = ""  # this request's entry, as the store has it
 
     def look_up(self, prefetch: bool) -> None:
@@ -50,12 +49,9 @@ class Tracking:
         return self._journey_after(await self._timely_lookup if self._timely_lookup else [])
 
     def conclude(
-        self, status: int, offered: tuple[str, ...], then: Callable[[Label | None, bool], None]
+        self, status: int, offered: tuple[str, ...], then: Callable[[Label, bool], None]
     ) -> None:
-        """Store the outcome. `then` is told what the request was, and if it took a shortcut.
-
-        The label is None for a Back that the list already holds.
-        """
+        """Store the outcome. `then` is told what the request was, and if it took a shortcut."""
         if self._full_lookup is not None and not self._full_lookup.done():
             self._amend(status, offered, self._label)  # the next page must learn what was offered
             self._full_lookup.add_done_callback(lambda _: self.conclude(status, offered, then))
@@ -65,8 +61,7 @@ class Tracking:
             step = self._journey_after(self._full_lookup.result() if self._full_lookup else []).here
             label, taken = self._judge(step, status)
             self._amend(status, offered, label)
-            known = step is not None and step is self._stood_on and {*offered} <= {*step.offered}
-            then(None if label is Label.BACK and known else label, taken)
+            then(label, taken)
 
     @property
     def _label(self) -> Label:
@@ -78,7 +73,6 @@ class Tracking:
     def _journey_after(self, entries: list[str]) -> Journey:
         if self._journey is None or entries != self._entries:
             self._entries, self._journey = entries, self._rules.journey(self._events_in(entries))
-            self._stood_on = self._journey.here
             self._journey.add(self.event)
         return self._journey
 

@@ -54,7 +54,25 @@ async def test_what_the_proxy_has_seen_counts_once(served):
     assert await phone.shortcuts_after("back", "/") == FRONT_PAGE_SHORTCUTS
     await phone.report("view", "/?utm_source=menu", "/")
     await phone.report("back", "/games", "/")  # as from a service worker's cache
-    assert await told(served, 2) == [("view", "/"), ("view", "/games")]
+    assert await told(served, 4) == [("view", "/"), *2 * [("back", "/")], ("view", "/games")]
+    assert await served.metric("minpath_views_total") == 2
+
+
+async def test_undo_takes_back_the_latest_record_of_a_page_and_no_earlier_one(served):
+    phone = served.phone()
+    await phone.open("/")
+    for report in [("view", "/gone", "/"), ("undo", "/gone"), ("back", "/"), ("undo", "/")]:
+        await phone.report(*report)
+    await phone.report("back", "/")
+    await phone.open("/sport")
+    await served.journal(7)
+    (visit,) = read_logs([served.data_dir], LogSettings()).traffic().visits
+    assert [trail.pages for trail in visit.trails()] == [("/", "/sport")]
+
+
+async def test_only_the_sites_own_pages_are_recorded_as_shown(served):
+    await served.phone().report("back", "/", shown=[SCORES, "/r/x7Kq2", "", "//"])
+    assert (await served.journal(1))[0]["offered"] == [SCORES]
 
 
 async def test_an_error_page_is_no_view(served):
