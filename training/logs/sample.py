@@ -12,7 +12,7 @@ from math import inf
 
 import polars as pl
 
-from minpath.models.trails.networks import FEWEST_NETWORKS, quota
+from minpath.models.trails.networks import FEWEST_NETWORKS, SHARE, quota
 from minpath.training.logs.clients import is_private
 from minpath.training.logs.people import BEYOND_SHARE
 from minpath.training.logs.table import FROM_SERVER, TEXT, TEXTS, Parsed, leave_out, per_value
@@ -27,7 +27,7 @@ _LONG_BYTES = 1000
 _SLACK = 1.25  # thinning goes through all rows, so it waits until it is worth it
 _BYTES_A_VIEW = 100  # of distinct text, which is copied a few times on the way to a page
 _FILE_WEIGHT = 0.2  # an asset's row never becomes a step
-_MOST_ROWS = 20_000  # of one visitor, so that a flood cannot take the room of the rest
+_FREE_ROWS = 50  # of one visitor, however small the sample
 
 
 class Sample:
@@ -74,7 +74,8 @@ class Sample:
         if self._weight <= self._limit or not self._files:
             return
         before = self._rows()
-        tables = _without_floods(self._files, [_with_lots(file.parts) for file in self._files])
+        tables = [_with_lots(file.parts) for file in self._files]
+        tables = _without_floods(self._files, tables, max(_FREE_ROWS, SHARE * self._limit))
         totals = (
             _visitors(pl.concat(tables)).sort("ticket").with_columns(pl.col("weight").cum_sum())
         )
@@ -98,7 +99,7 @@ class Sample:
         """A string is never freed while any other of its categories is in use."""
         self._text = text
         for file in self._files:
-            rows = pl.concat(file.parts)
+            rows = pl.concat(file.parts, how="diagonal")  # the last parts may have no lots
             file.parts = [
                 rows.with_columns(
                     per_value(rows[name], lambda kept: kept.cast(text)) for name in TEXTS
@@ -111,11 +112,13 @@ def _text_bytes(rows: pl.DataFrame) -> int:
     return sum(sizes.row(0))
 
 
-def _without_floods(files: list[Parsed], tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Each file's rows, less those beyond the share of one network, or else of one visitor."""
+def _without_floods(
+    files: list[Parsed], tables: list[pl.DataFrame], room: float
+) -> list[pl.DataFrame]:
+    """Each file's rows, less those beyond one visitor's `room`, or one network's quota on top."""
     lots = pl.concat(rows.select("time", "ticket", "network") for rows in tables)
     networks = lots["network"].drop_nulls().value_counts()["count"]
-    source, most = pl.col("ticket"), pl.lit(_MOST_ROWS)
+    source, most = pl.col("ticket"), pl.lit(room)
     if len(networks) >= FEWEST_NETWORKS:
         source = pl.coalesce(-1 - pl.col("network"), source)
         most += (source < 0) * quota(networks.to_list())

@@ -57,18 +57,24 @@ def test_within_the_limit_nothing_is_sampled(days, max_views):
     assert (len(traffic.visits), traffic.tally.sampled, traffic.tally.notes) == (1200, 1, [])
 
 
-def test_one_visitors_flood_does_not_take_the_room_of_the_rest(read, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 50)
+def test_one_visitors_flood_does_not_take_the_room_of_the_rest(read):
     flood = [Hit(n, "/spam", "/", who=999) for n in range(2000)]
     people = [hit for who in range(100) for hit in walk("/ /a", who)]
     assert trails(read(map(journal_line, flood + people), max_views=300)).count("/ /a") == 100
 
 
-def test_nor_does_one_networks_with_a_new_cookie_each_time(read, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 50)
+def test_nor_does_one_networks_with_a_new_cookie_each_time(read):
     flood = [Hit(n, "/spam", "/", who=1000 + n).journal(network=999) for n in range(2000)]
     people = [hit.journal(network=who) for who in range(100) for hit in walk("/ /a", who)]
     assert trails(read(flood + people, max_views=300)).count("/ /a") == 100
+
+
+def test_lines_that_follow_a_flood_are_read(tmp_path):
+    people = [hit.journal(network=who) for who in range(100) for hit in walk("/ /a", who)]
+    flood = [Hit(n, f"/spam/{n}", "/", who=1000 + n).journal(network=999) for n in range(2000)]
+    (tmp_path / "0.jsonl").write_text(text(people[:100] + flood))
+    (tmp_path / "1.jsonl").write_text(text(people[100:]))
+    assert trails(traffic_in(tmp_path, max_views=1000)).count("/ /a") == 100
 
 
 def searches(length):
