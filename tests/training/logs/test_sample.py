@@ -69,12 +69,14 @@ def test_nor_does_one_networks_with_a_new_cookie_each_time(read):
     assert trails(read(flood + people, max_views=300)).count("/ /a") == 100
 
 
-def test_lines_that_follow_a_flood_are_read(tmp_path):
+def test_lines_that_follow_a_flood_are_read():
     people = [hit.journal(network=who) for who in range(100) for hit in walk("/ /a", who)]
     flood = [Hit(n, f"/spam/{n}", "/", who=1000 + n).journal(network=999) for n in range(2000)]
-    (tmp_path / "0.jsonl").write_text(text(people[:100] + flood))
-    (tmp_path / "1.jsonl").write_text(text(people[100:]))
-    assert trails(traffic_in(tmp_path, max_views=1000)).count("/ /a") == 100
+    file, taken = Parsed("journal"), sample.Sample(max_views=1000)
+    for lines in (people[:100] + flood, people[100:]):
+        taken.add(file, JournalFormat().parse(files.Block(pl.Series(lines))))
+    taken.finish()
+    assert (file.requests["target"] == "/a").sum() == 100
 
 
 def searches(length):
