@@ -10,12 +10,11 @@ from collections.abc import Collection, Iterable, Iterator
 import polars as pl
 
 from minpath.training.logs.clocks import TWO_WAY_DATE, sheet_seconds
-from minpath.training.logs.fields import Names
 from minpath.training.logs.files import Block, UnreadableLogError
 from minpath.training.logs.json_lines import Keys, flattened, json_columns
 from minpath.training.logs.table import as_table, per_value
-from minpath.training.logs.values import DATED_TIME, as_status, first_of, with_scheme
-from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary
+from minpath.training.logs.values import DATED_TIME, as_method, as_status, first_of, with_scheme
+from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary, word
 
 _ACTION = re.compile(r"(\w+)_\(actiondetails_(\d+)\)|actiondetails_(\d+)_(\w+)")
 _ACTION_KEYS = ("type", "url", "timestamp")
@@ -25,7 +24,6 @@ _NESTED = {
     ),
     "actionDetails": pl.List(pl.Struct(dict.fromkeys(_ACTION_KEYS, pl.String))),
 }
-_VIEWS = ("page_view", "pageview", "$pageview", "page view", "page", "view", "action")
 _PHONES = ("mobile", "smartphone", "phablet", "feature phone", "phone")
 _NULLS = ("NULL", "null", "\\N", "(not set)", "$direct")
 _EXPONENT = r"^\d(?:[.,]\d{0,8})?E\+\d+$"  # too few digits are left
@@ -44,7 +42,7 @@ class Export:
         self._inner = [name.split(".", 1) for name in known if "." in name]
         self._wanted = {*known, *(outer for outer, _ in self._inner), *map(str.lower, _NESTED)}
         self._keys = Keys(self._wanted - set(map(str.lower, _NESTED)))
-        self._chosen: Names = {}  # the columns of the visitor and the time
+        self._chosen: dict[str, tuple[str, ...]] = {}  # where several columns may do
         self._day_first = True
         self._has_views = False
         self._other_event: str | None = None
@@ -110,17 +108,14 @@ class Export:
     def _fields(self, columns: pl.DataFrame) -> pl.DataFrame:
         texts = columns.select(_as_text(column) for column in columns)
         texts = texts.select(first_of([name], _NULLS).alias(name) for name in texts.columns)
-        names = self._vocabulary.names(texts.columns)
-
-        def value(spellings: Iterable[str]) -> pl.Expr:
-            return first_of(name for name in spellings if name in texts)
-
-        event = _word(value(names["event"]))
-        first_kind = event.str.replace(",", ".").cast(pl.Float64, strict=False) == 1
-        viewed = pl.coalesce(first_kind, event.is_in(_VIEWS), True)  # Umami and Matomo number them
+        viewed = self._vocabulary.is_view(texts)
         if not self._chosen and len(views := texts.filter(viewed)):
             self._chosen = {field: self._choose(field, views) for field in ("visitor", "time")}
-        fields = {field: value(spellings) for field, spellings in {**names, **self._chosen}.items()}
+            self._chosen["target"] = self._vocabulary.targets(views, self._chosen["visitor"])
+        fields = {
+            field: first_of(name for name in names if name in texts)
+            for field, names in {**self._vocabulary.names(texts.columns), **self._chosen}.items()
+        }
         return texts.select(**fields, viewed=viewed).with_columns(time=DATED_TIME)
 
     def _choose(self, field: str, views: pl.DataFrame) -> tuple[str, ...]:
@@ -157,13 +152,13 @@ class Export:
                 "seconds"
             ),
             client="visitor",
-            method=pl.when(viewed).then(pl.lit("GET")),
+            method=pl.when(viewed).then(as_method(pl.col("method").str.to_uppercase())),
             target=target,
             referer=with_scheme(pl.coalesce("referer", on_host.replace("", None))),
-            phone=_word(pl.col("device")).is_in(self._phones),
+            phone=word(pl.col("device")).is_in(self._phones),
             status=pl.when(status.is_between(100, 599)).then(status).otherwise(200),
             credentials=False,
-            kind=pl.lit("document"),
+            kind=pl.when(pl.col("method").is_null()).then(pl.lit("document")),  # else a request
             reported=True,
         )
         line = pl.concat_str(pl.col("visitor", "time", "target").fill_null(""), separator=" ")
@@ -182,7 +177,7 @@ class Export:
             example = _example(times.filter(seconds.is_null()))
             raise self._refusal(
                 f"times with no known form or no time of day, such as {example}",
-                "write them as yyyy-mm-dd hh:mm:ss",
+                "write them as yyyy-mm-dd hh:mm:ss, or give --log-fields time=NAME",
             )
         if views.select(
             pl.any_horizontal(pl.col("target", "referer").str.contains("\ufffd")).any()
@@ -234,10 +229,6 @@ def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Binary:  # Matomo's idvisitor
         return column.bin.encode("hex")
     return column.cast(pl.String)
-
-
-def _word(cells: pl.Expr) -> pl.Expr:
-    return cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .\0")
 
 
 def _with_query(path: str, query: str) -> pl.Expr:

@@ -16,7 +16,7 @@ _SHEET_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d-%
 _DAY_FIRST, _MONTH_FIRST = ("%d/%m/%y", "%d/%m/%Y"), ("%m/%d/%y", "%m/%d/%Y")
 _TIMES_OF_DAY = ("%H:%M:%S%.f", "%I:%M:%S%.f %p")
 _SERIAL_1970 = 25_569  # a spreadsheet counts days from 30 December 1899
-_YEARS = (6e8, 4e9)  # 1989 to 2096
+_YEARS = (6e8, 4e9)  # 1989 to 2096; a smaller count is some duration
 
 TWO_WAY_DATE = r"^(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2}\b"
 
@@ -24,8 +24,8 @@ TWO_WAY_DATE = r"^(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2}\b"
 def seconds(times: pl.Series) -> pl.Series:
     """From any of a server's clocks, or from a count in s, ms, µs or ns."""
     count = times.cast(pl.Float64, strict=False)
-    counted = (count / 1000 ** ((count.log10() - 8) // 3).clip(0)).fill_nan(None)
-    return _by_clocks(counted, times, _CLOCKS)
+    counted = count / 1000 ** ((count.log10() - 8) // 3).clip(0)
+    return _by_clocks(counted.set(~counted.is_between(*_YEARS), None), times, _CLOCKS)
 
 
 def sheet_seconds(times: pl.Series, day_first: bool) -> pl.Series:

@@ -51,7 +51,7 @@ NAMES: Names = {
     ),
     "target": ("request_uri", "request.uri", "requestpath", "clientrequesturi"),
     "path": ("cs-uri", "url", "cs-uri-stem", "uri", "path"),
-    "query": ("cs-uri-query", "args", "query_string", "query"),
+    "query": ("cs-uri-query", "args", "query_string", "query", "request_query"),
     "status": (
         *("status", "downstreamstatus", "sc-status", "status_code", "response_status"),
         *("edgeresponsestatus", "code"),
@@ -99,9 +99,14 @@ _SHAPES = {
 }
 
 
+def column_name(spelled: str) -> str:
+    """A column's or a key's name, as names are compared."""
+    return "_".join(spelled.strip().strip('"').lower().split())
+
+
 def mapped(pairs: Collection[str]) -> Names:
     """The vocabulary under an operator's FIELD=KEY pairs, whose keys then mean nothing else."""
-    given = [[word.strip().lower() for word in pair.split("=", 1)] for pair in pairs]
+    given = [[*map(column_name, pair.split("=", 1))] for pair in pairs]
     taken = {key for _, key in given}
     return {
         field: tuple(key for named, key in given if named == field)

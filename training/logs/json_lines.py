@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 from pydantic_core import from_json
 
+from minpath.training.logs.fields import column_name
 from minpath.training.logs.files import Block
 
 Schema = Mapping[str, Any]
@@ -66,7 +67,7 @@ def _add_keys(
     tree: dict[str, Any], record: dict[str, Any], at: str, names: Collection[str]
 ) -> None:
     for key, value in record.items():
-        name = at + key.lower()
+        name = at + column_name(key)
         if isinstance(value, dict):
             branch = tree[key] if isinstance(tree.get(key), dict) else {}
             _add_keys(branch, value, f"{name}.", names)
@@ -86,12 +87,12 @@ def flattened(columns: pl.DataFrame) -> pl.DataFrame:
     """No nesting: names in lower case with dots, and a list of texts as one with commas."""
     found: defaultdict[str, list[pl.Expr]] = defaultdict(list)
     pending: list[tuple[str, pl.Expr, Any]] = [
-        (key.lower(), pl.nth(n), dtype) for n, (key, dtype) in enumerate(columns.schema.items())
+        (column_name(column.name), pl.nth(n), column.dtype) for n, column in enumerate(columns)
     ]
     for name, column, dtype in pending:
         if isinstance(dtype, pl.Struct):
             pending += [
-                (f"{name}.{part.name.lower()}", column.struct[n], part.dtype)
+                (f"{name}.{column_name(part.name)}", column.struct[n], part.dtype)
                 for n, part in enumerate(dtype.fields)
             ]
         else:

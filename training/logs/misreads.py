@@ -20,6 +20,7 @@ from minpath.training.logs.table import (
 _CROWD_AGENTS = 8  # more browsers than a household has
 _ENOUGH = 20  # views, before chance is ruled out
 _NAME_THE_VISITOR = "name the visitor's column with --log-fields visitor=NAME."
+_ONLY_VIEWS = "keep only page views, or name the events' column with --log-fields event=NAME."
 _LOG_THE_VISITOR = (
     "log X-Forwarded-For and name it with --log-format or --log-fields, or go by user agents "
     "alone with --shared-address."
@@ -48,9 +49,10 @@ def check_views(rows: pl.DataFrame, idle_s: float, tally: Tally) -> None:
     if len(steps) >= _ENOUGH and steps["page"].n_unique() > 2 and _nearly_all(steps["refreshed"]):
         raise MinPathError(
             "Nearly every view is followed by a refresh, so the log has more than one line for a "
-            "view: keep only the visitors' page views, or name the column that tells them from "
-            "other events with --log-fields event=NAME."
+            f"view: {_ONLY_VIEWS}"
         )
+    if is_export and len(steps) >= _ENOUGH and 5 * steps["refreshed"].sum() > len(steps):
+        tally.notes.append(f"Many views seem to be refreshed. If they were not, {_ONLY_VIEWS}")
     if visitors == 1 and len(views) >= 5 * _ENOUGH:
         raise MinPathError(f"All the views are one visitor's, so visitors were merged: {fix}")
     if len(moves) >= _ENOUGH and _nearly_all(moves["source"] == ELSEWHERE):

@@ -117,6 +117,7 @@ class _Reading:
         refuse_if_totals(self._source, some)
         spelling = formats.with_spaces if formats.has_separators(some) else unescaped
         if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
+            self._refuse_if_a_table(start)
             if not self._source.named and not spelling(entries).str.contains(r"\s").any():
                 raise NotALogError(
                     f"{self._source.name} is a list of paths: name it to read it as trails."
@@ -130,7 +131,8 @@ class _Reading:
         if rows["time"].count() and (missing or addresses):
             return self._read_requests(blocks, way, threads=2)
         if missing:
-            raise self._refusal(start, some)
+            self._refuse_if_a_table(start)
+            raise unknown_format(self._source, unescaped(unwrapped(some))[0], self._settings)
         return self._read_export("JSON", map(self._export.from_json, blocks))
 
     def _best_way(self, some: pl.Series) -> tuple[_Way, pl.DataFrame]:
@@ -156,13 +158,12 @@ class _Reading:
             yield _Way(Common(unescaped(lines)), as_text, framed)
             yield _Way(ALB, as_text, framed)
 
-    def _refusal(self, start: bytes, some: pl.Series) -> NotALogError:
+    def _refuse_if_a_table(self, start: bytes) -> None:
         """A header that lacks only one column is surely a table's."""
         headers = sheets.first_rows(self._source, start)
         lacking = min((self._export.missing(row.names) for row in headers), key=len, default=[])
         if len(lacking) == 1:
-            return lacks_columns(self._source, lacking)
-        return unknown_format(self._source, unescaped(unwrapped(some))[0], self._settings)
+            raise lacks_columns(self._source, lacking)
 
     def _read_requests(self, blocks: Iterator[Block], way: _Way, threads: int) -> None:
         layout, blocks = way.layout, map(way.prepared, blocks)

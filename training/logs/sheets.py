@@ -11,6 +11,7 @@ import polars as pl
 from w3lib.encoding import read_bom
 
 from minpath.training.logs import files
+from minpath.training.logs.fields import column_name
 from minpath.training.logs.files import LogFile, UnreadableLogError
 
 _SEPARATORS = ",;\t|"
@@ -29,11 +30,7 @@ def first_rows(source: LogFile, start: bytes) -> Iterator[Header]:
     for number, line in enumerate(islice(_text_lines(source, start, [start]), _TITLE_LINES)):
         for separator in _SEPARATORS:
             if separator in line and not line.startswith("{"):
-                yield Header(number, separator, [_name(cell) for cell in line.split(separator)])
-
-
-def _name(cell: str) -> str:
-    return "_".join(cell.strip().strip('"').lower().split())
+                yield Header(number, separator, [*map(column_name, line.split(separator))])
 
 
 def csv_batches(
@@ -81,7 +78,7 @@ def parquet_batches(
     whole = source.path if source.plain and source.path.is_file() else BytesIO(b"".join(pieces))
     try:
         table = pl.scan_parquet(whole, glob=False, low_memory=True)
-        table = table.select(name for name in table.collect_schema() if wanted(name.lower()))
+        table = table.select(name for name in table.collect_schema() if wanted(column_name(name)))
         for start in range(0, table.select(pl.len()).collect().item(), 2 * _BATCH_ROWS):
             yield table.slice(start, 2 * _BATCH_ROWS).collect()
     except (pl.exceptions.PolarsError, OSError):

@@ -69,15 +69,13 @@ def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, p
         "status": as_status(fields["status"]).replace(_LEFT, ABANDONED),
     }
     request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
-    method = pl.coalesce("method", request[0], pl.lit("GET"))
+    by_visitor = pl.col("cloudflare").fill_null("eyeball").is_in(["eyeball", "1"])
     has_headers = any(logged[field] for field in _HEADER_FIELDS)
     values = {
         **{name: pl.col(name) for name in ("client", "forwarded", "agent", "host", "referer")},
         "status": pl.col("status"),
         "time": pl.when("has_target", pl.col("status").is_not_null()).then(DATED_TIME),
-        "method": pl.when(pl.col("cloudflare").fill_null("eyeball").is_in(["eyeball", "1"])).then(
-            pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other"))
-        ),
+        "method": pl.when(by_visitor).then(as_method(pl.coalesce("method", request[0]))),
         "target": pl.coalesce(
             "target",
             request[1].str.replace(r" HTTP/[\d.]+$", ""),
@@ -142,6 +140,11 @@ def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
     nothing = ["", "-", '""', *blanks]
     values = [pl.when(pl.col(name) != word for word in nothing).then(name) for name in columns]
     return pl.coalesce(values or pl.repeat(None, pl.len(), dtype=pl.String))
+
+
+def as_method(texts: pl.Expr) -> pl.Expr:
+    method = texts.fill_null("GET")
+    return pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other"))
 
 
 def as_status(texts: pl.Expr) -> pl.Expr:

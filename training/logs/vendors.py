@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from minpath.training.logs.fields import Names
+from minpath.training.logs.fields import Names, column_name
+from minpath.training.logs.values import first_of
 
 # A table is a vendor's if it has one of that vendor's names for each of the `NEEDED` fields.
 # docs/reference/analytics.md links to where each row comes from.
@@ -56,11 +57,13 @@ _USUAL: Names = {
     "visitor": (
         *("user_pseudo_id", "idvisitor", "visitorid", "visitor_id", "visitor", "session_id"),
         *("sessionid", "client_id", "anonymous_id", "distinct_id", "user_id", "userid", "user"),
-        *("idvisit", "visit_id", "session"),
+        *("idvisit", "visit_id", "session", "anonymousid", "domain_userid", "device_id"),
     ),
     "time": ("event_timestamp", "event_time", "timestamp", "time", "datetime", "ts"),
     "date": ("date",),
     "target": ("page_location", "url", "page_url", "action_url", "page_path", "path", "page"),
+    "query": ("query", "query_string", "querystring"),
+    "method": ("method", "request_method", "http_method"),
     "host": ("hostname", "host"),
     "referer": ("referrer", "referer", "url_ref"),
     "event": ("event_type", "eventtype", "event_name", "eventname", "event"),
@@ -68,7 +71,10 @@ _USUAL: Names = {
     "status": ("status", "status_code"),
     "agent": ("user_agent", "useragent"),
 }
-_AMBIGUOUS = ("name", "type", "screen_size")  # these mean other things in other tables
+_VIEWS = ("page", "pageview", "page_view")
+_AMBIGUOUS = {"name", "type", "screen_size"}  # these mean other things in other tables
+# Umami and Matomo number their events, and GoatCounter says whether a row is one.
+_PAGE_VIEW = r"page.?view(?:ed)?$|^(?:page|\$?view|action|false|1(?:[.,]0*)?)$"
 _FIELDS = dict.fromkeys(field for row in (_USUAL, *VENDORS.values()) for field in row)
 _ALIASES = {"client": "visitor", "path": "target"}  # as an access log's fields are called
 
@@ -79,11 +85,12 @@ class Vocabulary:
     """The vendors' names, under an operator's FIELD=COLUMN pairs."""
 
     def __init__(self, pairs: Collection[str]) -> None:
-        words = (["_".join(word.lower().split()) for word in pair.split("=", 1)] for pair in pairs)
+        words = (map(column_name, pair.split("=", 1)) for pair in pairs)
         self._given = {_ALIASES.get(field, field): column for field, column in words}
         rows = (_USUAL, *VENDORS.values())
         self.known = {name for row in rows for names in row.values() for name in names}
         self.known.update(self._given.values())
+        self._of_events: set[str] = set()  # those of `_AMBIGUOUS` that have named a page view
 
     def names(self, columns: Collection[str]) -> Names:
         """Each field's names in a table with these columns, the likeliest first."""
@@ -94,6 +101,25 @@ class Vocabulary:
             free = (name for name in dict.fromkeys(listed) if name not in self._given.values())
             names[field] = (self._given[field],) if field in self._given else tuple(free)
         return names
+
+    def is_view(self, table: pl.DataFrame) -> pl.Expr:
+        """By the name of the row's event, if it has one."""
+        if "event" not in self._given:
+            named = table.select(word(pl.col(_AMBIGUOUS & {*table.columns})).is_in(_VIEWS).any())
+            self._of_events.update(column.name for column in named if column.item())
+        names = (*self.names(table.columns)["event"], *sorted(self._of_events))
+        event = first_of(name for name in names if name in table)
+        return word(event).str.contains(_PAGE_VIEW).fill_null(True)
+
+    def targets(self, views: pl.DataFrame, visitor: Collection[str]) -> tuple[str, ...]:
+        """The columns of URLs. One with the site's or the landing page's comes last."""
+
+        def variety(name: str) -> int:
+            if name not in views:
+                return 0
+            return views.filter(pl.col(name).str.contains("/")).n_unique([*{*visitor, name}])
+
+        return tuple(sorted(self.names(views.columns)["target"], key=variety, reverse=True))
 
     def choose(self, field: str, views: pl.DataFrame) -> tuple[tuple[str, ...], str]:
         """The one column for the visitor or the time, if there is any, and a note if in doubt."""
@@ -121,12 +147,15 @@ class Vocabulary:
         return next(filter(fits, VENDORS.values()), {})
 
 
+def word(cells: pl.Expr) -> pl.Expr:
+    return cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .\0")
+
+
 def _fault(values: pl.Series) -> str:
     """Why a column cannot tell visitors or moments apart. Empty if it can."""
-    if 2 * values.null_count() > len(values):
-        return "is mostly empty"
-    if values.n_unique() == 1 < len(values):
-        return "has the same value in every row"
-    if len(values) >= ENOUGH_VIEWS and 2 * values.unique_counts().top_k(1)[0] > len(values):
-        return "has the same value in most rows"
+    if 10 * values.null_count() > len(values):
+        return f"is empty in {values.null_count() / len(values):.0%} of the rows"
+    commonest = values.unique_counts().top_k(1)[0]
+    if commonest == len(values) > 1 or commonest > max(ENOUGH_VIEWS, len(values) / 10):
+        return f"has the same value in {commonest / len(values):.0%} of the rows"
     return ""

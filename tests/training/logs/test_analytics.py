@@ -261,8 +261,8 @@ def test_a_link_to_a_part_of_the_page_is_no_refresh(read):
 
 
 def test_an_unknown_name_for_a_view_is_quoted(read):
-    with pytest.raises(MinPathError, match="only events such as 'Page Viewed'"):
-        read(as_csv([row | {"event": "Page Viewed"} for row in plain()]))
+    with pytest.raises(MinPathError, match="only events such as 'Loaded'"):
+        read(as_csv([row | {"event": "Loaded"} for row in plain()]))
 
 
 WALKS = [f"/ /s{n % 3} /s{n % 3}/{n % 7} /end" for n in range(40)]
@@ -359,7 +359,7 @@ def test_a_constant_column_is_refused_by_name(read, column):
 def test_a_mostly_empty_column_or_a_second_one_is_named(read):
     rows = plain(hits=VIEWS)
     (note,) = read(as_csv(rows[:8] + [row | {"Visitor": ""} for row in rows[8:]])).tally.notes
-    assert "visitor is mostly empty" in note
+    assert "visitor is empty in 95% of the rows" in note
     twice = as_csv([row | {"created_at": row["Time"]} for row in rows])
     (note,) = read(twice).tally.notes
     assert "could also be created_at. To choose another, give --log-fields time=NAME" in note
@@ -383,3 +383,67 @@ def test_a_time_that_is_only_the_visits_start_gets_a_note(read):
     traffic = read(as_csv(plain(lambda hit: Hit(hit.who, "/").at().isoformat(), VIEWS)))
     assert is_clean(traffic)
     assert "--log-fields time=NAME" in traffic.tally.notes[0]
+
+
+def unknown_vendor(more, hits=VIEWS):
+    return [row | more(hit) for hit, row in zip(hits, plain(hits=hits), strict=True)]
+
+
+@pytest.mark.parametrize("column", ["type", "name", "event"])
+def test_other_events_are_known_in_any_vendors_table(read, column):
+    clicks = [replace(hit, second=hit.second + 3) for hit in VIEWS[::3]]
+    rows = unknown_vendor(lambda hit: {column: "Page Viewed" if column == "event" else "pageview"})
+    assert is_clean(read(as_csv(rows + unknown_vendor(lambda hit: {column: "click"}, clicks))))
+
+
+def test_events_in_an_unknown_column_get_a_note(read):
+    clicks = [replace(hit, second=hit.second + 3) for hit in VIEWS[::3]]
+    assert "event=NAME" in read(as_csv(plain(hits=VIEWS + clicks))).tally.notes[0]
+
+
+@pytest.mark.parametrize("other", [lambda hit: SITE, lambda hit: f"{SITE}/s{hit.who}"])
+def test_the_sites_or_the_landing_pages_url_is_not_taken_for_the_views(read, other):
+    rows = unknown_vendor(lambda hit: {"URL": other(hit), "page": hit.target})
+    assert is_clean(read(as_csv(rows)))
+
+
+@pytest.mark.parametrize(
+    "stand_in",
+    [lambda who: who % 4, lambda who: who % 3 and who, lambda who: who if who % 3 else ""],
+)
+def test_a_column_that_merges_or_loses_many_visitors_gives_way_or_is_named(read, stand_in):
+    rows = unknown_vendor(lambda hit: {"Visitor": stand_in(hit.who)})
+    assert "--log-fields visitor=NAME" in read(as_csv(rows)).tally.notes[0]
+    rows = unknown_vendor(lambda hit: {"Visitor": stand_in(hit.who), "user_id": hit.who})
+    assert is_clean(read(as_csv(rows)))
+
+
+def test_a_query_may_have_a_column_of_its_own(read):
+    rows = unknown_vendor(lambda hit: {"query": "?id=7"}, walk("/a"))
+    assert trails(read(as_csv(rows))) == ["/a?id=7"]
+
+
+def test_a_table_with_methods_lists_requests_and_not_only_views(read):
+    hits = [*walk("/ /a", asset="/a.css"), Hit(30, "/api", method="POST")]
+    assert trails(read(as_csv(unknown_vendor(lambda hit: {"method": hit.method}, hits)))) == [
+        "/ /a"
+    ]
+
+
+def test_a_table_whose_rows_start_with_a_path_is_no_trails_file(read):
+    rows = [
+        {"2Path": hit.target, "Session": hit.who, "Date": hit.at().isoformat()} for hit in VIEWS
+    ]
+    with pytest.raises(MinPathError, match="target=NAME"):
+        read(as_csv(rows))
+
+
+def test_a_named_key_may_have_spaces(read):
+    rows = [{"Page Location": row.pop("URL")} | row for row in plain()]
+    assert trails(read(as_json(rows), log_fields="target=Page Location")) == STRAIGHT
+
+
+def test_a_duration_is_not_taken_for_the_time(read):
+    rows = [{"ip": hit.address, "time": 0.25, "url": hit.target, "status": 200} for hit in STORY]
+    with pytest.raises(MinPathError, match="--log-fields time="):
+        read(as_json(rows))
