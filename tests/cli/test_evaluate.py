@@ -43,6 +43,11 @@ def test_it_leads_with_what_would_be_served_and_the_trade(tmp_path):
     assert by_line[0.4]["saved"]["value"] == pytest.approx(0.5)
 
 
+def test_where_every_goal_is_one_tap_away_it_says_not_to_deploy(tmp_path):
+    run = evaluate(tmp_path, ["/ /a"] * 50, "--kind", "markov", "--kinds", "markov")
+    assert run.stdout.startswith("Not worth deploying: on a phone, taps to the goal would stay")
+
+
 def test_without_a_crawl_a_page_that_people_step_straight_to_is_no_shortcut(tmp_path):
     trails = (["/ /a /b"] * 9 + ["/ /b"]) * 10
     figures = json.loads(evaluate(tmp_path, trails, "--json").stdout)
@@ -85,7 +90,6 @@ def test_with_an_origin_the_served_score_obeys_the_gates(tmp_path):
     [
         (["/ /a /b"] * 9, ["--kinds", "markoff"], "choose from auto, joint"),
         (["/ /a /b"], [], "Give a longer log"),
-        (["/ /a"] * 50, [], "Give a longer log"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, trails, arguments, cause):
