@@ -10,6 +10,9 @@ from minpath.models.site.catalog import Catalog, digest_of
 from minpath.models.site.gate import Gate
 from minpath.models.urls.hidden import hidden_name, known_places
 from minpath.models.urls.pages import Site, stems_of
+from minpath.models.urls.searches import is_search
+
+_SEARCH = "?q="  # ends the name of a search, so that the gate still knows it for one
 
 
 def naming_for(catalog: Catalog) -> Callable[[str], str]:
@@ -21,7 +24,8 @@ def naming_for(catalog: Catalog) -> Callable[[str], str]:
     def name(page: str) -> str:
         if page in catalog.entries:
             return page
-        return f"{next((stem for stem in stems_of(page) if stem in public), '')}/#{digest_of(page)}"
+        folder = next((stem for stem in stems_of(page) if stem in public), "")
+        return f"{folder}/#{digest_of(page)}{_SEARCH * is_search(page)}"
 
     return name
 
@@ -55,7 +59,8 @@ class SiteModel:
 
     @cached_property
     def _digests(self) -> dict[str, str]:
-        return {name.partition("/#")[2]: name for name in self.model.pages if "/#" in name}
+        names = (name for name in self.model.pages if "/#" in name)
+        return {name.partition("/#")[2].removesuffix(_SEARCH): name for name in names}
 
     @cached_property
     def public_places(self) -> set[str]:

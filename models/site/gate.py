@@ -20,6 +20,7 @@ from minpath.models.site.objections import (
 from minpath.models.urls.actions import is_action, is_personal
 from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import stems_of
+from minpath.models.urls.searches import is_search
 
 _REMEMBERED = 8192  # visitors can ask for any number of URLs
 _TAG = r"([a-z]{2})(?:[-_][a-z]{2,4})?(?=[/?&]|$)"
@@ -148,8 +149,11 @@ class Gate:
         return ALREADY_LINKED if in_plain_sight and not self.offer_linked else ""
 
     def taps(self, page: str, following: str) -> int:
-        """What a step of a trail costs. One that no known link explains costs a tap."""
-        return self.catalog.link_taps(page, following) or 1
+        """What a step of a trail costs. One that no known link explains costs a tap.
+
+        A search result costs another, since it has to be found among the others.
+        """
+        return self.catalog.link_taps(page, following) or 1 + is_search(page)
 
     def allows(self, page: str, shortcut: str) -> bool:
         return not self.why_withheld(page, shortcut)

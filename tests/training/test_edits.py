@@ -88,9 +88,9 @@ def test_a_moved_page_keeps_the_taps_that_it_got_at_its_former_url(town):
         assert offered_by(town.retrain(force=True), ["/"])[0] == "/tax/pay/"
 
 
-def first_survey(tmp_path, pages, trails):
+def first_survey(tmp_path, pages, trails, kind="markov"):
     with serving(pages) as origin:
-        settings = TrainingSettings(origin=origin.url, kind="markov")
+        settings = TrainingSettings(origin=origin.url, kind=kind)
         log = read_logs([write_log(tmp_path / "access.log", trails)], settings)
         return survey(log, settings, lambda stage: None), settings
 
@@ -122,8 +122,8 @@ def test_a_tap_that_was_redirected_is_a_tap():
 
 @pytest.mark.parametrize("search", ["/?s=bin+day", "/search?q=bin+day"])
 def test_a_common_search_leads_to_where_its_searchers_ended_up(tmp_path, search):
-    trails = [("/", search, *PAY[2:]), SCHOOL, ("/", "/?step=2", *PAY[2:]), PAY] * 10
-    found, settings = first_survey(tmp_path, site_of(SCHOOL, PAY), trails)
+    trails = [("/", search, PAY[-1]), SCHOOL, ("/", "/?step=2", *PAY[2:]), PAY] * 10
+    found, settings = first_survey(tmp_path, site_of(SCHOOL, PAY), trails, "boosted")
     model = build(found, settings, lambda stage: None)
     assert offered_by(model, [model.site.page(search)])[0] == PAY[-1]
     assert offered_by(model, ["/?step=2"]) == ()

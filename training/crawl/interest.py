@@ -1,6 +1,5 @@
 """What the traffic and the last crawl add: which URLs are worth a request, and which are barred."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -14,14 +13,8 @@ from minpath.models.trails.networks import SEVERAL, people_by_page
 from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.hidden import digest_in, is_hidden, keyed_digest, looks_secret
+from minpath.models.urls.searches import is_search
 from minpath.training.crawl.aliases import bare
-
-# The parameters in which site searches usually keep their words.
-_SEARCH = re.compile(
-    r"[?&](?:[kqs]|keys|keywords?|search[_-]?(?:word|terms?|text|query)?|query|term"
-    r"|search_api_fulltext|suche|suchbegriff|recherche|buscar?)=[^&/]*(?:&|$)",
-    re.IGNORECASE,
-)
 
 
 def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
@@ -32,7 +25,7 @@ def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
     judged = catalog.barring(verdicts)
     # People reach these by a form, or by a link that strangers do not get: a checkout, say.
     # A search is reached by a form too, but it is a way to a page and no task under way.
-    searches = {name for page in filter(_SEARCH.search, people) for name in (page, _path(page))}
+    searches = {name for page in filter(is_search, people) for name in (page, _path(page))}
     unlinked = (
         page for page in people.keys() - {*catalog.entries, *searches} if not is_hidden(page)
     )
