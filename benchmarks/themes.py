@@ -11,7 +11,7 @@ import argparse
 import asyncio
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,6 +23,7 @@ from minpath.proxy.editing.block import Link
 from minpath.proxy.editing.script import script
 from tests.support.browsers import PHONE_SCREEN
 from tests.support.drivers import launched_chromium
+from tests.support.peers import eventually
 from tests.support.screens import (
     moved_sideways,
     package_file,
@@ -93,6 +94,9 @@ async def compare(browser: Browser, name: str, url: str, arguments: argparse.Nam
                     await tab.screenshot(path=arguments.pictures / f"{name}-{state}-{delivery}.png")
                 if delivery == "plain":
                     await scroll_to_row(tab)
+                elif state == "page":  # the row goes for a moment if a late style sheet moves it
+                    with suppress(TimeoutError):
+                        await eventually(partial(tappable_links, tab), seconds=5)
                 links = await tappable_links(tab)
                 covered = len(own - await reachable_controls(tab))
                 moved = await moved_sideways(tab)
