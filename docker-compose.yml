@@ -1,6 +1,6 @@
 # docker compose up                                                   the demo site
 # MINPATH_ORIGIN=http://host.docker.internal:8000 docker compose up   a trial of your own site
-# ... docker compose up --scale replica=2                             with replicas, from port 8090
+# ... docker compose --profile fleet up                               with two replicas as well
 #
 # For real visitors, also set MINPATH_SITE to the site's public URL, such as https://example.com.
 # Without it they are served, but are not tracked and get no shortcuts.
@@ -34,15 +34,16 @@ services:
     volumes:
       - data:/var/lib/minpath
 
-  replica:
+  replica: # takes its settings from the service above
     <<: *proxy
     build:
       context: .
       args:
         LIGHT: "1"
     command: minpath serve --replica
+    profiles: [fleet]
     deploy:
-      replicas: 0
+      replicas: 2
     ports:
       - 127.0.0.1:8090-8099:8080
 

@@ -41,7 +41,7 @@ def setup(
     live = LiveRules(Config(settings, Path(config) if config else None), learns=False)
     at_start = live.rules.settings
     proxies = Proxies(map(ip_network, at_start.trusted_proxies))
-    if at_start.only_local:
+    if at_start.only_local and not at_start.replica:
         log.warning(Reason.NO_SITE.value)
     journal = DataFolder(at_start.data_dir).journal if at_start.data_dir else None
 

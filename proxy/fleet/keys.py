@@ -12,18 +12,17 @@ also counts what it buffers for each client. The braces put all keys in one slot
 """
 
 import asyncio
-import os
 import re
-import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from redis.asyncio import RedisCluster
 from redis.exceptions import AskError
 
 from minpath.models.errors import MinPathError
+from minpath.proxy.fleet.members import FORGET_AFTER_S, Report
 from minpath.proxy.settings import Settings
 from minpath.proxy.visitors.redis_client import client_for, cluster_behind, describe
 
@@ -31,13 +30,13 @@ VERSION = 1
 ASSUMED_MEMORY = 2**30  # of a Redis with no `maxmemory`
 LINES_SHARE = 1 / 4
 SOURCES_SHARE = 1 / 8  # as much again is taken while a source is being replaced
-FORGET_AFTER_S = 3600  # a member that has not reported
 ROUND_S = 0.5
 ENTRIES_A_READ = 200
 
 _TIMEOUT_S = 2
 _CLIENT_OPTIONS = {"decode_responses": False, "socket_timeout": _TIMEOUT_S}
 _PART_BYTES = 2**18
+_FORBIDDEN = "Redis refuses a command: give its user the ACL for a fleet, from the docs"
 
 # Each script starts with this. An entry's size includes what Redis adds to it.
 _PRELUDE = f"""
@@ -51,10 +50,10 @@ local function size_of(batch) return math.ceil(#batch * 1.2) + 32 end
 _ADD_LINES = f"""
 local used = redis.call('XLEN', lines) > 0 and tonumber(redis.call('GET', size)) or 0
 used = used + size_of(ARGV[1])
-if used > memory() * {LINES_SHARE} then return 0 end
-redis.call('XADD', lines, '*', 'lines', ARGV[1])
+if used > memory() * {LINES_SHARE} then return '' end
+local id = redis.call('XADD', lines, '*', 'lines', ARGV[1])
 redis.call('SET', size, used)
-return 1
+return id
 """
 # Whichever process drains reads under one name, and so gets what an earlier one left pending.
 _READ_LINES = f"""
@@ -84,7 +83,7 @@ end
 # Times are Redis's own, so that no machine's clock can make another look dead.
 _REPORT = f"""
 local now, reports = tonumber(redis.call('TIME')[1]), {{}}
-redis.call('HSET', members, ARGV[1], now .. ' ' .. ARGV[2])
+local new = redis.call('HSET', members, ARGV[1], now .. ' ' .. ARGV[2])
 local all = ARGV[3] == 'all' and redis.call('HGETALL', members) or {{}}
 for i = 1, #all, 2 do
   local heard, report = string.match(all[i + 1], '^(%d+) (.*)')
@@ -94,7 +93,8 @@ for i = 1, #all, 2 do
     redis.call('HDEL', members, all[i])
   end
 end
-return {{redis.call('HGETALL', versions), reports}}
+local oldest = ARGV[3] ~= 'all' and redis.call('XRANGE', lines, '-', '+', 'COUNT', 1)[1]
+return {{redis.call('HGETALL', versions), reports, new, oldest and oldest[1] or ''}}
 """
 _MEMORY = "return memory()"
 _WRITE_PART = "redis.call(ARGV[1] == '0' and 'SET' or 'APPEND', draft, ARGV[2])"
@@ -109,30 +109,18 @@ return redis.call('HDEL', versions, ARGV[1])
 class RedisFailure(OSError):
     """Redis cannot be reached, is too slow, or refuses."""
 
-
-class Report(BaseModel):
-    """What one process says of itself. A server's workers have the same `name` and `started`."""
-
-    name: str
-    started: float
-    pid: int
-    replica: bool
-    stopped: bool = False
-    model: str = ""  # its version
-    trained_at: float | None = None
-    dropped: int = 0  # journal lines
-    dropped_at: float = 0
-    problems: list[str] = []
-    silent_s: int = 0  # filled in as it is read
-
-    @classmethod
-    def of_this_process(cls, settings: Settings, started: float) -> "Report":
-        name = f"{socket.gethostname()}:{settings.listen.rpartition(':')[2]}"
-        return cls(name=name, started=started, pid=os.getpid(), replica=settings.replica)
-
     @property
-    def server(self) -> tuple[float, str]:
-        return self.started, self.name
+    def forbidden(self) -> bool:
+        return str(self) == _FORBIDDEN
+
+
+class State(NamedTuple):
+    """What a member learns when it reports."""
+
+    versions: dict[str, str]  # of each published source
+    reports: list[Report]  # for a primary
+    was_known: bool  # Redis had this member's last report, so it has not been emptied since
+    oldest_batch: str  # for a replica: the id of the first in the stream, if any
 
 
 class Batch(NamedTuple):
@@ -157,9 +145,9 @@ class FleetKeys:
     def key_of(self, source: str) -> str:
         return f"{self._prefix}source:{source}"
 
-    async def add_lines(self, compressed: bytes) -> bool:
-        """False if the stream is full."""
-        return bool(await self._run(_ADD_LINES, compressed))
+    async def add_lines(self, compressed: bytes) -> str:
+        """The batch's id; empty if the stream is full."""
+        return str(await self._run(_ADD_LINES, compressed), "ascii")
 
     async def read_lines(self) -> list[Batch]:
         """The oldest batches. They come again until they are acknowledged."""
@@ -169,17 +157,17 @@ class FleetKeys:
     async def acknowledge(self, batches: Sequence[Batch]) -> None:
         await self._run(_ACKNOWLEDGE, *(batch.id for batch in batches))
 
-    async def report(self, own: Report) -> tuple[dict[str, str], list[Report]]:
-        """Gives the version of each published source and, to a primary, every member's report."""
+    async def report(self, own: Report) -> State:
         member, wanted = f"{own.name} {own.started} {own.pid}", "none" if own.replica else "all"
-        versions, found = await self._run(_REPORT, member, own.model_dump_json(), wanted)
-        reports = []
+        answer = await self._run(_REPORT, member, own.model_dump_json(), wanted)
+        (versions, found, new, oldest), reports = answer, []
         for silent_s, text in found:
             with suppress(ValidationError):
                 reports.append(Report.model_validate_json(text))
                 reports[-1].silent_s = max(0, silent_s)
         words = [word.decode(errors="replace") for word in versions]
-        return dict(zip(words[::2], words[1::2], strict=True)), reports
+        published = dict(zip(words[::2], words[1::2], strict=True))
+        return State(published, reports, not new, oldest.decode())
 
     async def room_for_sources(self) -> int:
         return int(await self._run(_MEMORY) * SOURCES_SHARE)
@@ -214,9 +202,7 @@ class FleetKeys:
                 await client.connection_pool.disconnect(inuse_connections=False)
             failure = describe(error)
             if re.search("NOPERM|no permissions|can't run this command|ACL failure", failure):
-                failure = (
-                    "Redis refuses a command: give its user the ACL for a fleet, from the docs"
-                )
+                failure = _FORBIDDEN
             raise RedisFailure(failure) from error
 
     async def _send(self, *command: str | bytes | int) -> Any:

@@ -1,43 +1,24 @@
 """The primary's side: it publishes its sources, and drains the replicas' lines into its journal.
 
 Every proxy that has Redis and is no replica is a primary. Each of its workers reports and reads
-the others' reports. Only the first worker of the longest running primary publishes and drains.
+the others' reports. Only the first worker of the longest running primary publishes and drains, and
+only once there has been a replica.
 """
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass
 
 from minpath.proxy.fleet.intake import write_once
-from minpath.proxy.fleet.keys import (
-    ENTRIES_A_READ,
-    FORGET_AFTER_S,
-    ROUND_S,
-    SOURCES_SHARE,
-    FleetKeys,
-    RedisFailure,
-    Report,
-)
-from minpath.proxy.shortcuts.live_rules import LiveRules
+from minpath.proxy.fleet.keys import ENTRIES_A_READ, ROUND_S, SOURCES_SHARE, FleetKeys, RedisFailure
+from minpath.proxy.fleet.members import ReplicaStatus, Report, problems_of, replicas_in, status_of
+from minpath.proxy.shared_settings import dump_shared
+from minpath.proxy.shortcuts.live_rules import LiveRules, version_of
 from minpath.proxy.tasks import in_background
 from minpath.training.retraining.folder import DataFolder
 
-ALIVE_S = 5  # a primary that has been silent for longer leaves its work to the next
-MISSING_S = 30  # a replica that has been silent for longer is a problem
-
-
-@dataclass(frozen=True)
-class ReplicaStatus:
-    name: str
-    heard_at: float
-    stopped: bool
-    model: str  # the start of its digest; empty without one
-    trained_at: float | None
-    current: bool  # it serves the primary's model
-    dropped_lines: int
+_PAUSE_ALONE_S = 10  # after a failure, which under the ACL of a lone proxy is every time
 
 
 class Primary:
@@ -49,18 +30,18 @@ class Primary:
         self._live, self._keys, self._folder, self._share_key = live, keys, folder, share_key
         self._own = Report.of_this_process(live.rules.settings, live.started)
         self._reports: list[Report] = []
-        self._first_seen: dict[tuple[float, str], float] = {}  # each primary, by a steady clock
-        self._read_at = 0.0
+        self._began = self._read_at = time.monotonic()
         self._failure = ""
 
     async def round(self) -> None:
         try:
             while await self._work():
                 pass
+            self._failure = ""
         except RedisFailure as error:
             self._failure = f"The primary cannot reach its replicas. {error}."
-        else:
-            self._failure = ""
+            if error.forbidden and not replicas_in(self._reports):
+                await asyncio.sleep(_PAUSE_ALONE_S)
 
     async def stop(self) -> None:
         self._own.stopped = True
@@ -70,53 +51,35 @@ class Primary:
 
     @property
     def replicas(self) -> list[ReplicaStatus]:
-        read_at, found = time.time() - (time.monotonic() - self._read_at), []
-        for workers in self._replica_servers():
-            alive = [one for one in workers if _is_alive(one)] or workers
-            behind = [one for one in alive if one.model != self._live.model_version]
-            shown = (behind or alive)[0]
-            found.append(
-                ReplicaStatus(
-                    name=shown.name,
-                    heard_at=read_at - min(one.silent_s for one in workers),
-                    stopped=min(workers, key=lambda one: one.silent_s).stopped,
-                    model=shown.model[:8],
-                    trained_at=shown.trained_at,
-                    current=not behind,
-                    dropped_lines=sum(one.dropped for one in workers),
-                )
-            )
-        return found
+        read_at, model = time.time() - (time.monotonic() - self._read_at), self._live.model_version
+        return [status_of(workers, read_at, model) for workers in replicas_in(self._reports)]
 
     @property
     def problems(self) -> list[str]:
-        """Proxies with no replicas need none of this, and their ACL may forbid it."""
-        servers, found = self._replica_servers(), []
-        if (rivals := self._rivals()) and (servers or self._live.rules.settings.model is None):
+        """Proxies that are given their model and have no replicas may share a Redis."""
+        replicas, found = replicas_in(self._reports), []
+        if (rivals := self._rivals()) and (replicas or self._live.rules.settings.model is None):
             found.append(
                 "There is more than one primary on this Redis and redis_prefix: this one and "
-                f"{', '.join(rivals)}. Each learns from only some visits. Start all but one "
-                "with --replica or, if they serve different sites, give each its own redis_prefix."
+                f"{', '.join(sorted(rivals))}. Each learns from only some visits. Start all but "
+                "one with --replica or, if they serve different sites, give each its own "
+                "redis_prefix."
             )
-        if servers:
-            found += [self._failure, *(self._leader() or self._own).problems]
-        for workers in servers:
-            found += _problems_of_replica(workers)
-        return [*filter(None, found)]
+        if replicas:
+            found += [self._failure, *self._leader().problems]
+        return [*filter(None, found), *(text for one in replicas for text in problems_of(one))]
 
     async def _work(self) -> bool:
         """Gives whether more lines may be waiting."""
-        versions, self._reports = await self._keys.report(self._own)
-        self._read_at = now = time.monotonic()
-        self._first_seen = {
-            one.server: self._first_seen.get(one.server, now) for one in self._primaries()
-        }
+        state = await self._keys.report(self._own)
+        self._reports, self._read_at = state.reports, time.monotonic()
         leader = self._leader()
-        if not leader or (leader.server, leader.pid) != (self._own.server, self._own.pid):
+        if (leader.server, leader.pid) != (self._own.server, self._own.pid):
             return False
-        if any(one.replica for one in self._reports):
-            self._share_key()
-        problems, batches = await self._publish(versions), await self._keys.read_lines()
+        if not (state.versions or replicas_in(state.reports)):
+            return False
+        self._share_key()
+        problems, batches = await self._publish(state.versions), await self._keys.read_lines()
         try:
             if batches and self._live.rules.settings.journal_days:
                 await asyncio.to_thread(write_once, self._folder, batches)
@@ -129,8 +92,9 @@ class Primary:
         return len(batches) == ENTRIES_A_READ
 
     async def _publish(self, published: dict[str, str]) -> list[str]:
-        """Gives the problems."""
-        contents, problems = self._live.contents, []
+        """Gives the problems. The settings go last, as a replica that starts waits for them."""
+        settings, problems = dump_shared(self._live.rules.settings), []
+        contents = {**self._live.contents, "settings": (settings, version_of(settings))}
         size = sum(len(data) for data, _ in contents.values())
         for name, (data, version) in contents.items():
             if version == published.get(name):
@@ -145,48 +109,16 @@ class Primary:
         return problems
 
     def _primaries(self) -> list[Report]:
-        return [one for one in self._reports if not one.replica and _is_alive(one)]
+        return [one for one in self._reports if one.alive and not one.replica]
 
-    def _leader(self) -> Report | None:
-        return min(self._primaries(), key=lambda one: (one.server, one.pid), default=None)
+    def _leader(self) -> Report:
+        return min(self._primaries(), key=lambda one: (one.server, one.pid), default=self._own)
 
-    def _rivals(self) -> list[str]:
-        """Those heard again since they were first seen, which a killed predecessor never is."""
-        return sorted(
-            {
-                one.name
-                for one in self._primaries()
-                if one.server != self._own.server
-                and self._read_at - one.silent_s - 1 > self._first_seen[one.server]
-            }
-        )
-
-    def _replica_servers(self) -> list[list[Report]]:
-        """Each one's workers. One that was restarted under the same name is listed once."""
-        replicas = [one for one in self._reports if one.replica]
-        latest = {one.name: one.server for one in sorted(replicas, key=lambda one: one.server)}
-        servers = defaultdict(list)
-        for one in replicas:
-            if one.server == latest[one.name] or _is_alive(one):
-                servers[one.name, one.started].append(one)
-        return [servers[key] for key in sorted(servers)]
-
-
-def _is_alive(report: Report) -> bool:
-    return report.silent_s <= ALIVE_S and not report.stopped
-
-
-def _problems_of_replica(workers: list[Report]) -> list[str]:
-    last = min(workers, key=lambda one: one.silent_s)
-    found = [] if last.stopped else [*last.problems]
-    if last.silent_s > MISSING_S and not last.stopped:
-        found = [f"It has not been heard for {last.silent_s:,} seconds. Check that it runs."]
-    if any(time.time() - one.dropped_at < FORGET_AFTER_S for one in workers):
-        found.append(
-            f"It has dropped {sum(one.dropped for one in workers):,} journal lines, because Redis "
-            "failed or the primary was away for too long. Pages were not affected."
-        )
-    return [f"Replica {last.name}: {problem}" for problem in found]
+    def _rivals(self) -> set[str]:
+        """Those heard since this one began, which a killed predecessor never is."""
+        running_s = self._read_at - self._began
+        others = (one for one in self._primaries() if one.server != self._own.server)
+        return {one.name for one in others if one.silent_s + 1 < running_s}
 
 
 @asynccontextmanager

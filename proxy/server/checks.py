@@ -94,6 +94,8 @@ async def config(settings: Settings) -> str:
 
 async def site(settings: Settings) -> str:
     """Never a failure, as the front door may lead to a proxy that has yet to start."""
+    if settings.replica and not settings.site:
+        return "a replica takes the primary's"
     if not settings.front_door:
         return ", ".join(settings.site) or Note(Reason.NO_SITE.value)
     try:
@@ -164,7 +166,7 @@ async def model(settings: Settings) -> str:
         except RedisFailure as error:
             raise MinPathError(f"{error}.") from None
         if not published:
-            return Note("No primary has published one. Check that it has the same redis_prefix.")
+            return Note("None is in Redis yet. The primary publishes it once a replica has started.")
         loaded = parse_model(published, "The model in Redis")
     else:
         path = settings.model or DataFolder(settings.data_folder).model

@@ -85,7 +85,8 @@ def _announce(prepared: Prepared) -> None:
         log.info("The data folder is %s", folder.path)
     if rules.settings.replica:
         log.info("This is a replica: it follows the primary through Redis.")
-    elif rules.model is None:
+        return
+    if rules.model is None:
         log.info(
             "There is no model yet: shortcuts will appear once phones have left enough trails."
         )

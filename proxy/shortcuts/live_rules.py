@@ -15,6 +15,7 @@ from minpath.models.offers.model_file import load_model, parse_model
 from minpath.models.offers.trends import parse_trends
 from minpath.proxy.config import Config
 from minpath.proxy.settings import NEED_A_RESTART, Settings
+from minpath.proxy.shared_settings import of_replica, parse_shared
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.retraining.folder import DataFolder
 
@@ -71,7 +72,8 @@ class _Watched:
 class LiveRules:
     """Keeps `rules` current, whole and valid. Call `poll` and `take` off the event loop.
 
-    A replica has no files but the config file: it is given each source through `take`.
+    A replica has no files but the config file: `take` gives it each source, and the primary's
+    settings.
     """
 
     def __init__(self, config: Config, learns: bool) -> None:
@@ -82,7 +84,7 @@ class LiveRules:
         self.config = config
         self._config_file = _Watched(config.file)
         self._asked_to_reload = False
-        settings = config.load()
+        self.own_settings = settings = config.load()
         self.model_version = ""  # differs whenever the model does
         # For a primary to publish: the bytes and the version of each source in force.
         self.contents = {name: (b"", version_of(b"")) for name in SOURCES if name != "model"}
@@ -92,10 +94,14 @@ class LiveRules:
         if settings.model and not settings.replica:  # it must be sound: no training replaces it
             self._values["model"] = load_model(settings.model)
             self._note("model", settings.model.read_bytes(), settings)
-        self.rules = Rules(settings, **self._values)
+        self.rules = _rules_from(settings, self._values)
         for name, path in self._files.items():
             if not self._values.get(name) and os.path.exists(path):
                 self._reload_file(name)
+
+    @property
+    def primarys_settings(self) -> Settings | None:
+        return self._values.get("settings")
 
     def reload_soon(self) -> None:
         self._asked_to_reload = True
@@ -109,16 +115,18 @@ class LiveRules:
                 if watched.changed():
                     self._reload_file(name)
             if time.time() >= self.rules.expires:  # a pin or a trend has ended
-                self.rules = Rules(self.rules.settings, **self._values)
+                self.rules = _rules_from(self.own_settings, self._values)
 
     def take(self, name: str, data: bytes, where: str) -> None:
         """Put a source's new content in force, unless it is damaged."""
         with self._changing:
             values = {other: value for other, value in self._values.items() if other != name}
             try:
-                if data or name == "model":
+                if name == "settings":
+                    values[name] = parse_shared(data, where)
+                elif data or name == "model":
                     values[name] = SOURCES[name].parse(data, where)
-                rules = Rules(self.rules.settings, **values)
+                rules = _rules_from(self.own_settings, values)
             except MinPathError as error:
                 self.refuse(name, str(error))
                 return
@@ -142,18 +150,19 @@ class LiveRules:
             self.model_version = version
 
     def _reload_settings(self) -> None:
-        old = self.rules.settings
+        old = self.own_settings
         try:
             new = self.config.load()
             fixed = {key: getattr(old, key) for key in _differing(old, new) & NEED_A_RESTART}
-            self.rules = Rules(new.model_copy(update=fixed), **self._values)
+            new = new.model_copy(update=fixed)
+            self.rules, self.own_settings = _rules_from(new, self._values), new
         except MinPathError as error:
             self.refuse("config", f"{error} The old settings stay.")
             return
         self.problems.pop("config", None)
         if fixed:
             self.refuse("config", f"Restart the proxy to change {', '.join(sorted(fixed))}.")
-        changed = ", ".join(sorted(_differing(old, self.rules.settings))) or "none"
+        changed = ", ".join(sorted(_differing(old, new))) or "none"
         self._say(logging.INFO, f"Reloaded the settings. Changed: {changed}.")
 
     def _reload_file(self, name: str) -> None:
@@ -170,6 +179,11 @@ class LiveRules:
     def _say(self, level: int, message: str) -> None:
         if not self.quiet:
             log.log(level, "%s", message)
+
+
+def _rules_from(own: Settings, values: dict[str, Any]) -> Rules:
+    settings = of_replica(own, values.get("settings")) if own.replica else own
+    return Rules(settings, **{name: values[name] for name in values.keys() & SOURCES})
 
 
 def _files_of(settings: Settings, learns: bool) -> dict[str, Path]:

@@ -67,10 +67,13 @@ class ShortcutService:
 
 
 def open_store(settings: Settings) -> Store:
-    ttl_s = max(settings.idle_minutes * 60, settings.cookie_days * 86400)
     if settings.redis is None:
-        return MemoryStore(ttl_s)
-    return RedisStore(settings.redis, settings.redis_prefix, ttl_s)
+        return MemoryStore(_ttl_s(settings))
+    return RedisStore(settings.redis, settings.redis_prefix, _ttl_s(settings))
+
+
+def _ttl_s(settings: Settings) -> float:
+    return max(settings.idle_minutes * 60, settings.cookie_days * 86400)
 
 
 @asynccontextmanager
@@ -83,6 +86,7 @@ async def running_service(
         metrics, replica, journal, key_file = Metrics(), None, None, None
         if settings.replica:
             replica = await stack.enter_async_context(as_replica(live, metrics))
+            settings = live.rules.settings  # now with the primary's
             if settings.journal_days:
                 journal = await stack.enter_async_context(aclosing(Journal(replica.send)))
         elif journal_folder:
@@ -94,7 +98,11 @@ async def running_service(
         checker = Checker(live, store, can_ask=has_origin or bool(settings.front_door))
         stack.push_async_callback(checker.close)
         await stack.enter_async_context(in_background(checker.run_once, 0))
-        await stack.enter_async_context(
-            in_background(lambda: asyncio.to_thread(live.poll), POLL_EVERY_S)
-        )
+
+        async def poll() -> None:
+            await asyncio.to_thread(live.poll)
+            if isinstance(store, RedisStore):  # a replica's settings may come from a new primary
+                store.keep_for(_ttl_s(live.rules.settings))
+
+        await stack.enter_async_context(in_background(poll, POLL_EVERY_S))
         yield ShortcutService(live, store, journal, checker, metrics, replica, key_file, has_origin)

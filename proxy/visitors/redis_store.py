@@ -49,6 +49,9 @@ class RedisStore:
     def write(self, key: str, entry: str, replacing: str = "") -> None:
         self._add(Operation(self._prefix + key, entry, replacing, None))
 
+    def keep_for(self, ttl_s: float) -> None:
+        self._sender.keep_for(ttl_s)
+
     async def settle(self) -> None:
         await asyncio.gather(*(batcher.settle() for batcher in self._batchers.values()))
 
@@ -83,10 +86,13 @@ return lists
 class RedisSender:
     def __init__(self, url: str, ttl_s: float) -> None:
         self._url = url
-        self._limits = str(math.ceil(ttl_s * 1000)), str(MAX_ENTRIES)
+        self.keep_for(ttl_s)
         self._client = client_for(url)
         self._cluster = self._client if isinstance(self._client, RedisCluster) else None
         self._key_by_key = False
+
+    def keep_for(self, ttl_s: float) -> None:
+        self._limits = str(math.ceil(ttl_s * 1000)), str(MAX_ENTRIES)
 
     def nodes(self) -> list[str]:
         primaries = self._cluster.get_primaries() if self._cluster else []

@@ -1,5 +1,6 @@
 """A primary and its replicas, in this process, on each kind of Redis."""
 
+import asyncio
 import json
 import os
 from contextlib import aclosing
@@ -10,7 +11,7 @@ from redis import Redis
 
 from minpath.models.errors import MinPathError
 from minpath.proxy import middleware
-from minpath.proxy.fleet import keys, primary
+from minpath.proxy.fleet import keys, members
 from minpath.proxy.fleet.keys import FleetKeys
 from minpath.proxy.server import checks
 from minpath.proxy.settings import Settings
@@ -35,7 +36,14 @@ def _quick_rounds(monkeypatch):
 
 @pytest.fixture
 def replica(serve, tmp_path):
-    return lambda url: serve(redis=url, replica=True, model=None, data_dir=tmp_path / "none")
+    fixed = {"replica": True, "model": None, "data_dir": tmp_path / "none"}
+    return lambda url, **settings: serve(redis=url, **fixed, **settings)
+
+
+async def publish_as_a_primary_that_has_left(url, **sources):
+    async with aclosing(FleetKeys(Settings(redis=url))) as shared:
+        for name, data in {**sources, "settings": b"{}"}.items():
+            await shared.publish(name, data, version_of(data))
 
 
 async def offers(served, expected=FRONT_PAGE_SHORTCUTS):
@@ -76,6 +84,57 @@ async def test_the_status_page_lists_a_replica_that_keeps_nothing(serve, replica
     assert "from 300 trails" in await checks.model(settings)
 
 
+async def test_a_proxy_with_no_replicas_keeps_only_its_report_in_redis(serve, redis_url, redis):
+    await serve(redis=redis_url)
+    await eventually(lambda: redis.keys("*fleet*"))
+    await asyncio.sleep(0.3)
+    assert len(await redis.keys("*fleet*")) == 1
+
+
+async def test_a_replica_only_forwards_until_it_has_the_primarys_settings_and_then_follows_them(
+    serve, replica, redis_url, redis, tmp_path, patient
+):
+    other = await replica(redis_url, shortcuts=2, no_block=["/games"])
+    assert "Set-Cookie" not in (await other.phone().open("/")).headers
+    await names(other, "only forwards")
+
+    config = tmp_path / "primary.toml"
+    config.write_text('shortcuts = 1\nexclude = ["/sport"]\ncookie_days = 2\n')
+    main = await serve(config, redis=redis_url, admin_password="sesame")
+    await offers(other, FRONT_PAGE_SHORTCUTS[1:2])
+    assert "Set-Cookie" not in (await other.phone().open("/sport")).headers
+    assert other.proxy.service.rules.settings.no_block == ("/games",)
+    assert "sesame" not in str(await redis.get("minpath:{fleet}:1:source:settings"))
+    await eventually(lambda: "in no_block, shortcuts." in str(main.proxy.service.primary.problems))
+
+    async def visitors_are_kept_for_days():
+        await other.phone().open("/")
+        return any([await redis.ttl(key) > 86400 for key in await redis.keys("*:visitor:*")])
+
+    await eventually(visitors_are_kept_for_days)
+    config.write_text('mode = "observe"\ncookie_days = 2\n')
+    await offers(other, [])
+
+
+async def test_lines_that_waited_in_a_redis_that_is_emptied_are_counted(
+    serve, replica, redis_url, redis
+):
+    await publish_as_a_primary_that_has_left(redis_url)
+    other = await replica(redis_url)
+    for waiting in (1, 2, 3):
+        await other.phone().open("/")
+
+        async def is_sent(waiting=waiting):
+            return await redis.xlen("minpath:{fleet}:1:lines") == waiting
+
+        await eventually(is_sent)
+    await redis.flushall()
+    main = await serve(redis=redis_url)
+    await names(main, "has dropped 3 journal lines")
+    await reaches_the_journal(other, main, "/games")
+    assert await other.metric("minpath_dropped_lines_total") == 3
+
+
 async def test_an_editors_choice_comes_and_goes(serve, replica, redis_url):
     main, other = await serve(redis=redis_url), await replica(redis_url)
     choices, hidden = DataFolder(main.data_dir).choices, FRONT_PAGE_SHORTCUTS[1]
@@ -95,8 +154,8 @@ async def test_a_damaged_model_is_refused_and_asked_for_again(
     serve, replica, redis_url, redis, model_file
 ):
     async with aclosing(FleetKeys(Settings(redis=redis_url))) as shared:
-        good, other = model_file.read_bytes(), await replica(redis_url)
-        await shared.publish("model", good, version_of(good))
+        await publish_as_a_primary_that_has_left(redis_url, model=(good := model_file.read_bytes()))
+        other = await replica(redis_url)
         await offers(other)
         # It was published damaged, or was damaged in Redis.
         for version, words in ((version_of(good[:-99]), "not a model file"), ("1", "resends")):
@@ -115,6 +174,7 @@ async def test_a_full_stream_drops_and_counts_lines_and_evicts_nobody(serve, rep
     port = free_port()
     url = f"redis://127.0.0.1:{port}"
     with redis_server(port, "--maxmemory", "3mb", "--maxmemory-policy", "volatile-ttl"):
+        await publish_as_a_primary_that_has_left(url)
         other, redis = await replica(url), Redis("127.0.0.1", port)
         await other.phone().open("/")
         async with aclosing(FleetKeys(Settings(redis=url))) as shared:
@@ -163,10 +223,10 @@ async def test_two_primaries_are_named_and_only_the_first_publishes(
 
 
 async def test_a_silent_replica_is_named(serve, redis_url, monkeypatch):
-    monkeypatch.setattr(primary, "MISSING_S", 0)
+    monkeypatch.setattr(members, "MISSING_S", 0)
     main, settings = await serve(redis=redis_url), Settings(redis=redis_url, replica=True)
     async with aclosing(FleetKeys(settings)) as shared:
-        await shared.report(keys.Report.of_this_process(settings, started=1))
+        await shared.report(members.Report.of_this_process(settings, started=1))
     await names(main, "has not been heard")
 
 
@@ -220,9 +280,10 @@ async def test_the_acl_without_a_fleet_serves_a_lone_proxy_and_is_named_on_a_rep
     await names(await replica(url), "the ACL for a fleet")
 
 
-async def test_the_middleware_can_be_a_replica(serve, redis_url, redis, aiohttp_client):
+async def test_the_middleware_can_be_a_replica(serve, redis_url, aiohttp_client, monkeypatch):
     main = await serve(redis=redis_url)
-    await eventually(lambda: redis.exists(MODEL_KEY))
+
+    monkeypatch.setattr("minpath.proxy.fleet.replica._ROUNDS_AT_START", 1000)
 
     async def home(request):
         return web.Response(body=newspaper.html("/"), content_type="text/html")
