@@ -28,9 +28,7 @@ class Metrics:
         self._refreshes = counter("refreshes", "Requests for the visitor's last page again.")
         self._stalls = counter("stalls", "Pages that failed or were abandoned.")
         self._taken = counter("shortcuts_taken", "Pages reached by a shortcut.")
-        self.dropped_lines = counter(
-            "dropped_lines", "Journal lines that a replica could not send."
-        )
+        self.dropped_lines = counter("dropped_lines", "A replica's journal lines that were lost.")
         skips = counter("skips", "Documents that went out without a block.", "reason")
         latency = Histogram(
             "minpath_request_duration_seconds",
