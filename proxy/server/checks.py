@@ -166,7 +166,7 @@ async def model(settings: Settings) -> str:
         except RedisFailure as error:
             raise MinPathError(f"{error}.") from None
         if not published:
-            return Note("None is in Redis yet. The primary publishes it once a replica has started.")
+            return Note("None is in Redis yet. The primary publishes it when a replica starts.")
         loaded = parse_model(published, "The model in Redis")
     else:
         path = settings.model or DataFolder(settings.data_folder).model
