@@ -7,7 +7,7 @@ from minpath.models.site.objections import WITHDRAWN
 from minpath.proxy.admin import advice
 from minpath.proxy.admin.problems import Problem
 from minpath.proxy.admin.rendering import trending, when
-from minpath.proxy.fleet.primary import ReplicaStatus
+from minpath.proxy.fleet.members import ReplicaStatus
 from minpath.proxy.upkeep.counts import Day
 from minpath.proxy.upkeep.published import Summary
 from minpath.proxy.views.service import ShortcutService
