@@ -121,7 +121,7 @@ def hide(
     for visit in visits:
         for step in visit.steps:
             page = step.page
-            if page not in names and is_private(page) and not hidden.is_hidden(page):
+            if page not in names and is_private(page) and not hidden.digest_in(page):
                 names[page] = hidden.hidden_name(page, f"{len(names):016x}", is_known_place, goals)
             step.page = names.get(page, page)
     return names

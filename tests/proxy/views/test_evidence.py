@@ -201,6 +201,7 @@ async def test_the_crawl_resolves_a_page_that_one_visitor_viewed(start):
 def private_urls(chance):
     """Each with the part of it that is one person's."""
     shapes = ["/r/{}", "/verify/{}", "/{}", "/{}/x", "/sport/{}", "/sport?q={}", "/?{}", "/l?p={}"]
+    shapes.append("/~hidden/{}")
     alphabets = [string.digits, string.ascii_lowercase, string.ascii_letters + string.digits + "-_"]
     for shape in shapes * 3:
         secret = "".join(chance.choices(chance.choice(alphabets), k=chance.randint(9, 32)))
