@@ -28,6 +28,7 @@ class Tracking:
     ) -> None:
         """`name` gives what the list calls a page."""
         self.event, self._name = event, name
+        self._page, self._referer = name(event.page), name(event.referer)
         self._rules, self._store, self._key = rules, store, f"visitor:{identity}"
         self._timely_lookup: Lookup | None = None  # gives no entries if the store is late
         self._full_lookup: Lookup | None = None  # gives them however long it takes
@@ -77,15 +78,12 @@ class Tracking:
         return self._journey
 
     def _entry(self, label: Label, status: int = 200, offered: tuple[str, ...] = ()) -> str:
-        time, page, referer, *_ = self.event
-        return entry_of(
-            Event(time, self._name(page), self._name(referer), status, False, offered), label
-        )
+        return entry_of(self.event.time, label, status, self._page, self._referer, offered)
 
     def _events_in(self, entries: list[str]) -> list[Event]:
         """With the hidden names resolved that this request or an earlier block gives away."""
         events = events_in(entries)
-        if not any(MARK in entry for entry in entries):
+        if MARK not in "".join(entries):
             return events
         given = {self.event.page, self.event.referer, *(one for e in events for one in e.offered)}
         pages = {self._name(page): page for page in given}

@@ -100,9 +100,10 @@ class Label(StrEnum):
     OTHER = "other"  # a redirect, a refusal or a download
 
 
-def entry_of(event: Event, label: Label) -> str:
-    head = f"{event.time:.6f} {label} {event.status} {event.page} {event.referer or '-'}"
-    return " ".join((head, *event.offered))
+def entry_of(
+    time: float, label: Label, status: int, page: str, referer: str, offered: tuple[str, ...]
+) -> str:
+    return " ".join((f"{time:.6f}", label, str(status), page, referer or "-", *offered))
 
 
 def events_in(entries: Iterable[str]) -> list[Event]:

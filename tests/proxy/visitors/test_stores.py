@@ -90,4 +90,4 @@ def test_version_1_entries():
     stored = ["9.500000 post 303 /b -", "not ours", "1.250000 refresh 200 /a?b=c / /x /y"]
     events = [Event(1.25, "/a?b=c", "/", 200, False, ("/x", "/y")), Event(9.5, "/b", "", 303, True)]
     assert events_in(stored) == events
-    assert entry_of(events[0], Label.REFRESH) == stored[2]
+    assert entry_of(1.25, Label.REFRESH, 200, "/a?b=c", "/", ("/x", "/y")) == stored[2]
