@@ -13,7 +13,7 @@ from minpath.models.trails.rule import ABANDONED
 from minpath.proxy.editing.codings import BrokenCoding
 from minpath.proxy.forwarding.callers import Caller, Proxies
 from minpath.proxy.forwarding.headers import for_origin, for_visitor, refusal, wants_websocket
-from minpath.proxy.forwarding.origin import FAILURES, Origin, describe
+from minpath.proxy.forwarding.origin import FAILURES, Origin, StalledUpload, describe
 from minpath.proxy.forwarding.relay import WholeBody, tunnel
 from minpath.proxy.forwarding.server import Reply, Server
 from minpath.proxy.records.access_log import combined_line
@@ -56,6 +56,9 @@ class Proxy:
                 await reply.send(*_plain(501, refused))
             else:
                 await self._forward(request, caller, view, reply)
+        except StalledUpload:
+            if not reply.status:
+                await reply.send(*_plain(408, "The request's body did not arrive in time."))
         except (*FAILURES, BrokenCoding) as error:
             if reply.connection.is_open():  # else it is the visitor who has gone
                 await self._fail(view, reply, error)

@@ -27,6 +27,10 @@ _SERVER_ERRORS = (500, 502, 503, 504)  # not 501, which only says that it takes 
 _REPEATABLE = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
+class StalledUpload(TimeoutError):
+    """It is the visitor who fell silent, and not the origin."""
+
+
 class Exchange:
     """One request on one connection, and its reply's body. `close` cancels what is unfinished."""
 
@@ -54,9 +58,13 @@ class Exchange:
     async def _send_body(self, body: aiohttp.StreamReader, has_length: bool) -> None:
         try:
             while not self._sent:
+                try:
+                    async with asyncio.timeout(self._timeout_s):
+                        data = await body.readany()
+                except TimeoutError:
+                    raise StalledUpload from None
+                self._sent = last = body.at_eof()  # the reply may come while this write waits
                 async with asyncio.timeout(self._timeout_s):
-                    data = await body.readany()
-                    self._sent = last = body.at_eof()  # the reply may come while this write waits
                     await self.connection.write(data if has_length else wire.chunked(data, last))
         except Exception as error:
             # The origin must never take a cut body for whole. If it stopped reading in order
@@ -131,8 +139,8 @@ class Origin:
         if self._overrides_host or "Host" not in headers:
             headers["Host"] = self._host
         may_repeat = body is None and method in _REPEATABLE
+        connection = self._pool.reuse() or await self._pool.connect()
         while True:
-            connection = self._pool.reuse() or await self._pool.connect()
             exchange = Exchange(self._pool, connection, self._timeout_s)
             try:
                 answered = connection.ask(method, target, headers, on_interim)
@@ -145,9 +153,9 @@ class Origin:
                 # The origin may close an idle connection just as we use it (RFC 9112, 9.3.1).
                 if not (may_repeat and connection.reused and isinstance(error, ConnectionError)):
                     raise
-                may_repeat = False
             else:
                 return exchange
+            connection = await self._pool.connect()  # the other idle ones may be as stale
 
     async def problem(self, errors_too: bool = False, target: str = "") -> str:
         """Why the origin does not answer, or with `errors_too` why it fails; else empty."""

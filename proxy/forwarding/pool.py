@@ -89,7 +89,7 @@ class OriginConnection(wire.Connection):
 
     def fail(self, error: BaseException) -> None:
         """Whoever waits for the head or the body gets the error."""
-        self.reusable, self.deadline = False, inf
+        self.reusable = False
         if self.head is None:
             self.error = self.error or error
             self._wake_up()

@@ -41,12 +41,12 @@ async def tunnel(visitor: Connection, origin: Connection) -> None:
     Frames are never parsed, so extensions, subprotocols, close codes and sizes are for the two
     ends to agree on.
     """
-    copies = [asyncio.create_task(_copy(*way)) for way in ((visitor, origin), (origin, visitor))]
+    upstream = asyncio.create_task(_copy(visitor, origin))
+    upstream.add_done_callback(lambda _: origin.close())  # which ends the other way too
     try:
-        await asyncio.wait(copies, return_when=asyncio.FIRST_COMPLETED)
+        await _copy(origin, visitor)
     finally:
-        for copy in copies:
-            copy.cancel()
+        upstream.cancel()
 
 
 async def _copy(source: Connection, sink: Connection) -> None:

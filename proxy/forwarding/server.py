@@ -19,6 +19,7 @@ from minpath.training.http.heads import MAX_HEAD_BYTES
 
 MAX_HEAD_S = 30  # from the first byte of a request's head to its last
 KEEPALIVE_S = 650  # longer than that of any common load balancer, so that it is they who close
+MAX_STALL_S = 300  # for which a visitor may take nothing of what we send
 
 _LINGER_S = 10
 _REQUEST_START = re.compile(rb"[\r\n]*[A-Z_-]+ ")  # with any method that nginx takes
@@ -44,7 +45,8 @@ class Reply:
             headers["Transfer-Encoding"], self._chunked = "chunked", True
         self.keeps_alive = (
             request.keep_alive
-            and (has_length or not old)  # only the close can end such a body
+            # HTTP/1.0 has no chunks, so only a length says where a body ends (RFC 9112, 6.1).
+            and (not old or (has_length and "Transfer-Encoding" not in request.headers))
             and request.content.is_eof()
             and connection.takes_more()
         )
@@ -84,6 +86,9 @@ class Server:
 
     async def listen(self, sock: socket.socket, backlog: int) -> None:
         loop = asyncio.get_running_loop()
+        # Connections inherit this. Without it, a stalled one would hold the origin's for ever.
+        if sock.family != socket.AF_UNIX and hasattr(socket, "TCP_USER_TIMEOUT"):
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(MAX_STALL_S * 1000))
         self._listener = await loop.create_server(
             lambda: VisitorConnection(self, loop), sock=sock, backlog=backlog
         )
@@ -146,6 +151,10 @@ class VisitorConnection(wire.Connection):
     def eof_received(self) -> bool:
         """This is how a visitor leaves, but a client may also half-close after a whole POST."""
         self._reads = False
+        if self.raw is not None and self._reply and self._reply.status == 101:
+            self.raw.feed_eof()  # the tunnel still has their last bytes to pass on
+            self._close_soon()
+            return True
         if not self._queue or (self._reply and self._reply.status):
             return False
         return self._queue[0].method not in ("GET", "HEAD") and self._queue[0].content.is_eof()
@@ -217,7 +226,7 @@ class VisitorConnection(wire.Connection):
                 break
             queue.popleft()
             self._reply = None
-            self.request_done(not queue)
+            self.request_done(len(queue))
         self._finish()
 
     def _finish(self) -> None:
@@ -230,10 +239,13 @@ class VisitorConnection(wire.Connection):
             transport.write(self._refusal)
             transport.write_eof()
             transport.resume_reading()
-            self._idle_timer.cancel()
-            self._idle_timer = self.loop.call_later(_LINGER_S, self.close)
+            self._close_soon()
         else:
             self.close()
+
+    def _close_soon(self) -> None:
+        self._idle_timer.cancel()
+        self._idle_timer = self.loop.call_later(_LINGER_S, self.close)
 
     def _fail_to_parse(self, error: wire.Malformed, data: bytes) -> None:
         head = bytes(self._unfinished + data)

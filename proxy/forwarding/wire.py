@@ -121,10 +121,11 @@ class Connection(BaseProtocol):
     def hold_requests(self) -> None:
         self._pause_reading_for_buffer()
 
-    def request_done(self, is_last_in_queue: bool) -> None:
+    def request_done(self, waiting: int) -> None:
+        """Reading resumes ahead of the last request that waits, whose body may be incomplete."""
         assert self._parser is not None
         self._parser.message_consumed()
-        if is_last_in_queue and self._buffer_paused:
+        if waiting <= 1 and self._buffer_paused:
             self._resume_reading_for_buffer()
             self.data_received(b"")
 
@@ -168,9 +169,12 @@ class Connection(BaseProtocol):
 
 
 def request_on(connection: Connection, head: RequestHead, body: StreamReader) -> web.BaseRequest:
-    """The connection must have `ssl_context`, `peername` and `sockname`."""
+    """The connection must have `ssl_context`, `peername` and `sockname`. Raises Malformed."""
     unused: Any = None  # aiohttp's writer and task
-    return web.BaseRequest(head, body, cast(Any, connection), unused, unused, connection.loop)
+    try:
+        return web.BaseRequest(head, body, cast(Any, connection), unused, unused, connection.loop)
+    except ValueError:
+        raise Malformed(message="The URL's host is malformed.") from None
 
 
 def open_with(connector: aiohttp.BaseConnector, new_connection: Callable[[], Connection]) -> None:
