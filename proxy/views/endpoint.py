@@ -145,7 +145,7 @@ async def endpoint_answer(
             refused.headers["Allow"] = "POST" if name == "view" else "GET, HEAD"
         return refused
     view, found = View(service, request, caller), _answer(200, "application/json", _NO_BLOCK)
-    view.reported, status = True, report.status
+    view.reported, view.reloaded, status = True, report.event == "reload", report.status
     try:
         view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
         view.add_cookie(found.headers)

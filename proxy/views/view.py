@@ -63,6 +63,7 @@ class View:
         self.tracking: Tracking | None = None  # None unless it is a phone's
         self.decision: Decision | None = None
         self.reported = False  # by the script, so the page and its status are only claims
+        self.reloaded = False  # as the script says
         self._additions: Additions | None = None  # None unless it asks for a page
         self._pseudonym: str | None = None  # None unless the visitor is recorded
         self._network: int | None = None
@@ -333,6 +334,10 @@ class View:
         witnesses.add(claim, self._pseudonym, self._network, self._cookie is None)
         return status if witnesses.are_several(claim) else 404
 
+    def _reloads_without_cookie(self) -> bool:
+        """With cookies off, each reload would pass for one more person who knows the URL."""
+        return self._cookie is not None and (self.reloaded or "Cache-Control" in self._asked)
+
     def _page_to_check(self) -> str:
         """One client's word never makes the proxy fetch a URL."""
         page = self.page
@@ -346,7 +351,7 @@ class View:
             return
         if label and service.journal and self.tracking and self._pseudonym:
             rules, naming, page = self.rules, service.naming, self.page
-            if not rules.knows(page):
+            if not (rules.knows(page) or self._reloads_without_cookie()):
                 naming.note(rules, page, self._pseudonym, self._network, self._cookie is None)
             record: journal.Record = {
                 "v": journal.VERSION,

@@ -245,6 +245,15 @@ async def test_no_url_of_a_single_visitor_is_in_any_store_or_report(
     assert (await site.figures()).totals.refreshes >= len(private)
 
 
+async def test_reloads_with_cookies_off_are_one_person(start, origin):
+    add_page(origin, "/r/x7Kq2")
+    served = (await start()).served
+    for _ in range(12):
+        await served.phone().open("/r/x7Kq2", {"Cache-Control": "max-age=0"})
+        await served.phone().report("reload", "/r/x7Kq2")
+    assert "x7Kq2" not in str(await served.journal(24))
+
+
 async def test_proxies_that_share_redis_resolve_each_others_names_without_the_key(
     start, origin, redis_url, patient, tmp_path
 ):
