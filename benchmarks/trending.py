@@ -18,6 +18,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from minpath.cli.demo_site.visitors import requests_to
 from minpath.models.offers.policy import Check
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.offers.trends import Demand, Trends, trends_by_page
+from minpath.models.predictors import corpus
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.progress import silent
 from minpath.models.scoring.replay import as_served, score
@@ -39,6 +41,7 @@ from minpath.models.urls.pages import Site
 from minpath.reports.backtest import catalog_from_steps
 from minpath.training.crawl.interest import judged
 from minpath.training.logs.read import read_logs
+from minpath.training.retraining.surges import without_surges
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
 from minpath.training.train import build
@@ -81,7 +84,8 @@ def model_of(traffic: Traffic, visits: list[Visit]) -> SiteModel:
     """Fitted on `visits`, with the links of all the traffic."""
     learned = Traffic(traffic.site, visits)
     catalog = judged(catalog_from_steps(traffic, traffic.trails), learned, SETTINGS.min_people)
-    return build(Survey(learned, Gate(catalog)), SETTINGS, silent)
+    gate = Gate(catalog)
+    return build(Survey(learned, gate).with_visits(without_surges(visits, gate)), SETTINGS, silent)
 
 
 def replayed(model: SiteModel, visits: list[Visit], watch: Watch | None = None) -> Score:
@@ -99,15 +103,6 @@ def replayed(model: SiteModel, visits: list[Visit], watch: Watch | None = None) 
     return Score(*np.hstack(parts))
 
 
-def undated(visit: Visit) -> Visit:
-    """Visits that start at one time weigh the same."""
-    first = visit.steps[0]
-    copies = {first: replace(first, time=0)}
-    for step in visit.steps[1:]:
-        copies[step] = replace(step, parent=copies[step.parent])
-    return replace(visit, steps=[*copies.values()])
-
-
 def logs(paths: list[Path]) -> None:
     traffic = read_logs(paths, SETTINGS).traffic()
     since = read_logs(paths[-1:], SETTINGS).traffic().visits[0].start
@@ -118,9 +113,11 @@ def logs(paths: list[Path]) -> None:
 
 def compare(traffic: Traffic, learned: list[Visit], test: list[Visit]) -> None:
     model = model_of(traffic, learned)
+    with patch.object(corpus, "HALVINGS", 0):
+        unweighted = model_of(traffic, learned)
     watch = Watch(model)
     scores = {
-        "Equal weights": replayed(model_of(traffic, [*map(undated, learned)]), test),
+        "Equal weights": replayed(unweighted, test),
         "Recency weights": replayed(model, test),
         "Recency weights and trending": replayed(model, test, watch),
     }

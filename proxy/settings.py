@@ -68,11 +68,6 @@ class ShortcutSettings(Group):
     shortcuts_completely_impatient: Count | None = Field(
         default=None, description="The count for a visitor who gave up without a refresh."
     )
-    trending: bool = Field(
-        default=True,
-        description="Offer a page within minutes of a surge in demand for it. false leaves that "
-        "to the daily training.",
-    )
     mode: Mode = Field(
         default=Mode.ON, description="on, observe (learn but add no block) or off (only forward)."
     )

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
 from urllib.request import ProxyHandler, build_opener
@@ -20,9 +21,21 @@ SNOW = "/cad"  # three links deep, and newer than the model
 
 
 class Council:
-    def __init__(self, origin, port, admin_port):
-        self.origin, self._networks = origin, count(1)
+    def __init__(self, origin, folder, command, port, admin_port):
+        self.origin, self.folder, self._networks = origin, folder, count(1)
+        self.proxy, self._command, self._port = ExitStack(), command, port
         self._url, self._admin = (f"http://127.0.0.1:{one}" for one in (port, admin_port))
+
+    def start(self):
+        self.proxy.enter_context(running(self._command, self._port))
+
+    def age_journal(self, before):
+        """Make an hour older all that came before this time."""
+        for day in self.folder.journal.glob("*.jsonl"):
+            records = [*map(json.loads, day.read_text().splitlines())]
+            for record in records:
+                record["time"] -= 3600 * (record["time"] < before)
+            day.write_text("".join(f"{json.dumps(record)}\n" for record in records))
 
     def publish(self, name, head=""):
         self.origin.pages[name] = page(f"Page {name[1:]}", "/", head=head)
@@ -62,8 +75,11 @@ def council(tmp_path, redis_url):
         places = {"origin": origin.url, "data_dir": folder.path, "site": (url,)}
         run_once(RetrainSettings(**places, crawl_origin=True), lambda stage: None)
         folder.record(replace(folder.last_run(), young_since=0, largest_size=2**40))
-        with running([*MINPATH, "serve", "--origin", origin.url, *options], ports[0]):
-            yield Council(origin, *ports)
+        command = [*MINPATH, "serve", "--origin", origin.url, *options]
+        council = Council(origin, folder, command, *ports)
+        with council.proxy:
+            council.start()
+            yield council
 
 
 def test_a_surge_is_offered_first_while_it_lasts(council):
@@ -89,6 +105,24 @@ def test_a_surge_is_offered_first_while_it_lasts(council):
 
     wait_until(lambda: council.send(["/c"] * 50) and council.trending() == {})
     wait_until(lambda: all(council.block() == before["/"] for _ in range(5)))
+
+
+def test_an_hour_and_a_restart_later_only_the_trend_that_is_still_tapped_goes_on(council):
+    before = council.block("/b")
+    council.publish(SNOW)
+    council.publish("/bad")
+    council.send([SNOW, SNOW, "/bad"] * 20)
+    firsts = {"/": [SNOW], "/b": ["/bad"]}
+    wait_until(lambda: all(council.block(on)[:1] == firsts[on] for on in [*firsts] * 5))
+    since, walked = council.trending()[SNOW]["since"], time.time()
+    council.send([SNOW, "/aaaa"] * 8)  # too few to start a trend
+
+    council.proxy.close()
+    council.age_journal(before=walked)
+    council.start()
+    wait_until(lambda: council.trending().keys() == {SNOW})
+    assert council.trending()[SNOW]["since"] == since
+    wait_until(lambda: council.block()[0] == SNOW and council.block("/b") == before)
 
 
 def test_a_trending_page_passes_the_same_checks_as_any_other(council):

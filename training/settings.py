@@ -129,6 +129,11 @@ class RetrainSettings(FolderSettings, TrainingSettings):
     retrain_hours: float = Field(
         default=24, gt=0, description="Time between trainings. The first ones come sooner."
     )
+    trending: bool = Field(
+        default=True,
+        description="Offer a page within minutes of a surge in demand for it. false leaves that "
+        "to the daily training.",
+    )
     trails_needed: int = Field(
         default=20, ge=1, description="Trails of two links or more that the first model waits for."
     )

@@ -18,13 +18,14 @@ from minpath.models.site.gate import Gate
 from minpath.models.trails.networks import FEWEST_NETWORKS, SEVERAL, quota
 from minpath.models.trails.steps import UNDONE_WITHIN_S, Step, Visit
 from minpath.models.urls.hidden import is_hidden
+from minpath.models.urls.pages import stems_of
 
 WINDOW_S = 50 * 60
 FEWEST_VISITORS = 12  # to start a trend
+LEAST_SHARE = 0.1  # of a page's visitors
 MOST_TRENDS = 5
 _LEAST_USUAL = 0.025  # the share that any page is taken to have, even a new one
 _RISE = 2  # a rise in a share by this factor is no surprise
-_LEAST_SHARE = 0.1
 # Log-likelihood ratios: to start a trend, to offer it on a page, and to go on with either.
 _TO_START, _TO_OFFER, _TO_STAY = 18, 6, 2
 _STRETCHES = [round(16 * 1.5**power) for power in range(15)]  # of a page's latest visitors
@@ -179,22 +180,34 @@ class Demand:
             return surprise >= _TO_STAY or len(self._stays.get(here, ())) < _FEW
 
         pages = [here for here, targets in self._counts.items() if page in targets]
-        stays = self._went(source, page)
-        walked = Counter(_from_crawled(stay.went[page], model.gate) for stay in stays)
         # Once there is a shortcut, few still walk, so the first routes are kept.
-        routes = [*(old.routes[:1] if old else ()), *(one for one, _ in walked.most_common())]
+        routes = [
+            *(old.routes[:_MOST_ROUTES] if old else ()),
+            *self._routes(pages, page, model.gate),
+        ]
         return Trend(
             page=page,
             since=old.since if old else now,
-            until=max(stay.time for stay in stays) + WINDOW_S,
+            until=max(stay.time for stay in self._went(source, page)) + WINDOW_S,
             source=source,
             went=round(count.went),
             of=round(count.of),
             networks=count.networks,
             usual=_usual(model, source, page),
             on=tuple(filter(offers, sorted({*pages, *(old.on if old else ())}))),
-            routes=tuple(dict.fromkeys(filter(None, routes)))[:_MOST_ROUTES],
+            routes=tuple(dict.fromkeys(routes)),
         )
+
+    def _routes(self, sources: list[str], page: str, gate: Gate) -> list[Route]:
+        """Those that most visitors took. In case they searched, also one link from each folder."""
+        taken = Counter(stay.went[page] for here in sources for stay in self._went(here, page))
+        walked: Counter[Route] = Counter()
+        for route, count in taken.items():
+            walked[_from_crawled(route, gate)] += count
+        del walked[()]
+        folders = [name for stem in stems_of(page)[1:] for name in (stem, f"{stem}/")]
+        guessed = [*filter(None, (_from_crawled((folder, page), gate) for folder in folders))]
+        return [route for route, _ in walked.most_common(_MOST_ROUTES)] + guessed[:_MOST_ROUTES]
 
 
 def _stays_in(visit: Visit, gate: Gate) -> dict[str, _Stay]:
@@ -245,7 +258,7 @@ def _wanted(stays: Sequence[_Stay]) -> dict[str, list[_Count]]:
         }
         total = _less(sent, excess)
         for page, networks in went.items():
-            if len(networks) >= SEVERAL and _less(networks, excess) >= _LEAST_SHARE * total:
+            if len(networks) >= SEVERAL and _less(networks, excess) >= LEAST_SHARE * total:
                 wanted[page].append(_Count(_less(networks, excess), total, len(networks)))
     return dict(wanted)
 

@@ -29,6 +29,7 @@ from minpath.training.retraining.folder import (
 )
 from minpath.training.retraining.model_history import recrawled
 from minpath.training.retraining.schedule import LastRun
+from minpath.training.retraining.surges import without_surges
 from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey, survey
 from minpath.training.train import build
@@ -97,6 +98,8 @@ class _Run:
             self.notes.append(part)
         if (share := found.traffic.tally.sampled) < 1:
             self.notes.append(f"It learned from a sample of {share:.0%} of the visitors.")
+        if found.gate and self.settings.trending:
+            found = found.with_visits(without_surges(found.traffic.visits, found.gate))
         if old is not None and not self.force:
             return self._challenge(old, found)
         if old is None:

@@ -47,7 +47,18 @@ def site():
 def test_only_the_end_of_the_way_trends_and_only_where_a_tap_is_saved(site):
     assert site.visit([SNOW, USUAL] * 11) == {}
     assert site.visit([SNOW, USUAL] * 2) == {"/cad": ("/", "/c")}
-    assert site.trends[0].routes == (("/ca", "/cad"),)
+    assert site.trends[0].routes == (("/ca", "/cad"), ("/", "/cad"))
+
+
+def test_the_route_starts_on_a_crawled_page_although_new_ones_show_the_trend_best(site):
+    assert site.visit(["/ /d /dd /ddd", USUAL] * 15) == {"/ddd": ("/", "/d")}
+    assert site.trends[0].source == "/d"
+    assert site.trends[0].routes[0] == ("/", "/d", "/dd", "/ddd")
+
+
+def test_the_folder_of_a_page_that_visitors_search_for_may_link_to_it(site):
+    site.visit(f"/ /?s=snow{n} /ca/snow" for n in range(30))
+    assert ("/ca", "/ca/snow") in site.trends[0].routes
 
 
 def test_a_page_that_leads_to_many_trends_itself(site):

@@ -113,18 +113,41 @@ def test_shortcuts_follow_new_goals_while_the_old_trails_still_outnumber_them(le
     assert learner.offered[0] == "/bbbb"
 
 
-def test_a_short_surge_takes_no_shortcut_from_the_rest_of_the_site(learner):
+@pytest.fixture
+def settled(learner):
     for _ in range(10):
         for goal in ("/aaaa", "/bbbb", "/bcab"):
             learner.visit(goal, 5)
         learner.crowd.clock += 2 * 86400
     learner.run()
-    before = {page: offered_by(learner.model, [page]) for page in ("/a", "/b", "/bc")}
-    learner.visit("/cccc", 100)
-    assert learner.run().startswith("Adopted a new model, trained on 250 trails")
+    return learner
+
+
+def test_a_short_surge_is_left_to_trending_and_a_lasting_one_is_learned(settled):
+    def blocks():
+        return [offered_by(settled.model, [page]) for page in ("/", "/a", "/b", "/bc", "/c")]
+
+    before = blocks()
+    settled.visit("/cccc", 100)
+    settled.run(force=True)
+    assert blocks() == before
+    assert "/cccc" not in settled.model.views  # or the trend would end, as no news
+
+    for _ in range(3):
+        settled.crowd.clock += 86400
+        settled.visit("/cccc", 100)
+    settled.run()
+    assert settled.offered[0] == "/cccc"
+
+
+def test_without_trending_a_surge_is_learned_and_takes_no_shortcut_from_other_pages(settled):
+    before = {page: offered_by(settled.model, [page]) for page in ("/a", "/b", "/bc")}
+    settled.visit("/cccc", 100)
+    assert settled.run(trending=False).startswith("Adopted a new model, trained on 250 trails")
+    assert "/cccc" in settled.offered
     for here, block in before.items():
         assert block
-        assert offered_by(learner.model, [here])[: len(block)] == block
+        assert offered_by(settled.model, [here])[: len(block)] == block
 
 
 def test_a_page_that_turns_noindex_leaves_even_a_model_that_is_kept(trained):
