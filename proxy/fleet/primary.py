@@ -1,8 +1,8 @@
 """The primary's side: it publishes its sources, and drains the replicas' lines into its journal.
 
 Every proxy that has Redis and is no replica is a primary. Each of its workers reports and reads
-the others' reports. Only the first worker of the longest running primary publishes and drains, and
-only once there has been a replica.
+the others' reports. Only the first worker of the longest running primary publishes and drains.
+It publishes nothing until there has been a replica.
 """
 
 import asyncio
@@ -76,10 +76,10 @@ class Primary:
         leader = self._leader()
         if (leader.server, leader.pid) != (self._own.server, self._own.pid):
             return False
-        if not (state.versions or replicas_in(state.reports)):
-            return False
-        self._share_key()
-        problems, batches = await self._publish(state.versions), await self._keys.read_lines()
+        problems, batches = [], await self._keys.read_lines()
+        if batches or state.versions or replicas_in(state.reports):
+            self._share_key()
+            problems = await self._publish(state.versions)
         try:
             if batches and self._live.rules.settings.journal_days:
                 await asyncio.to_thread(write_once, self._folder, batches)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import zlib
 from contextlib import aclosing
 
 import pytest
@@ -68,7 +69,9 @@ async def reaches_the_journal(replica, main, page):
     await eventually(reached)
 
 
-async def test_the_status_page_lists_a_replica_that_keeps_nothing(serve, replica, redis_url):
+async def test_the_status_page_lists_a_replica_that_keeps_nothing(
+    serve, replica, redis_url, patient
+):
     main, other = await serve(redis=redis_url), await replica(redis_url)
     await offers(other)
     await reaches_the_journal(other, main, "/games")
@@ -133,6 +136,12 @@ async def test_lines_that_waited_in_a_redis_that_is_emptied_are_counted(
     await names(main, "has dropped 3 journal lines")
     await reaches_the_journal(other, main, "/games")
     assert await other.metric("minpath_dropped_lines_total") == 3
+
+
+async def test_lines_are_taken_from_a_replica_that_is_no_longer_listed(serve, redis_url):
+    async with aclosing(FleetKeys(Settings(redis=redis_url))) as shared:
+        await shared.add_lines(zlib.compress(b'{"time": 1}\n'))
+    assert await (await serve(redis=redis_url)).journal(1) == [{"time": 1}]
 
 
 async def test_an_editors_choice_comes_and_goes(serve, replica, redis_url):
