@@ -15,6 +15,7 @@ from minpath.reports.inputs import gather
 from minpath.reports.rendering import as_html, as_json, check_output, write_report
 from minpath.reports.settings import ReportSettings
 from minpath.training.logs.summary import summary
+from minpath.training.retraining.folder import editors_choices
 
 USUAL_OUTPUT = Path("report.html")
 
@@ -27,16 +28,17 @@ Output = Annotated[
 ]
 
 
-@with_settings(ReportSettings, only_settings("shortcuts"))
+@with_settings(ReportSettings, only_settings("shortcuts", "data_dir"))
 def report(logs: Logs, settings: Settings, output: Output = None, json: Json = False) -> None:
     if output is None and not json:
         output = USUAL_OUTPUT
     if output:
         check_output(output)
     progress = partial(print, file=sys.stderr)
+    editors = editors_choices(settings)
     inputs = gather(logs, settings, progress)
     progress(*summary(inputs.survey.traffic), sep="\n")
-    result = figures(inputs, settings, progress, settings.shortcuts)
+    result = figures(inputs, settings, progress, settings.shortcuts, editors)
     if output:
         write_report(as_html(result), output)
     if json:

@@ -1,22 +1,17 @@
 """`minpath suggest`: what a model would offer, and why it would not offer the rest."""
 
 import json as json_text
-import os
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from time import time
 from typing import Annotated
 
 import typer
 
 from minpath.cli.options import only_settings, with_settings
 from minpath.models.errors import MinPathError
-from minpath.models.files import read_text
-from minpath.models.offers.editor_choices import in_force, parse_choices
 from minpath.models.offers.explanations import parse_typed, passed_over, pattern_for, why_none
 from minpath.models.offers.model_file import load_model
-from minpath.models.offers.policy import Policy
 from minpath.models.offers.selection import select, shown_before
 from minpath.models.offers.site_model import SiteModel
 from minpath.proxy.settings import Settings
@@ -24,7 +19,7 @@ from minpath.proxy.upkeep.counts import JournalCounts, Key
 from minpath.proxy.upkeep.index import Index
 from minpath.proxy.upkeep.listing import ListedShortcut, Listing, Query, listing
 from minpath.reports.wording import counted, legible, percent, readable
-from minpath.training.retraining.folder import DataFolder
+from minpath.training.retraining.folder import DataFolder, editors_choices
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A model file.", readable=False)]
 Pages = Annotated[
@@ -78,7 +73,10 @@ def suggest(
 
 def _after_trail(model: SiteModel, pages: list[str], why: list[str], settings: Settings) -> None:
     trail, asked = ([_page(model, text, settings) for text in texts] for texts in (pages, why))
-    here, view = trail[-1], (model, trail, settings.shortcuts, _policy(settings))
+    here, view = (
+        trail[-1],
+        (model, trail, settings.shortcuts, settings.policy.with_editors(editors_choices(settings))),
+    )
     shown = shown_before(*view)
     found = select(*view, shown=shown)
     if found.offers:
@@ -104,16 +102,6 @@ def _after_trail(model: SiteModel, pages: list[str], why: list[str], settings: S
         print(f"{here} itself is never offered: {reason}.")
 
 
-def _policy(settings: Settings) -> Policy:
-    """With the editors' choices, if the settings lead to a data folder that has some."""
-    if not (settings.data_dir or settings.origin):
-        return settings.policy
-    if not os.path.exists(path := DataFolder(settings.data_folder).choices):
-        return settings.policy
-    text = read_text("the editors' choices", path, "--data-dir")
-    return settings.policy.with_editors(in_force(parse_choices(text.encode(), str(path)), time()))
-
-
 def _page(model: SiteModel, text: str, settings: Settings) -> str:
     site = settings.as_site(model.site)
     return model.catalog.canonical(site.page(parse_typed(text, site)[1]))
@@ -121,7 +109,11 @@ def _page(model: SiteModel, text: str, settings: Settings) -> str:
 
 def _whole_list(model: SiteModel, earlier: SiteModel | None, settings: Settings) -> Listing:
     """With the journal's counts, if the settings lead to one."""
-    rules, totals, since = (settings.shortcuts, _policy(settings)), Counter[Key](), None
+    rules, totals, since = (
+        (settings.shortcuts, settings.policy.with_editors(editors_choices(settings))),
+        Counter[Key](),
+        None,
+    )
     if settings.data_dir or settings.origin:
         counts = JournalCounts(DataFolder(settings.data_folder).journal)
         while counts.count_new_lines(settings.idle_minutes * 60, model.catalog):

@@ -37,7 +37,7 @@ def _savings(figures: Figures) -> Conclusion:
     savings = figures.savings
     if figures.overview.phone_share == 0:
         visits = counted(figures.overview.visits, "visit")
-        return Conclusion(NO_PHONES, f"Only phones get one, and they made 0% of the {visits}.")
+        return Conclusion(NO_PHONES, f"Only phones get them, and they made 0% of the {visits}.")
     if savings is None:
         return Conclusion(
             "Too few trails to estimate savings",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from minpath.models.offers.editor_choices import EditorChoices
 from minpath.models.predictors.clusters import Cluster, trail_clusters
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.progress import Progress
@@ -70,16 +71,21 @@ class Figures:
 
 
 def figures(
-    inputs: Inputs, settings: ReportSettings, progress: Progress, count: int = USUAL_COUNT
+    inputs: Inputs,
+    settings: ReportSettings,
+    progress: Progress,
+    count: int = USUAL_COUNT,
+    editors: EditorChoices = (),
 ) -> Figures:
     """`count` is the number of shortcuts that the proxy is set to show."""
     traffic, gate = inputs.survey.traffic, inputs.survey.gate
     pages, loads = page_counts(traffic, inputs.journal), expected_loads(traffic.visits)
     backtest = Backtest.of(inputs.survey, settings, SCORED_STEPS, FITTED_STEPS, FEWEST_TRAILS)
+    policy = settings.policy.with_editors(editors)
     recent, test = latest(inputs.survey.trails, RECENT_STEPS, steps), backtest.test
     progress(f"Fitting a model to {counted(len(backtest.training), 'trail')}")
     # A link of the site's own takes no block, so it need not be likely enough for one.
-    offering = as_served(backtest.model, USUAL_COUNT, settings.policy._replace(min_chance=0))
+    offering = as_served(backtest.model, USUAL_COUNT, policy._replace(min_chance=0))
     shortcuts = [
         one
         for one in valued_shortcuts(recent, offering, settings.min_people)
@@ -90,8 +96,8 @@ def figures(
     return Figures(
         overview=_overview(inputs, backtest.improvable, len(recent), goals),
         effect=effect(inputs.journal, goals, gate.catalog.aliases if gate else {}),
-        served=served(backtest, count, traffic.phone_share) if test else None,
-        savings=savings_by_count(backtest) if test else None,
+        served=served(backtest, count, traffic.phone_share, policy) if test else None,
+        savings=savings_by_count(backtest, policy) if test else None,
         shortcuts=shortcuts[:LISTED],
         stalls=stalls(pages, traffic, LISTED),
         totals=total(pages),

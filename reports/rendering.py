@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from minpath.models.errors import MinPathError
 from minpath.models.files import write_errors, write_whole
+from minpath.models.offers.editor_choices import EditorChoices
 from minpath.models.progress import silent
 from minpath.models.scoring.scores import Estimate
 from minpath.models.site.catalog import Catalog
@@ -35,11 +36,15 @@ class Report(NamedTuple):
 
 
 def make_report(
-    paths: Sequence[Path], settings: ReportSettings, shortcuts: int, catalog: Catalog | None = None
+    paths: Sequence[Path],
+    settings: ReportSettings,
+    shortcuts: int,
+    catalog: Catalog | None = None,
+    editors: EditorChoices = (),
 ) -> Report:
     """It asks the site for nothing: `catalog` stands for a crawl."""
     inputs = gather(paths, settings.model_copy(update={"origin": None}), silent, catalog)
-    found = figures(inputs, settings, silent, shortcuts)
+    found = figures(inputs, settings, silent, shortcuts, editors)
     return Report(as_html(found), conclusions(found))
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from minpath.models.offers.policy import Policy
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.backtest import Backtest
 from minpath.reports.verdict import Verdict, verdict_on
 from minpath.reports.wording import counted, percent
 
-NO_PHONES = "Nobody would get a block"
+NO_PHONES = "Nobody would get shortcuts"
 THRESHOLDS = {"min_chance": (0, 0.025, 0.1, 0.2, 0.4), "min_savings": (0, 0.1, 0.2, 0.4, 0.8)}
 
 
@@ -38,10 +39,10 @@ class Served:
         if self.phone_share == 0:
             return NO_PHONES
         if not own.shown:
-            return "No view would get a block"
+            return "No view would get shortcuts"
         return (
             f"Shortcuts would give {own.taps_saved.value:.0%} of the possible savings, "
-            f"with a block on {percent(own.shown)} of views"
+            f"and appear on {percent(own.shown)} of views"
         )
 
     @property
@@ -50,10 +51,10 @@ class Served:
         settings = f"{counted(self.shortcuts, 'shortcut')} and {self.setting} = {own.line:g}"
         phones = phones_only(self.phone_share)
         if not own.shown:
-            return f"{phones}With {settings}, no page has a block that is worth its room."
+            return f"{phones}With {settings}, no page has shortcuts that are worth their room."
         return (
-            f"{phones}Visitors who take every shortcut that helps would use "
-            f"{percent(own.used)} of the blocks. These figures are for {settings}."
+            f"{phones}Visitors who take every shortcut that helps would tap one "
+            f"{percent(own.used)} of the times shown. These figures are for {settings}."
         )
 
 
@@ -64,11 +65,13 @@ def phones_only(share: float | None) -> str:
     made = (
         "the logs name no devices" if share is None else f"they made {percent(share)} of the visits"
     )
-    return f"Only phones get a block, and {made}. Suppose that every visit had been a phone's. "
+    return f"Only phones get shortcuts, and {made}. Suppose that every visit had been a phone's. "
 
 
-def served(backtest: Backtest, count: int, phone_share: float | None) -> Served:
-    policy = backtest.settings.policy
+def served(
+    backtest: Backtest, count: int, phone_share: float | None, policy: Policy | None = None
+) -> Served:
+    policy = policy or backtest.settings.policy
     by_chance = backtest.model.model.calibration is not None
     setting = "min_chance" if by_chance else "min_savings"
     own = policy.min_chance if by_chance else policy.min_savings
@@ -105,10 +108,10 @@ class Savings:
     choice: Saving | None  # None if no count surely saves anything
 
 
-def savings_by_count(backtest: Backtest) -> Savings:
+def savings_by_count(backtest: Backtest, policy: Policy | None = None) -> Savings:
     by_count = []
     for count in range(1, MOST_SHORTCUTS + 1):
-        links, taps, _ = backtest.replay(count)
+        links, taps, _ = backtest.replay(count, policy)
         by_count.append(Saving(count, links.saved, taps.saved, links.mean_after.value))
     return Savings(
         backtest.model.model.kind, len(links), links.mean_before.value, by_count, choose(by_count)

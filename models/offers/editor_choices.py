@@ -32,6 +32,7 @@ class EditorChoice(BaseModel, frozen=True):
     until: date | None = None  # for a pin: its last day, in UTC
     label: str = ""
     made: float = 0  # seconds since the epoch
+    replaced: "EditorChoice | None" = None  # what it took the place of, for Undo
 
     @property
     def id(self) -> str:
@@ -63,6 +64,20 @@ class _Header(BaseModel):
 
 def in_force(choices: Iterable[EditorChoice], now: float) -> EditorChoices:
     return tuple(choice for choice in choices if now < choice.ends)
+
+
+def with_choice(choices: EditorChoices, new: EditorChoice) -> EditorChoices:
+    old = next((one for one in choices if one.id == new.id), None)
+    if old and (old.label, old.until) == (new.label, new.until):  # as after a double click
+        return choices
+    replaced = old and old.model_copy(update={"replaced": None})
+    return (*without(choices, new.id), new.model_copy(update={"replaced": replaced}))
+
+
+def without(choices: EditorChoices, id: str, restore: bool = False) -> EditorChoices:
+    """With `restore`, the choice gives way to the one that it replaced, if any."""
+    kept = (one if one.id != id else one.replaced if restore else None for one in choices)
+    return tuple(filter(None, kept))
 
 
 def parse_choices(data: bytes, where: str) -> EditorChoices:

@@ -91,9 +91,7 @@ class Upkeep:
                 busy |= bool(chore())
             except Exception as error:
                 self._retry_at[chore.__name__] = time.monotonic() + RETRY_S
-                print(
-                    " ".join(str(error).split()) or repr(error), flush=True
-                )  # for the status page
+                print(" ".join(str(error).split()) or repr(error), flush=True)
         return busy
 
     def _keep_list(self) -> bool:
@@ -203,7 +201,9 @@ class Upkeep:
         summary.journal_bytes = bytes_in(self._data.journal)
         try:
             catalog = self._model.catalog if self._model else None
-            html, found = make_report([self._data.journal], settings, settings.shortcuts, catalog)
+            html, found = make_report(
+                [self._data.journal], settings, settings.shortcuts, catalog, self._orders.editors
+            )
         except MinPathError as error:
             summary.refusal = _YOUNG_JOURNAL if isinstance(error, NoTrailError) else str(error)
             out.report_file.unlink(missing_ok=True)
@@ -217,20 +217,13 @@ class Upkeep:
 
     def _start(self, name: str, work: Callable[[], None]) -> None:
         """A daemon is ended when this process ends. Both kinds are safe to stop anywhere."""
-
-        def run() -> None:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            work()
-
-        child = multiprocessing.get_context("fork").Process(target=run, daemon=True)
+        child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
         child.start()
         self._children[name] = child
 
     def _is_running(self, name: str) -> bool:
         child = self._children.get(name)
-        if (
-            child and child.exitcode and name == "report"
-        ):  # it crashed, or was killed for its memory
+        if child and child.exitcode and name == "report":  # it crashed, or ran out of memory
             refusal = f"Making the report ended with status {self._children.pop(name).exitcode}."
             failed = ReportSummary(time=time.time(), refusal=refusal).model_dump_json()
             write_whole(self._out.report_summary_file, failed.encode(), private=True)
@@ -243,9 +236,7 @@ def main() -> None:
     Each line of standard output is a problem.
     """
     log_to_stderr()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the proxy, which then ends us
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a reload is for the proxy
     published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""
     for left in (*published.path.glob("ledger.*"), *published.path.glob(".*.tmp")):
         left.unlink()  # by 0.2.0, or by a process that was killed

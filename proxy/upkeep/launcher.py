@@ -5,6 +5,7 @@ import fcntl
 import logging
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -114,7 +115,7 @@ class Launcher:
         """Gives why it ended."""
         command = (sys.executable, "-P", "-m", "minpath.proxy.upkeep.job", str(folder))
         process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, pass_fds=[lock]
+            *command, stdin=PIPE, stdout=PIPE, pass_fds=[lock], start_new_session=True
         )
         assert process.stdin is not None
         assert process.stdout is not None
@@ -132,8 +133,9 @@ class Launcher:
                     else:
                         await process.wait()
         finally:
-            if process.returncode is None:
-                process.stdin.close()  # Python drops a signal's exception during a fork
-                process.terminate()
-                await process.wait()
+            # With its training and its report, which hold the pipe and the lock too. All are safe
+            # to stop anywhere.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await process.wait()
         return f"it ended with status {process.returncode}."

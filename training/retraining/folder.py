@@ -3,6 +3,7 @@
 import fcntl
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pydantic import TypeAdapter
 
 from minpath.models.errors import MinPathError
 from minpath.models.files import write_whole
+from minpath.models.offers.editor_choices import EditorChoices, in_force, parse_choices
 from minpath.training.retraining.schedule import LastRun, Retries, next_run
 from minpath.training.settings import FolderSettings, RetrainSettings
 
@@ -31,6 +33,12 @@ class TrainingStatus:
     held: bool
     failed: bool  # the last run did, and no other is under way
     summary: str
+
+
+def editors_choices(settings: FolderSettings) -> EditorChoices:
+    """For a command, whose settings may lead to no data folder, or to one that it cannot open."""
+    folder = DataFolder(settings.data_folder) if settings.data_dir or settings.origin else None
+    return folder.editors_choices() if folder and os.path.exists(folder.choices) else ()
 
 
 class DataFolder:
@@ -56,6 +64,17 @@ class DataFolder:
                 "give the same --data-dir, --origin or --config as to minpath serve."
             )
         return cls(settings.data_folder)
+
+    def editors_choices(self) -> EditorChoices:
+        """Those in force."""
+        try:
+            return in_force(
+                parse_choices(self.choices.read_bytes(), str(self.choices)), time.time()
+            )
+        except FileNotFoundError:
+            return ()
+        except OSError as error:
+            raise MinPathError(f"Cannot read {self.choices} ({error.strerror}).") from None
 
     def create(self) -> None:
         try:
