@@ -11,22 +11,22 @@ class Reason(Enum):
     BOT = "The client says that it is a bot."
     OFF = "The mode is off."
     NO_SITE = (
-        "The site is not named, so only local requests are tracked or get a block: set site to its "
-        "public URL, as in --site https://example.com or MINPATH_SITE."
+        "The site is not named, so only local requests are tracked or get shortcuts: set site to "
+        "its public URL, as in --site https://example.com or MINPATH_SITE."
     )
     OTHER_HOST = "The Host is not this site's: add it to the site setting."
     OTHER_PATH = "The page lies outside the path in the site setting."
     EXCLUDED = "The page matches an exclude or ignore pattern."
     LONG_URL = "The URL is too long to track."
     # The visitor and the model
-    OBSERVING = "The mode is observe."
+    OBSERVING = "The mode is observe, so no visitor sees shortcuts."
     NO_MODEL = "There is no model yet."
     COUNT_IS_ZERO = "The number of shortcuts is set to 0."
     HOLDOUT = "The visitor is in the holdout."
     NOT_PUBLIC = "The page is not known to be public, or asks for a password or a payment."
     NO_BLOCK = "The page matches a no_block pattern, or an editor turned its shortcuts off."
     NO_SHORTCUTS = (
-        "No block here is likely enough to be used (min_chance), or saves enough (min_savings)."
+        "No shortcut here is likely enough to be used (min_chance), or saves enough (min_savings)."
     )
     # The reply
     STATUS = "The origin's status is not 200."
@@ -35,18 +35,18 @@ class Reason(Enum):
     NO_TRANSFORM = "Cache-Control says no-transform."
     CODING = "The Content-Encoding is unknown, or the body does not match it."
     # The markup
-    AMP = "It is an AMP page, which a block would make invalid."
+    AMP = "It is an AMP page, which shortcuts would make invalid."
     ENCODING = "The page is in UTF-16, or another encoding that ASCII does not fit into."
     FRAGMENT = "It is a fragment, with no doctype, html, head or body."
     FRAMESET = "It is a frameset."
     HAS_BLOCK = "The page has an element with the id minpath already."
-    CUT_SHORT = "The page ends inside a tag, a comment or a script, where a block cannot go."
+    CUT_SHORT = "The page ends inside a tag, a comment or a script, where shortcuts cannot go."
     NO_BODY = "The page ends before its body starts."
     NO_MARKER = "The placement is marker, and the page has no <!-- minpath --> comment."
-    SCAN_LIMIT = "The block's place lies too far into the page."
+    SCAN_LIMIT = "The place for shortcuts lies too far into the page."
     WML = "It is a WML deck."
     # Ourselves
-    ERROR = "Adding the block failed: see the proxy's log."
+    ERROR = "Adding shortcuts failed: see the proxy's log."
 
     @property
     def label(self) -> str:

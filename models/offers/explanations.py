@@ -119,6 +119,6 @@ def _read_under(model: SiteModel, page: str) -> str:
 def _too_unlikely(chance: float, min_chance: float) -> str:
     enough = math.floor(chance * 1000) / 1000
     return (
-        f"the chance that a block is used here is {enough:.1%}, and min_chance is {min_chance:g}: "
-        f"to show it, set min_chance = {enough:g}"
+        f"the chance that a shortcut here is used is {enough:.1%}, and min_chance is "
+        f"{min_chance:g}: to show them, set min_chance = {enough:g}"
     )

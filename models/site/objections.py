@@ -50,7 +50,7 @@ NEVER_OFFER = "it matches a never_offer pattern"
 NO_BLOCK = "it matches a no_block pattern"
 EDITOR_NEVER_OFFER = "an editor chose never to offer it"
 EDITOR_NO_BLOCK = "an editor turned shortcuts off on this page"
-NO_ROOM = "pins or a trending page fill the block"
+NO_ROOM = "pins or a trending page leave no room"
 
 # From the model.
 UNLIKELY = "too few visitors go on to it from here"
@@ -72,15 +72,15 @@ def saves_too_little(savings: float) -> str:
 
 def on_this_page(objection: str) -> str:
     """An objection to the page that the visitor is on, as one to each shortcut there."""
-    return objection and f"the current page carries no block: {objection}"
+    return objection and f"the current page shows no shortcuts: {objection}"
 
 
 def seldom_used(chance: float, line: float) -> str:
-    return f"its block has a chance of {chance:.3f} of being used, and min_chance is {line:g}"
+    return f"the chance of any tap here is only {chance:.1%}, and min_chance is {line:g}"
 
 
 def is_too_weak(objection: str) -> bool:
-    return objection.startswith(("it would save only", "its block has a chance", UNLIKELY))
+    return objection.startswith(("it would save only", "the chance of any tap", UNLIKELY))
 
 
 def too_few_people(min_people: int) -> str:

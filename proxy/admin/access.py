@@ -57,7 +57,8 @@ class _Turns:
             )
         if wrong:
             wait += GUESS_S
-            self._free_at[network] = now + wait
+            waiting = {other: end for other, end in self._free_at.items() if end > now}
+            self._free_at = waiting | {network: now + wait}
         return wait
 
 

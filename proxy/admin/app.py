@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -69,33 +70,31 @@ def admin_app(
     return app
 
 
-class _Scrape:
+class _Scrape(NamedTuple):
     """All workers' counts, and the state of things as this one sees it."""
 
-    def __init__(
-        self, service: ShortcutService, folder: DataFolder, withdrawn: int, problems: list[Problem]
-    ) -> None:
-        self._withdrawn, self._problems = withdrawn, problems
-        self._service = service
-        self._folder = folder
+    service: ShortcutService
+    folder: DataFolder
+    withdrawn: int
+    problems: list[Problem]
 
     def collect(self) -> Iterator[Metric]:
-        service = self._service
+        service = self.service
         model = service.rules.model
         yield from service.metrics.collect()
         if service.rules.settings.redis:
             yield _gauge("redis_up", "Whether Redis answers in time.", not service.store.problem)
         if service.journal:
-            problem = service.journal.problem or (not service.replica and self._folder.problem())
+            problem = service.journal.problem or (not service.replica and self.folder.problem())
             yield _gauge("journal_up", "Whether the journal is written.", not problem)
         yield _gauge("model_loaded", "Whether there is a model.", model is not None)
         if model:
             yield _gauge("model_age_seconds", "Since training.", time.time() - model.trained_at)
-        yield _gauge("withdrawn_pages", "No longer public.", self._withdrawn)
+        yield _gauge("withdrawn_pages", "No longer public.", self.withdrawn)
         yield _gauge("refused_files", "Config or model edits refused.", len(service.live.problems))
         problems = GaugeMetricFamily("minpath_problems", "On the status page.", labels=["kind"])
         for kind in Kind:
-            problems.add_metric([kind.label], sum(one.kind is kind for one in self._problems))
+            problems.add_metric([kind.label], sum(one.kind is kind for one in self.problems))
         yield problems
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from heapq import nlargest
 from unicodedata import category
 
 from aiohttp import web
@@ -18,22 +19,25 @@ from minpath.models.offers.editor_choices import (
     EditorChoices,
     Kind,
     dump_choices,
-    in_force,
-    parse_choices,
+    with_choice,
+    without,
 )
 from minpath.models.offers.explanations import parse_typed
 from minpath.models.offers.policy import as_crawled, why_no_block, why_no_pins, why_not_offered
 from minpath.models.site import objections
-from minpath.models.urls.pages import is_loopback
+from minpath.models.urls.pages import is_loopback, split_url
 from minpath.proxy.admin.rendering import as_page
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.views.service import ShortcutService
 from minpath.reports.wording import counted
 from minpath.training.crawl.addresses import Address
+from minpath.training.crawl.inspection import Inspection
+from minpath.training.crawl.labels import still_names
 from minpath.training.retraining.folder import DataFolder, locked
 
 LONGEST_LABEL = 80
 MOST_CHOICES = 2000
+_MOST_SUGGESTED = 1000
 _LIVE_WAIT_S = 3
 _SITE_WAIT_S = 10
 _MISSING = (objections.answered(404), objections.answered(410), objections.SAYS_NOT_FOUND)
@@ -68,7 +72,7 @@ class Changes:
         form = await _posted(request)
         try:
             choice = await self._choice(form)
-            await self._save(lambda old: (*(one for one in old if one.id != choice.id), choice))
+            await self._save(lambda old: with_choice(old, choice))
         except Invalid as error:
             return await self._form(request, form, {error.field: str(error)})
         raise _back(form, choice.id)
@@ -76,14 +80,20 @@ class Changes:
     async def undo(self, request: web.Request) -> web.Response:
         form = await _posted(request)
         try:
-            await self._save(lambda old: tuple(one for one in old if one.id != form.get("id")))
+            await self._save(lambda old: without(old, form.get("id", ""), "restore" in form))
         except Invalid as error:
             raise web.HTTPConflict(text=f"{error}\n") from None
         raise _back(form, "undone")
 
     async def _form(self, request: web.Request, form: Form, errors: Form) -> web.Response:
         rules, policy = self._service.rules, self._service.policy
-        values = {"kind": _kind(form), "form": form, "errors": errors, "back": _way_back(form)}
+        values: dict[str, object] = {
+            "kind": _kind(form),
+            "form": form,
+            "errors": errors,
+            "back": _way_back(form),
+        }
+        values["pages"] = await asyncio.to_thread(_busiest_pages, rules)
         reply = await as_page("change", request, rules, policy, **values)
         reply.set_status(422 if errors else 200)
         return reply
@@ -104,7 +114,7 @@ class Changes:
         return choice
 
     async def _page(self, form: Form, field: str, to_offer: bool = False) -> str:
-        """The page that a field names. Unless the crawl knows it, the site is asked for it."""
+        """The page that a field names. Unless the crawl knows it, the site is asked which it is."""
         rules, typed = self._service.rules, form.get(field, "").strip()
         host, target = parse_typed(typed, rules.site)
         page = rules.canonical(rules.site.page(target))
@@ -115,12 +125,15 @@ class Changes:
         if reason := rules.refuses_page(page):
             raise Invalid(field, f"minpath leaves that page alone. {reason.value}")
         _, href, _, objection, *_ = as_crawled(page, page, rules.catalog)
-        is_known = rules.entry(page) or page in rules.chosen.pinned
-        if not objection and (to_offer or not (is_known or "?" in page)):  # a query may act
+        entry = rules.entry(page)
+        is_known = entry or page in rules.chosen.pinned
+        was_read = entry and objections.is_plain_page(entry.barred)
+        if not objection and (to_offer or not was_read):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SITE_WAIT_S):
                     found = await self._service.checker.inspect(Address.linked_as(page, href))
                 objection = found.objection if found.has_verdict else ""
+                page = page if was_read else _own_address(found, rules)
         if objection in _MISSING and (to_offer or not is_known):
             raise Invalid(field, "Your site has no page at that address. Check the spelling.")
         if objection and to_offer:
@@ -130,10 +143,10 @@ class Changes:
     def _why_idle(self, choice: EditorChoice) -> str:
         rules, checks = self._service.rules, self._service.policy.checks or {}
         check = checks.get(rules.canonical(choice.page)) if choice.kind is Kind.PIN else None
-        failing = check and check.objection not in ("", objections.UNCONFIRMED)
-        return _objection(choice, rules) or (
-            f"It is not shown, as {check.objection}." if check and failing else ""
-        )
+        cause = check.objection if check and check.objection != objections.UNCONFIRMED else ""
+        if not choice.below and choice.on in rules.chosen.editors_no_block:
+            cause = "shortcuts are turned off on that page"
+        return _objection(choice, rules) or (cause and f"It is not shown, as {cause}.")
 
     async def _save(self, change: Callable[[EditorChoices], EditorChoices]) -> None:
         """Returns once the change is in force, so that the next page shows it."""
@@ -146,14 +159,33 @@ class Changes:
             await asyncio.sleep(0.05)
 
 
+def _busiest_pages(rules: Rules) -> list[str]:
+    """For a form to suggest, so that an editor can type a page's name."""
+    entries, views = rules.catalog.entries, rules.model.views if rules.model else {}
+    public = (page for page, entry in entries.items() if objections.is_plain_page(entry.barred))
+    return nlargest(_MOST_SUGGESTED, public, key=lambda page: views.get(page, 0))
+
+
+def _own_address(found: Inspection, rules: Rules) -> str:
+    """Where the site's redirect or rel=canonical leads. A choice about another does nothing."""
+    document = found.document
+    if document and (parts := split_url(document.canonical)):
+        named = rules.canonical(rules.site.page(parts[1]))
+        entry = rules.entry(named)
+        # A careless template gives every page the same rel=canonical, most often the home page.
+        is_same = entry and (entry.title == document.title or still_names(entry.label, document))
+        if is_same and named != rules.canonical(rules.site.path):
+            return named
+    return rules.canonical(found.page)
+
+
 def _rewrite(folder: DataFolder, change: Callable[[EditorChoices], EditorChoices]) -> EditorChoices:
     """Under a lock, as another worker may be saving too. A damaged file is left as it is."""
     path = folder.choices
     folder.create()
     try:
         with locked(path.with_suffix(".lock")):
-            old = parse_choices(path.read_bytes(), str(path)) if path.exists() else ()
-            new = change(in_force(old, time.time()))
+            new = change(old := folder.editors_choices())
             if len(new) > max(MOST_CHOICES, len(old)):
                 raise MinPathError(f"There can be {MOST_CHOICES:,} changes at most: undo some.")
             write_whole(path, dump_choices(new))

@@ -28,7 +28,6 @@ _POLICY = (
 )
 # Words of the docs and the settings, which a page explains wherever one of them turns up.
 _TERMS = {
-    r"blocks?": "A block is the row of shortcuts on a page.",
     r"trails?": "A trail is one visitor's path through the site, from link to link.",
     r"holdout|held out": "The holdout is the visitors who get no shortcuts, for comparison.",
     r"models?": "The model is what minpath has learned from visits.",

@@ -1,4 +1,4 @@
-"""Why a page gets the block that it gets, or none: a new phone's view, put to each test in turn."""
+"""Why a page gets its shortcuts, or none: a new phone's view, put to each test in turn."""
 
 import time
 from collections.abc import Sequence
@@ -83,13 +83,12 @@ async def explain(
     page, moved = rules.site.page(target), ""
 
     def no(reason: Reason, cause: str = "") -> Explanation:
-        said = moved + _sentence(reason, cause)
-        return Explanation(page, False, reason.label, said, _next_step(reason))
+        return Explanation(page, False, reason.label, _sentence(reason, cause), _next_step(reason))
 
     if settings.mode is Mode.OFF:
         return no(Reason.OFF)
-    if reason := rules.refuses_page(page):
-        return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
+    if refusal := _left_alone(rules, page):
+        return no(*refusal)
     if reason := rules.refuses_host(host):
         return no(reason)
     address = address_to_fetch(rules, page)
@@ -103,18 +102,20 @@ async def explain(
             "has moved to" if here != rules.canonical(page) else "has moved to, or is the same as,"
         )
         page, moved = here, f"{page} {how} {here}, so this answer is for that page. "
-        if reason := rules.refuses_page(page):
-            return no(reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
-    if refusal := found and _refusal(rules, found):
+    if refusal := _left_alone(rules, page) or (found and _refusal(rules, found)):
         answer = no(*refusal)
     else:
         answer = _decided(service, rules, page, about, after, fetched=address is not None)
-        answer = replace(answer, explanation=moved + answer.explanation)
     if settings.mode is Mode.OBSERVE and answer.certain:
-        outcome = "a block." if answer.block else f"no block either. {answer.explanation}"
+        outcome = "them." if answer.block else f"none either. {answer.explanation}"
         said = f"{Reason.OBSERVING.value} With the mode on, this page would get {outcome}"
-        return replace(answer, block=False, reason=Reason.OBSERVING.label, explanation=said)
-    return answer
+        answer = replace(answer, block=False, reason=Reason.OBSERVING.label, explanation=said)
+    return replace(answer, explanation=moved + answer.explanation)
+
+
+def _left_alone(rules: Rules, page: str) -> Refusal | None:
+    reason, settings = rules.refuses_page(page), rules.settings
+    return reason and (reason, pattern_for(page, exclude=settings.exclude, ignore=settings.ignore))
 
 
 def _decided(
@@ -154,7 +155,7 @@ def _decided(
     else:
         holdout = " Visitors in the holdout do not." if settings.holdout else ""
         way = f"comes here from {before}" if before else "starts on this page"
-        said = f"A phone that {way} gets a block.{holdout}"
+        said = f"A phone that {way} gets shortcuts.{holdout}"
     others = passed_over(*view, asked=[*map(named, about)])
     certain = fetched or reason is not None
     return Explanation(

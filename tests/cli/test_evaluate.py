@@ -31,7 +31,7 @@ def test_it_leads_with_what_would_be_served_and_the_trade(tmp_path):
     trails = (["/ /a /b /end"] * 3 + ["/"] * 7) * 30
     lines = evaluate(tmp_path, trails, "--kinds", "auto").stdout.splitlines()
     assert lines[0] == "Worth deploying: on a phone, taps to the goal would fall from 3.0 to 1.0."
-    assert "100% of the possible savings, with a block on 77% of views." in " ".join(lines)
+    assert "100% of the possible savings, and appear on 77% of views." in " ".join(lines)
 
     run = evaluate(tmp_path, trails, "--kinds", "auto", "--json", "--min-chance", "0.15")
     served = json.loads(run.stdout)["as_served"]

@@ -72,7 +72,8 @@ def test_a_broken_page_outranks_the_odd_failures_of_a_busy_one(tmp_path):
 def test_a_log_of_desktops_says_that_nobody_would_get_a_block(tmp_path, visits):
     report = report_on(log(tmp_path, [CLICKED] * visits, agent=DESKTOP))
     assert said(report, "savings") == (
-        f"Nobody would get a block. Only phones get one, and they made 0% of the {visits} visits."
+        f"Nobody would get shortcuts. "
+        f"Only phones get them, and they made 0% of the {visits} visits."
     )
     assert "served" not in report.conclusions
     assert "Offer 1" not in report.html

@@ -115,7 +115,7 @@ async def test_a_report_leads_with_its_conclusions_and_charts_them(opened):
     assert await tab.locator(".conclusions strong").all_inner_texts() == [
         "Shortcuts save 2.00 links a trail",
         "Worth deploying: on a phone, taps to the goal would fall from 3.0 to 1.0",
-        "Shortcuts would give 100% of the possible savings, with a block on 50% of views",
+        "Shortcuts would give 100% of the possible savings, and appear on 50% of views",
         "Offer 1 shortcut a page",
         "One new link would have saved 600 clicks",
         "No page stalled",

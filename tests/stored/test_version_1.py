@@ -1,13 +1,16 @@
 """The folder `1` holds what a proxy stored in version 1 of each format. Never rewrite it.
 
 It learned from 24 simulated visits. Then a phone opened /, took the shortcut to /aaaa and reloaded.
+An editor made `choices.json` with the buttons, on another site.
 """
 
+from datetime import date
 from pathlib import Path
 
 import pytest
 from redis import Redis
 
+from minpath.models.offers.editor_choices import parse_choices
 from minpath.models.offers.model_file import load_model
 from minpath.models.trails.rule import Journey
 from minpath.proxy.visitors.redis_store import RedisStore
@@ -32,6 +35,17 @@ def test_the_model_file():
     ]
     assert offers_of(model, ["/"], 1, withdrawn={"/aaaa"})[0].page == "/aaa"
     assert model.catalog.links_to("/a", "/ab")
+
+
+def test_the_editors_choices():
+    choices = parse_choices((STORED / "choices.json").read_bytes(), "the sample")
+    assert [(one.kind, one.page, one.on, one.below, one.until, one.label) for one in choices] == [
+        ("pin", "/parking/fines/", "/parking/", True, date(2099, 2, 1), ""),
+        ("label", "/parking/fines/", "", False, None, "Fines · Café"),
+        ("never_offer", "/council-tax/your-bill/", "", False, None, ""),
+        ("no_block", "/bins/", "", False, None, ""),
+    ]
+    assert choices[1].replaced.label == "Fines"
 
 
 def test_the_journal():

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from base64 import b64encode
 from datetime import date, timedelta
@@ -12,8 +13,8 @@ import pytest
 from minpath.models.offers.editor_choices import EditorChoice
 from minpath.proxy.admin import access
 from tests.support import newspaper
-from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
-from tests.support.peers import ask, eventually
+from tests.support.newspaper import FRONT_PAGE_SHORTCUTS, html, page_reply
+from tests.support.peers import ask, eventually, response
 from tests.support.programs import minpath
 
 SCORES, WEATHER, TENNIS = FRONT_PAGE_SHORTCUTS
@@ -116,6 +117,39 @@ async def test_choices_outlast_a_restart_and_a_new_model_and_suggest_knows_them(
         assert await restarted.phone().shortcuts_on(page) == ["/games"]
     run = await asyncio.to_thread(minpath, "suggest", model, "/", "--data-dir", one.data_dir)
     assert f"{SCORES}: an editor chose never to offer it" in run.stdout
+
+
+async def test_a_change_holds_for_the_page_to_which_an_address_leads(serve, origin):
+    for other in ("/scores", "/?p=7"):
+        origin.routes[other] = response(status="301 Moved", headers={"Location": SCORES})
+    canonical = f'<head><link rel="canonical" href="{WEATHER}">'.encode()
+    origin.routes["/WEATHER"] = page_reply(html(WEATHER).replace(b"<head>", canonical))
+    served = await serve(admin_password=PASSWORD)
+    await post(served, kind="never_offer", page="/WEATHER")
+    assert WEATHER not in await served.phone().shortcuts_on("/")
+    await post(served, kind="label", page="/scores", label="Results")
+    assert b"Results" in (await served.phone().open("/")).body
+    await post(served, kind="never_offer", page="/?p=7")
+    assert SCORES not in await served.phone().shortcuts_on("/")
+
+
+async def test_undo_beside_a_second_rename_brings_back_the_first(serve):
+    served = await serve(admin_password=PASSWORD)
+    for label in ("First", "Second", "Second"):
+        saved = await post(served, kind="label", page=SCORES, label=label)
+    toast = (await read(served, f"/{saved.headers['Location']}")).partition("</form>")[0]
+    await post(served, "/undo", **dict(re.findall(r'name="(\w+)" value="(.*?)"', toast)))
+    assert b"First" in (await served.phone().open("/")).body
+
+
+async def test_the_report_does_not_advise_a_link_that_editors_refused(serve, tmp_path):
+    served = await serve(admin_password=PASSWORD)
+    await post(served, kind="never_offer", page=SCORES)
+    (trails := tmp_path / "trails.txt").write_text("\n".join(map(" ".join, newspaper.TRAILS)))
+    flags = "--json", "--data-dir", served.data_dir
+    run = await asyncio.to_thread(minpath, "report", trails, *flags, check=True)
+    advised = {one["target"] for one in json.loads(run.stdout)["shortcuts"]}
+    assert (WEATHER in advised, SCORES in advised) == (True, False)
 
 
 async def test_the_config_file_outranks_the_buttons(serve, tmp_path):

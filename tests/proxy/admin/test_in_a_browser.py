@@ -1,12 +1,14 @@
 """An editor at the admin pages, with a phone beside them."""
 
+import time
 from datetime import date, timedelta
 
 import pytest
 from playwright.async_api import expect
 
+from minpath.models.offers.trends import TRENDS, Trend
 from tests.support.browsers import PHONE_SCREEN
-from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
+from tests.support.newspaper import CROSSWORD, FRONT_PAGE_SHORTCUTS
 from tests.support.peers import eventually
 from tests.support.screens import package_file
 
@@ -74,9 +76,20 @@ async def test_each_kind_of_change_is_made_and_undone_twice_and_seen_on_a_phone(
 
 
 @pytest.mark.parametrize("screen", [PHONE_SCREEN, {"color_scheme": "dark"}], ids=["phone", "desk"])
-async def test_axe_finds_nothing_and_nothing_overflows(serve, chromium, tmp_path, screen):
+async def test_axe_finds_nothing_and_nothing_overflows(
+    serve, chromium, tmp_path, redis_url, screen
+):
     empty = await serve(model=None, data_dir=tmp_path / "empty")
-    busy = await serve(admin_password="secret", pins={"/news$": ["/games"]}, no_block="/typo")
+    busy = await serve(
+        admin_password="secret", pins={"/news$": ["/games"]}, no_block="/typo", redis=redis_url
+    )
+    await serve(redis=redis_url, replica=True, model=None, data_dir=tmp_path / "none")
+    now = time.time()
+    trends = tuple(
+        Trend(route[-1], now, now + 3000, "/", 30, 60, 20, 0.02, on=("/",), routes=(route,))
+        for route in (CROSSWORD, ("/", "/gone"))
+    )
+    busy.proxy.service.live.take("trends", TRENDS.dump_json(trends), "a test")
     for goal in FRONT_PAGE_SHORTCUTS:
         phone = busy.phone()
         await phone.open("/")
@@ -93,6 +106,9 @@ async def test_axe_finds_nothing_and_nothing_overflows(serve, chromium, tmp_path
             await tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]
         )
 
+    await tab.goto(f"http://127.0.0.1:{busy.admin_port}/")
+    for section in ("Replicas", "Held back", "Offered on 1 page"):
+        await expect(tab.get_by_text(section, exact=True)).to_be_visible(timeout=60_000)
     tabs = ("", "destinations", "shortcuts", "choices", "preview", "report")
     for served, paths in ((empty, tabs), (busy, (*tabs[:-1], "?page=/", "change?kind=pin"))):
         for path in paths:
@@ -109,7 +125,7 @@ async def test_axe_finds_nothing_and_nothing_overflows(serve, chromium, tmp_path
     await check()
     await tab.get_by_role("link", name="Report").click()
     final = tab.get_by_text("This report was made").filter(has_not_text="A newer one")
-    await expect(final).to_be_visible(timeout=120_000)  # until then, the page reloads itself
+    await expect(final).to_be_visible(timeout=160_000)  # until then, the page reloads itself
     await check()
 
 

@@ -136,10 +136,11 @@ async def test_a_site_that_cannot_be_reached(trained, serve):
 async def test_observe_mode_says_what_the_mode_on_would_give(trained, serve):
     served = await serve(**trained, mode="observe")
     fine, draft = [await answer(served, "/why", page=page) for page in ("/fine", "/draft")]
-    assert fine["explanation"].endswith("With the mode on, this page would get a block.")
+    assert fine["explanation"].endswith("With the mode on, this page would get them.")
     assert [shortcut["href"] for shortcut in fine["shortcuts"]] == ["/fine/goal"]
-    assert "no block either" in draft["explanation"]
+    assert "none either" in draft["explanation"]
     assert "noindex" in draft["explanation"]
+    assert (await answer(served, "/why", page="/old"))["explanation"].startswith("/old has moved")
 
 
 async def test_a_visitor_who_comes_from_the_goal_is_not_offered_it(trained, serve):
@@ -149,7 +150,7 @@ async def test_a_visitor_who_comes_from_the_goal_is_not_offered_it(trained, serv
         {"page": "/fine/goal", "cause": "the visitor has just been there"}
     ]
     why = await answer(served, "/why", page="/fine", after="another page")
-    assert why["explanation"] == "A phone that comes here from another page gets a block."
+    assert why["explanation"] == "A phone that comes here from another page gets shortcuts."
 
 
 async def test_a_shortcut_that_one_expected(trained, serve):

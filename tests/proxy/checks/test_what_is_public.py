@@ -201,7 +201,7 @@ async def test_a_renamed_page_and_one_with_the_sites_log_in_box_stay(
     [
         ("/b", {}, "/plans (it is marked noindex: remove that mark"),
         ("/b", {"exclude": "/x,/b$"}, "the exclude pattern /b$"),
-        ("/", {"mode": "observe"}, "With the mode on, this page would get a block."),
+        ("/", {"mode": "observe"}, "With the mode on, this page would get them."),
         ("/missing", {}, "It answered 404."),
         ("/checkout?step=2", {}, "a checkout"),
     ],
