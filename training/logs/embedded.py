@@ -16,6 +16,8 @@ _IMAGE_BY_NAME = (
 _FEED_BY_NAME = r"^[^?]*/(?:feed/?$|wp-json/|xmlrpc\.php)"  # a WordPress page's head links to them
 
 _PAGE, _SOURCE = pl.col("page"), pl.col("source")
+_IS_DOCUMENT = pl.col("kind") == "document"
+# The `signs` of a page are that it opened a visit, or was a Referer.
 _IS_PAGE = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
 _COMES_AT_ONCE = (pl.col("loads") >= _MIN_REQUESTS) & (pl.col("soon") >= 0.7 * pl.col("loads"))
 
@@ -26,21 +28,19 @@ def with_guessed_kinds(rows: pl.DataFrame) -> pl.DataFrame:
     If URLs of the same shape are Referers, as a gallery's pages are, the name counts for nothing.
     """
     unknown = rows.lazy().filter(pl.col("kind").is_null()).group_by("page")
-    urls = unknown.agg(pl.col("large").any(), loads=pl.len()).collect()
+    urls = unknown.agg(pl.col("large").any()).collect()
     if urls.is_empty():
         return rows.drop("large")
-    leads, text = referers(rows).value_counts(name="leads"), _PAGE.cast(pl.String)
-    urls = urls.join(leads, left_on="page", right_on="source", how="left").with_columns(
-        pl.col("leads").fill_null(0), image=text.str.contains(_IMAGE_BY_NAME)
-    )
-    gallery = (10 * pl.col("leads").sum() > pl.col("loads").sum()).over(_shape(text))
+    leads, text = among(_PAGE, referers(rows).unique()), _PAGE.cast(pl.String)
     suspects = {
-        "asset": urls.filter("image").filter(~gallery),
+        "asset": urls.filter(text.str.contains(_IMAGE_BY_NAME)).filter(
+            leads.mean().over(_shape(text)) < 0.1
+        ),
         "download": urls.filter("large"),
         "data": urls.filter(text.str.contains(_FEED_BY_NAME)),
     }
     guesses = (
-        pl.when(among(_PAGE, these.filter(leads=0)["page"])).then(pl.lit(kind, KIND))
+        pl.when(among(_PAGE, these.filter(~leads)["page"])).then(pl.lit(kind, KIND))
         for kind, these in suspects.items()
     )
     return rows.with_columns(pl.coalesce("kind", *guesses)).drop("large")
@@ -68,30 +68,20 @@ def _loaded_at_once(loads: pl.DataFrame, leads: pl.DataFrame) -> pl.Series:
     A rare one is known by others of its shape: `/image/608/200x200` by the rest of `/image/*/*`.
     """
     gap = pl.col("gap")
-    pages = _counts(loads.filter(_SOURCE.ne_missing(ELSEWHERE)), leads).filter(_IS_PAGE)["page"]
-    clicks = loads.filter(among(_PAGE, pages))
-    too_soon = _shortest_click(clicks["gap"].drop_nulls(), loads["gap"].drop_nulls())
-    # An image that other sites show opens visits as a page does, so the site's own are tried too.
-    found = [pages.clear()]
-    for these in (loads, loads.filter(_SOURCE != ELSEWHERE, gap.is_not_null())):
-        urls = _counts(these, leads, too_soon).with_columns(doubtful=~_IS_PAGE)
-        if urls.filter("doubtful")["soon"].sum():
-            totals = pl.col("loads", "soon", "signs").sum().over(_shape(_PAGE.cast(pl.String)))
-            shapes = urls.with_columns(totals).filter("doubtful")
-            found.append(pl.concat([urls, shapes]).filter(~_IS_PAGE, _COMES_AT_ONCE)["page"])
-    return pl.concat(found)
-
-
-def _counts(loads: pl.DataFrame, leads: pl.DataFrame, too_soon: float = 0) -> pl.DataFrame:
-    """For each URL. The `signs` of a page are that it opened a visit, or was a Referer."""
-    urls = loads.group_by("page").agg(
-        loads=pl.len(),
-        soon=(pl.col("gap") < too_soon).sum(),
-        opens=pl.col("gap").null_count(),
-        sure=(pl.col("kind") == "document").any(),
+    # An image that other sites show would seem to open visits, as a page does.
+    loads = loads.filter(_SOURCE.ne_missing(ELSEWHERE))
+    urls = (
+        loads.group_by("page")
+        .agg("gap", loads=pl.len(), opens=gap.null_count(), sure=_IS_DOCUMENT.any())
+        .join(leads, on="page", how="left")
+        .with_columns(signs=pl.col("leads").fill_null(0) + pl.col("opens"))
     )
-    signs = pl.col("leads").fill_null(0) + pl.col("opens")
-    return urls.join(leads, on="page", how="left").with_columns(signs=signs)
+    clicks = urls.filter(_IS_PAGE)["gap"].explode().drop_nulls()
+    too_soon = _shortest_click(clicks, loads["gap"].drop_nulls())
+    urls = urls.with_columns(soon=gap.list.eval(pl.element() < too_soon).list.sum())
+    totals = pl.col("loads", "soon", "signs").sum().over(_shape(_PAGE.cast(pl.String)))
+    shapes = urls.with_columns(totals, doubtful=~_IS_PAGE).filter("doubtful").drop("doubtful")
+    return pl.concat([urls, shapes]).filter(~_IS_PAGE, _COMES_AT_ONCE)["page"]
 
 
 def _shortest_click(click_gaps: pl.Series, all_gaps: pl.Series) -> float:

@@ -3,17 +3,17 @@
 import lzma
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BufferedReader, BytesIO, FileIO
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import polars as pl
 from isal.igzip_lib import IsalError
-from isal.isal_zlib import crc32
 from xopen import xopen
 
 from minpath.models.errors import MinPathError
@@ -44,7 +44,6 @@ class Block:
     """Whole lines, as one text or as a column. Either is made from the other only when needed."""
 
     content: bytes | pl.Series
-    unfinished: bool = False  # it is a file's last line alone, which has no line end
 
     @cached_property
     def lines(self) -> pl.Series:
@@ -54,7 +53,7 @@ class Block:
         lines = pl.read_lines(self.content, name="line").to_series()
         if not (lines < "!").any():  # none is empty, or starts with white space
             return lines
-        lines = lines.str.strip_chars_start()  # a container may cut a long line at a space
+        lines = lines.str.strip_chars_start()
         return lines.filter(lines != "")
 
     @property
@@ -67,14 +66,13 @@ class Block:
         return text.getvalue()
 
     def with_lines(self, lines: pl.Series) -> "Block":
-        return self if lines is self.lines else Block(lines, self.unfinished)
+        return self if lines is self.lines else Block(lines)
 
 
 @dataclass
 class LogFile:
     path: Path
     named: bool = True  # False when it was found in a folder
-    checksum: int = 0  # of the bytes read so far, once decompressed
     plain: bool = False  # not compressed, as is known once it is open
     cut: bool = False  # its compressed stream breaks off
 
@@ -86,10 +84,7 @@ class LogFile:
         """Its content, decompressed, about a megabyte at a time."""
         try:
             with ExitStack() as stack:
-                stream = self._open(stack)
-                while piece := self._read(stream):
-                    self.checksum = crc32(piece, self.checksum)
-                    yield piece
+                yield from iter(partial(self._read, self._open(stack)), b"")
         except (OSError, IsalError, lzma.LZMAError, zstd.ZstdError) as error:  # type: ignore[misc]
             if not isinstance(error, OSError) or error.errno is None:
                 raise self.damaged() from None
@@ -103,9 +98,19 @@ class LogFile:
 
     def blocks(self, pieces: Iterable[bytes]) -> Iterator[Block]:
         """The lines in its pieces, some thousands at a time."""
-        for text in map(_cleaned, self._whole_lines(pieces)):
+        pending = bytearray()
+        for piece in chain(pieces, [b""]):
+            # logrotate's copytruncate leaves a run of NULs where the old lines were.
+            pending += piece.replace(b"\0", b"").replace(b"\r", b"\n")
+            if piece and len(pending) < BLOCK_BYTES:
+                continue
+            end = pending.rfind(b"\n") + 1 if piece else len(pending)
+            if piece and not end:
+                raise self.endless()
+            text = _cleaned(bytes(memoryview(pending)[:end]))
+            del pending[:end]
             if text and not text.isspace():
-                yield Block(text, unfinished=not text.endswith(b"\n"))
+                yield Block(text)
 
     def _open(self, stack: ExitStack) -> BufferedReader:
         file = (
@@ -131,23 +136,6 @@ class LogFile:
             self.cut = True
         return b"".join(reads)
 
-    def _whole_lines(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        pending: list[bytes] = []
-        for piece in pieces:
-            # logrotate's copytruncate leaves a run of NULs where the old lines were.
-            text = piece.replace(b"\0", b"").replace(b"\r", b"\n")
-            whole = text.rfind(b"\n") + 1
-            if whole and sum(map(len, pending)) + whole > BLOCK_BYTES - len(piece):
-                yield b"".join([*pending, text[:whole]])
-                pending = [text[whole:]]
-            else:
-                pending.append(text)
-            if sum(map(len, pending)) >= BLOCK_BYTES and not whole:
-                raise self.endless()
-        lines, end, rest = b"".join(pending).rpartition(b"\n")
-        yield lines + end
-        yield rest
-
     def endless(self) -> NotALogError:
         return NotALogError(
             f"{self.name} has a line of over {BLOCK_BYTES >> 20} MB: give a log with one request "
@@ -159,18 +147,3 @@ def _cleaned(text: bytes) -> bytes:
     if not text.isascii():
         text = text.decode(errors="backslashreplace").replace("\ufeff", "").encode()
     return _COLOUR.sub(b"", text) if b"\x1b" in text else text
-
-
-def log_files(paths: Sequence[Path]) -> list[LogFile]:
-    """Each file once. Folders are searched to any depth: load balancers keep one a day."""
-    found: dict[Path, LogFile] = {}
-    for path in paths:
-        if path == _STDIN or not path.is_dir():
-            found[path.resolve()] = LogFile(path)
-            continue
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-        if not files:
-            raise MinPathError(f"The folder {path} has no readable file: give one that holds logs.")
-        for file in files:
-            found.setdefault(file.resolve(), LogFile(file, named=False))
-    return list(found.values())

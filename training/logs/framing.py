@@ -5,13 +5,11 @@ import polars as pl
 from minpath.training.logs.files import Block
 from minpath.training.logs.json_lines import json_columns
 
-_DOCKERS_LONGEST = 16_384
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)"
 _COMMON_START = r"[0-9a-f]*[.:][0-9a-f.:]+ - \S+ \["
-_CRI = rf"^{_STAMP} std(?:out|err) "  # then F for a full line, or P for a part of one
 _PREFIX = "|".join(
     [
-        rf"{_CRI}[FP] ",
+        rf"^{_STAMP} std(?:out|err) [FP] ",  # Kubernetes' log files
         r"""^(?:[^\s"{#]+ +){0,6}?[^\s"{#]*[[:word:]\]]: """,  # syslog, journalctl, Heroku
         rf"^(?:[[:word:]][[:word:].@-]* +\| |\[pod/\S+\] )(?:{_STAMP} )?",  # Compose, kubectl
         rf"^{_STAMP} ",  # docker logs --timestamps
@@ -27,16 +25,8 @@ def unwrapped(lines: pl.Series) -> pl.Series:
     """A server's own layout may start like a frame, so the caller tries the lines both ways."""
     if (lines.str.starts_with("{") & lines.str.contains(f'"(?:{"|".join(_INNER_KEYS)})":')).any():
         keys = json_columns(Block(lines), dict.fromkeys(_INNER_KEYS, pl.String))
-        log = keys["log"]
-        partial = ~log.str.ends_with("\n") & (log.str.len_bytes() >= _DOCKERS_LONGEST)
-        inner = keys.select(pl.coalesce(*_INNER_KEYS, lines)).to_series()
-    else:
-        partial, inner = lines.str.contains(rf"{_CRI}P "), lines.str.replace(_PREFIX, "${1}")
-    rows = pl.DataFrame({"line": inner, "partial": partial})
-    if partial.any():  # runtimes cut long lines up
-        whole = (~pl.col("partial").fill_null(False)).cum_sum().shift(fill_value=0)
-        rows = rows.group_by(whole, maintain_order=True).agg(pl.col("line").str.join(""))
-    return rows["line"].str.strip_chars()
+        return keys.select(pl.coalesce(*_INNER_KEYS, lines)).to_series().str.strip_chars()
+    return lines.str.replace(_PREFIX, "${1}").str.strip_chars()
 
 
 def unescaped(lines: pl.Series) -> pl.Series:

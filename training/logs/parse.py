@@ -169,11 +169,7 @@ class _Reading:
         layout, blocks = way.layout, map(way.prepared, blocks)
         if isinstance(layout, JournalFormat):
             blocks = filter(None, map(self._in_sample, blocks))
-        with_agents = False
         for block, rows in _parsed_ahead(blocks, layout, threads):
-            if block.unfinished and with_agents:  # a combined line, cut, can pass for common
-                rows = rows.with_columns(time=pl.when(pl.col("agent").is_not_null()).then("time"))
-            with_agents = not rows["agent"].filter(rows["time"].is_not_null()).has_nulls()
             self._add(rows.with_columns(line=block.lines if rows["time"].has_nulls() else None))
         self._parsed.format = layout.name
 

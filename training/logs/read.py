@@ -116,7 +116,8 @@ def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     """Parse logs, journals, exports and trails files, or folders of them. `-` is standard input."""
     tally = Tally()
     files = parse_all(paths, settings, tally)
-    listed = [line for file in files for line in file.trails]
+    # A trails file has no times by which `merged` could tell its copy.
+    listed = [*chain(*dict.fromkeys(tuple(file.trails) for file in files))]
     requests = copies.merged(
         [clients.without_nameless(file.requests, tally) for file in files], tally
     )

@@ -83,5 +83,3 @@ def parquet_batches(
             yield table.slice(start, 2 * _BATCH_ROWS).collect()
     except (pl.exceptions.PolarsError, OSError):
         raise source.damaged() from None
-    for _ in pieces:  # for the checksum
-        pass

@@ -76,12 +76,12 @@ def test_the_wrapping_makes_no_difference(save, content):
 
 
 @pytest.mark.slow
-def test_a_last_line_cut_anywhere_is_broken(save):
+def test_a_last_line_cut_anywhere_is_left_out(save):
     last = Hit(99, "/e", "/d", who=2).combined().encode()
     for length in range(1, len(last), 11):
         traffic = traffic_in(save(CLEAN + last[:length]))
         assert trails(traffic) == TRAILS
-        assert traffic.tally.left_out == {"broken lines": 1}
+        assert traffic.tally.left_out.total() == 1
 
 
 def test_broken_lines_are_counted_with_the_first_as_an_example(save):
@@ -117,7 +117,6 @@ def test_a_folder_gives_its_logs_once_and_names_the_rest(save, tmp_path):
     traffic = traffic_in(tmp_path)
     assert trails(traffic) == TRAILS
     assert [note.removeprefix(f"Skipped {tmp_path}/") for note in traffic.tally.notes] == [
-        "access.log.1.gz, which is a copy of another file.",
         "error.log, which is not a log.",
         "root.txt, which is not a log.",
     ]
@@ -193,6 +192,10 @@ def test_files_that_overlap_give_each_request_once(save, tmp_path, part):
     traffic = traffic_in(tmp_path)
     assert [step.refreshes for step in traffic.visits[0].steps] == [0, 0, 1, 0]
     assert traffic.tally.left_out == {"also in another file": 3}
+
+
+def test_a_copy_of_a_trails_file_adds_nothing(save):
+    assert trails(traffic_in(save("/ /a\n/ /a\n"), save("/ /a\n/ /a\n", "copy"))) == ["/ /a"] * 2
 
 
 def test_files_that_overlap_may_be_joined_into_one(save):

@@ -137,7 +137,6 @@ def docker(line):
         f"web-1  | {STAMP} {{}}".format,
         f"{STAMP} {{}}".format,
         f"{STAMP} stdout F {{}}".format,
-        lambda line: f"{STAMP} stdout P {line[:60]}\n{STAMP} stdout F {line[60:]}",
         "[pod/web-5d9/nginx] {}".format,
         f"{STAMP} web1 caddy[81]: {{}}".format,
         f"<190>1 {STAMP} web1 nginx 81 - - {{}}".format,
