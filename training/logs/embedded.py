@@ -9,6 +9,7 @@ from minpath.training.logs.table import GAP, IS_GET, IS_SHOWN, KIND, among, leav
 
 _MIN_REQUESTS = 5  # before behaviour says anything about a URL
 _MIN_POLLS = 4
+_TIMER_S = 10  # people do not nearly all click within so long
 _IMAGE_BY_NAME = (
     r"(?i)=[^&]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:&|$)"
     r"|^[^?]*(?:image|img|thumb|avatar|captcha)[^/?]*(?:/\d|\?)"
@@ -47,7 +48,7 @@ def with_guessed_kinds(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_embedded(
-    rows: pl.DataFrame, idle_s: float, tally: Tally
+    rows: pl.DataFrame, known: pl.Series, idle_s: float, tally: Tally
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Rows, sorted by visitor, less what pages load by themselves; and who fetched that."""
     found = rows["page"].clear()
@@ -55,8 +56,8 @@ def without_embedded(
         loads = rows.select("visitor", "time", "page", "source", "kind", shown=IS_SHOWN)
         loads = loads.filter("shown").with_columns(gap=pl.when(idle_s >= GAP).then(GAP))
         leads = loads.filter(_SOURCE != _PAGE).group_by(page="source").len("leads")
-        found = pl.concat([_loaded_at_once(loads, leads), _loaded_by_scripts(loads, leads)])
-    embedded = IS_GET & among(_PAGE, found.unique())
+        found = pl.concat([_loaded_at_once(loads, leads), _loaded_by_scripts(loads, leads, known)])
+    embedded = IS_GET & among(_PAGE, found.drop_nulls().unique())
     fetched = rows.filter(embedded).select("visitor", "page", "time")
     fetched = fetched.unique(["visitor", "page"], keep="first")
     return leave_out(rows, embedded, "loaded by a page, not by a click", tally), fetched
@@ -91,7 +92,7 @@ def _shortest_click(click_gaps: pl.Series, all_gaps: pl.Series) -> float:
     return next((gap for gap in (3, 2, 1) if 5 * (click_gaps < gap).sum() < len(click_gaps)), 0)
 
 
-def _loaded_by_scripts(loads: pl.DataFrame, leads: pl.DataFrame) -> pl.Series:
+def _loaded_by_scripts(loads: pl.DataFrame, leads: pl.DataFrame, known: pl.Series) -> pl.Series:
     """The URLs that timers ask for: again on page after page, or once on most views of a page."""
     previous = pl.when(pl.col("gap").is_not_null()).then(_PAGE.shift())
     stayed = pl.col("gap").shift(-1).is_not_null() & (_SOURCE.shift(-1) == _SOURCE)
@@ -106,23 +107,29 @@ def _loaded_by_scripts(loads: pl.DataFrame, leads: pl.DataFrame) -> pl.Series:
         often=pl.len() >= _MIN_POLLS * pl.col("visitor").n_unique(),
         everywhere=(_SOURCE.n_unique() > 1) & (pl.col("stayed").mean() > 0.5),
     )
-    path, query = (_PAGE.cast(pl.String).str.splitn("?", 2).struct[n] for n in (0, 1))
-    sources = pl.col("on").n_unique()
-    by_parameters = (
-        ends.filter(query.is_not_null())
-        .with_columns(own=pl.col("on").cast(pl.String).str.splitn("?", 2).struct[0] == path)
-        .group_by(names=query.str.replace_all("=[^&]*", ""))
-        .agg(
-            "page",
-            one_each=(_PAGE.n_unique() <= sources) & (pl.len() >= _MIN_REQUESTS),
-            usual=2 * pl.len() > pl.col("views").filter(pl.col("on").is_first_distinct()).sum(),
-            # Any one of these signs is true of some page where trails end.
-            signs=pl.sum_horizontal(pl.col("own").all(), pl.col("stayed").any(), sources >= 3),
-        )
-        .filter("one_each", "usual", pl.col("signs") >= 2)
+    url, on_path = _PAGE.cast(pl.String), pl.col("on").cast(pl.String).str.replace(r"\?.*", "")
+    # The same for `/a?sync=1` on `/a` and `/b?sync=2` on `/b`, or for `/api/1` and `/api/2`.
+    pattern = url.str.strip_prefix(on_path).str.replace_all("^/|=[^&]*|[0-9]+", "")
+    patterns = ends.group_by(pattern.alias("pattern")).agg(
+        "page",
+        loads=pl.len(),
+        urls=_PAGE.n_unique(),
+        sources=pl.col("on").n_unique(),
+        views=pl.col("views").filter(pl.col("on").is_first_distinct()).sum(),
+        own=url.str.starts_with(on_path + "?").all(),
+        chained=pl.col("on").is_in(_PAGE.implode()).any(),  # as one search follows another
+        stayed=pl.col("stayed").any(),
+        prompt=(pl.col("gap").quantile(0.9) <= _TIMER_S) & ~among(_PAGE, known).any(),
     )
-    timed = by_parameters["page"].explode().drop_nulls()
-    return pl.concat([polled.filter("often", "everywhere")["page"], timed])
+    count, urls, sources = pl.col("loads"), pl.col("urls"), pl.col("sources")
+    # Any one of these signs is true of some page where trails end.
+    signs = pl.sum_horizontal("own", "stayed", sources >= 3)
+    by_query = pl.col("pattern").str.contains(r"\?") & (urls <= sources)
+    by_timing = pl.col("prompt") & pl.col("stayed") & ((urls <= sources) | (urls == count))
+    timed = patterns.filter(~pl.col("chained")).filter(
+        count >= _MIN_REQUESTS, 2 * count > pl.col("views"), signs >= 2, by_query | by_timing
+    )
+    return pl.concat([polled.filter("often", "everywhere")["page"], timed["page"].explode()])
 
 
 def _shape(page: pl.Expr) -> pl.Expr:

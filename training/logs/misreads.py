@@ -84,7 +84,7 @@ def refuse_changing_addresses(rows: pl.DataFrame, site: Site, idle_s: float) -> 
 
     The sign is that Referers name what the same browser has just fetched from another address.
     """
-    rows = rows.head(200_000).filter(FROM_SERVER)
+    rows = rows.head(50_000).filter(FROM_SERVER)
 
     def referring(urls: pl.Series) -> pl.Series:
         host, path = urls.str.extract_groups(r"^https?://([^/]+)/?([^#]*)").struct.unnest()

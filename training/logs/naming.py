@@ -11,6 +11,7 @@ from minpath.training.logs.table import IS_SHOWN, TEXT, among, each, per_value
 
 _CAMPAIGN_VISITORS = 10
 _ID_BYTES = 12
+_WITH_ID = rf"[?&][[:word:].-]{{1,40}}=[^&#]{{{_ID_BYTES}}}"
 
 
 def pages(targets: pl.Series, site: Site, catalog: Catalog | None) -> pl.Series:
@@ -72,11 +73,16 @@ def without_campaign_parameters(
     rows: pl.DataFrame, site: Site, exclude: tuple[str, ...], tally: Tally
 ) -> pl.DataFrame:
     """For those that `Site` has never heard of. The journal has hidden theirs already."""
-    names = [
+    targets = rows["target"].unique().cast(pl.String)
+    with_ids = targets.str.extract_all(_WITH_ID).explode().drop_nulls().str.extract("[^?&=]+", 0)
+    suspects = [
         name
-        for name in _campaign_parameters(rows, site)
-        if site.page(f"/?{name}=1") != "/" and not any(name in pattern for pattern in exclude)
+        for name, count in with_ids.value_counts().iter_rows()
+        if count >= 0.9 * _CAMPAIGN_VISITORS
+        and site.page(f"/?{name}=1") != "/"
+        and not any(name in pattern for pattern in exclude)
     ]
+    names = sorted({*suspects}.intersection(_campaign_parameters(rows, site) if suspects else ()))
     if not names:
         return rows
     tally.notes.append(f"Ignored parameters that differ for each visitor: {', '.join(names)}.")
@@ -111,5 +117,4 @@ def _campaign_parameters(rows: pl.DataFrame, site: Site) -> pl.Series:
             optional=(pl.col("bare").mean() > 0.5) | (pl.col("path").n_unique() >= 3),
         )
     )
-    plain = pl.col("name").str.contains(r"^[[:word:].-]{1,40}$")
-    return parameters.filter("common", "own", "arrival", "optional", plain)["name"].sort()
+    return parameters.filter("common", "own", "arrival", "optional")["name"]

@@ -85,7 +85,7 @@ class Log:
             misreads.refuse_shared_address(rows, idle_s)
         rows = rows.drop("client", "agent", "host").sort("visitor", maintain_order=True)
         rows = copies.without_stale_referers(copies.without_echoes(rows, tally))
-        rows, loaded = embedded.without_embedded(rows, idle_s, tally)
+        rows, loaded = embedded.without_embedded(rows, known, idle_s, tally)
         rows = people.only_people(rows, pl.concat([fetched, loaded]), known, tally)
         guarded = people.guarded(rows)
         rows = people.without_polling(rows, idle_s, tally)

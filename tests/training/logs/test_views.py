@@ -207,6 +207,27 @@ def test_what_each_page_asks_for_by_a_timer_is_no_view(read, line):
     assert trails(read(map(line, READERS + synced))) == POSTS
 
 
+@pytest.mark.parametrize("url", ["/api/views/{post}", "{page}comments", "/ping?t={time}"])
+def test_a_timers_request_is_known_however_its_url_is_made(read, url):
+    timed = [
+        replace(
+            hit,
+            second=hit.second + 6,
+            target=url.format(post=hit.target[6], page=hit.target, time=hit.second),
+            referer=hit.target,
+        )
+        for hit in READERS
+        if "post" in hit.target
+    ]
+    assert trails(read(READERS + timed)) == POSTS
+
+
+def test_one_search_after_another_is_no_timer(read):
+    searches = [" ".join(f"/find?q={who}{word}" for word in "abc") for who in range(9)]
+    hits = [hit for who, pages in enumerate(searches) for hit in walk(pages, who, 99 * who)]
+    assert trails(read(hit.common() for hit in hits)) == searches
+
+
 def test_a_lists_items_are_views_though_visitors_only_go_back_from_them(read):
     hits = crowd(9, "/ /list")
     for n in range(9):
