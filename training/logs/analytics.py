@@ -152,7 +152,7 @@ class Export:
                 "seconds"
             ),
             client="visitor",
-            method=pl.when(viewed).then(as_method(pl.col("method").str.to_uppercase())),
+            method=pl.when(viewed).then(as_method(pl.col("method"))),
             target=target,
             referer=with_scheme(pl.coalesce("referer", on_host.replace("", None))),
             phone=word(pl.col("device")).is_in(self._phones),
@@ -179,6 +179,9 @@ class Export:
                 f"times with no known form or no time of day, such as {example}",
                 "write them as yyyy-mm-dd hh:mm:ss, or give --log-fields time=NAME",
             )
+        urls = views.select(with_scheme(pl.col("target")).str.contains("^/|://")).to_series()
+        if len(views) >= ENOUGH_VIEWS and not urls.any():
+            raise self._refusal("no URLs or paths", "give --log-fields target=NAME")
         if views.select(
             pl.any_horizontal(pl.col("target", "referer").str.contains("\ufffd")).any()
         ).item():

@@ -143,7 +143,7 @@ def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
 
 
 def as_method(texts: pl.Expr) -> pl.Expr:
-    method = texts.fill_null("GET")
+    method = texts.str.to_uppercase().fill_null("GET")
     return pl.when(method.is_in(["GET", "POST"])).then(method).otherwise(pl.lit("other"))
 
 

@@ -438,6 +438,11 @@ def test_a_table_whose_rows_start_with_a_path_is_no_trails_file(read):
         read(as_csv(rows))
 
 
+def test_titles_are_no_urls(read):
+    with pytest.raises(MinPathError, match="target=NAME"):
+        read(as_csv(unknown_vendor(lambda hit: {"URL": "Home"})))
+
+
 def test_a_named_key_may_have_spaces(read):
     rows = [{"Page Location": row.pop("URL")} | row for row in plain()]
     assert trails(read(as_json(rows), log_fields="target=Page Location")) == STRAIGHT

@@ -96,6 +96,7 @@ IIS = "date time cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-sta
         caddy,
         traefik,
         nginx_json,
+        lambda hit: traefik(replace(hit, method="get")),
     ],
 )
 def test_a_layout_is_known_without_being_named(read, line):
