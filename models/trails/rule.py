@@ -1,4 +1,8 @@
-"""The trail rule: one visitor's events, in order of time, become visits."""
+"""The trail rule: one visitor's events, in order of time, become visits.
+
+A refresh is known by its place in that order, and not by headers. Firefox and WebKit send no
+Cache-Control on a reload, and Chromium sends `max-age=0` after a POST too.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
