@@ -1,7 +1,8 @@
 """What each link of a page costs on a phone, in taps, estimated from the markup alone.
 
 A link costs one tap, one more for each menu that must be opened, and one for about every two
-screens of scrolling. The page is laid out as a single column of text and pictures.
+screens of scrolling. The page is laid out as a single column of text and pictures. Style sheets are
+not read, so a long list of links outside the page's content counts as folded, whatever its name.
 """
 
 import re
@@ -27,14 +28,19 @@ _PICTURES = frozenset({"img", "video", "iframe"})
 _NOT_DRAWN = frozenset({"script", "style", "title", "svg", "select", "textarea", "noscript"})
 _CONTAINERS = frozenset({"div", "ul", "ol", "nav", "header", "aside", "section", "table", "td"})
 _CONTENT = frozenset({"main", "article", "footer", "contentinfo"})  # tags and roles
+_MAIN_TAG = re.compile(r"""<main[\s>]|\srole=["']?main["'\s>]""", re.IGNORECASE)
+_H1_TAG = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _MENUS = frozenset({"nav", "header", "aside", "navigation", "banner", "menu", "menubar"})
 # Classes and ids.
 _MENU_NAME = re.compile(r"menu|nav(?:bar|igation)?(?![a-z])|sidebar|drawer")
 _FOLDED_NAME = re.compile(
-    r"(?:^| )(?:collapse|offcanvas|dropdown-menu|sub-?menu|modal|hidden|d-none)(?= |$)"
+    r"(?:^| )(?:collapse|off-?canvas|dropdown-menu|sub-?menu|modal|d-none|(?:max-\w+:)?hidden"
+    r"|(?:is-)?hid(?:e|den)-(?:on-|for-)?(?:xs|small|phone|mobile|touch)[\w-]*)(?= |$)"
 )
 _OPEN_NAME = re.compile(r"(?:^| )(?:show|in|open)(?= |$)")
 _TOGGLE_NAME = re.compile(r"toggle|burger|menu|drawer")
+_TOGGLE_TEXT = re.compile(r"\bmen[uúüù]\b|[☰≡]", re.IGNORECASE)
+_ICON_NAME = re.compile(r"(?:^| )(?:(?:ham)?burger|(?:menu|nav)-toggle)(?= |$)")
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 
 
@@ -46,7 +52,8 @@ class _Region:
     depth: int
     top: float
     folded: bool = False
-    is_menu: bool = False
+    may_be_menu: bool = False
+    is_nav: bool = False
     in_content: bool = False
     is_summary: bool = False  # which shows while the rest of its <details> is folded
     # Without those in the folded regions inside it.
@@ -57,21 +64,26 @@ class _Region:
 
     @property
     def is_site_menu(self) -> bool:
-        mostly_links = self.link_letters >= LINK_SHARE * self.letters
-        return self.is_menu and not self.in_content and self.links > 1 and mostly_links
+        mostly_links = self.is_nav or self.link_letters >= LINK_SHARE * self.letters
+        return self.may_be_menu and not self.in_content and self.links > 1 and mostly_links
 
 
 class Layout:
     """Is told of a page's elements, text and links in order. `depth` is an element's nesting."""
 
-    def __init__(self) -> None:
+    def __init__(self, html: str) -> None:
+        # The content is in <main>, or else starts at the first <h1>. With neither, it is anywhere.
+        self._has_main = bool(_MAIN_TAG.search(html))
+        self._before_h1 = not self._has_main and bool(_H1_TAG.search(html))
         self._region = _Region(None, -1, 0)
         self._regions: list[_Region] = []
         self._links: list[tuple[_Region, float]] = []
         self._y = 0.0
         self._letters = 0  # since the last line break
         self._after_toggle = False  # a button has been passed, and the menu that it opens has not
+        self._controlled: set[str] = set()  # the ids of the elements that such buttons name
         self._not_drawn: int | None = None  # the depth of an open element that shows no text
+        self._button: int | None = None  # and of an open button that only its text can explain
         self._in_link = self._in_pre = False
 
     def open(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
@@ -95,23 +107,42 @@ class Layout:
             return
         if _is_toggle(tag, attributes, name):
             self._after_toggle = True
+            self._controlled.update(attributes.get("aria-controls", "").split())
             return
+        if _is_button(tag, attributes) and "aria-expanded" not in attributes:
+            self._button = depth
         is_content = not _CONTENT.isdisjoint(kinds)
         if is_content or tag in ("h1", "p"):
             self._after_toggle = False
-        is_menu = not _MENUS.isdisjoint(kinds) or bool(_MENU_NAME.search(name))
-        is_menu &= tag in _CONTAINERS
+        if "main" in kinds or (tag == "h1" and self._before_h1):
+            self._start_content()
+        is_container = tag in _CONTAINERS or "-" in tag
+        is_menu = is_container and bool(not _MENUS.isdisjoint(kinds) or _MENU_NAME.search(name))
         toggled = self._after_toggle and (is_menu or tag == "ul")
+        toggled |= attributes.get("id") in self._controlled
         folded = toggled or _is_hidden(tag, attributes, name)
-        if folded or is_menu or is_content:
+        outside = self._before_h1 or (self._has_main and not parent.in_content)
+        may_be_menu = is_menu or (is_container and outside)
+        if folded or may_be_menu or is_content:
             in_content = is_content or parent.in_content
-            self._region = _Region(parent, depth, self._y, folded, is_menu, in_content)
+            self._region = _Region(
+                parent, depth, self._y, folded, may_be_menu, tag == "nav", in_content
+            )
             self._regions.append(self._region)
             self._after_toggle &= not toggled
+
+    def _start_content(self) -> None:
+        """The elements around the content are no menus, however many links it has."""
+        self._before_h1 = False
+        region: _Region | None = self._region
+        while region and region.may_be_menu:
+            region.may_be_menu, region = False, region.parent
 
     def close(self, tag: str, depth: int) -> None:
         if self._not_drawn == depth:
             self._not_drawn = None
+        if self._button == depth:
+            self._button = None
         if tag in _BLOCKS:
             self._break_line()
             self._y += _BLOCKS[tag]
@@ -136,6 +167,8 @@ class Layout:
     def text(self, text: str) -> None:
         if self._not_drawn is not None:
             return
+        if self._button is not None and _TOGGLE_TEXT.search(text):
+            self._after_toggle = True
         letters = len(" ".join(text.split()))
         self._region.letters += letters
         self._region.link_letters += letters * self._in_link
@@ -168,9 +201,15 @@ def taps_for(folds: int, y: float) -> int:
     return min(1 + folds + int((y + SCREEN) // (2 * SCREEN)), MOST_TAPS)
 
 
+def _is_button(tag: str, attributes: Mapping[str, str]) -> bool:
+    stays = tag == "a" and attributes.get("href", "#") == "#"
+    return stays or tag in ("button", "label") or attributes.get("role") == "button"
+
+
 def _is_toggle(tag: str, attributes: Mapping[str, str], name: str) -> bool:
-    if tag not in ("button", "label", "a") and attributes.get("role") != "button":
-        return False
+    """Whether its attributes say that it opens something that is now closed."""
+    if not (tag == "a" or _is_button(tag, attributes)):
+        return bool(_ICON_NAME.search(name))
     if "aria-expanded" in attributes:
         return attributes["aria-expanded"] == "false"
     leads_away = tag == "a" and not attributes.get("href", "#").startswith("#")
@@ -182,8 +221,8 @@ def _is_hidden(tag: str, attributes: Mapping[str, str], name: str) -> bool:
     if tag in ("details", "dialog"):
         return "open" not in attributes
     return (
-        "hidden" in attributes
-        or "popover" in attributes
+        any(mark in attributes for mark in ("hidden", "popover", "inert"))
+        or (tag in _CONTAINERS and attributes.get("aria-hidden") == "true")
         or bool(_NOT_DISPLAYED.search(attributes.get("style", "")))
         or bool(_FOLDED_NAME.search(name) and not _OPEN_NAME.search(name))
     )

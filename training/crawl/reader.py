@@ -57,12 +57,12 @@ class ElementText:
 class PageReader:
     """A target for lxml's parser. It notes what matters as the tags pass, and builds no tree."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout) -> None:
         self.first: dict[str, str] = {}  # the base, canonical, refresh and language
         self.names: dict[str, ElementText] = {}  # the first title and h1
         self.robots: list[str] = []
         self.links: list[tuple[Mapping[str, str], ElementText]] = []
-        self.layout = Layout()  # is told of each of `links`
+        self.layout = layout  # is told of each of `links`
         self.crumbs: list[tuple[str, ElementText]] = []  # the links of the first breadcrumb
         self.sources: set[str] = set()
         self.passwords: list[tuple[set[str], bool]] = []  # as in PasswordForm
@@ -190,7 +190,7 @@ def _leads_up(attributes: Mapping[str, str]) -> bool:
 
 
 def read_page(text: str) -> PageReader:
-    page = PageReader()
+    page = PageReader(Layout(text))
     marked = _END_TAG.sub(_END_MARK, text).encode(errors="replace")
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
     etree.fromstring(marked or b" ", parser)
