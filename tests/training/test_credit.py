@@ -109,6 +109,11 @@ def test_bounces_earn_nothing_where_nobody_walks_although_other_shortcuts_have_w
     assert credited(*stories) == {"/": 30, "/ /other /more": 60, "/ /long /longer": 60}
 
 
+def test_a_shortcut_to_the_next_page_needs_no_walkers_as_they_look_like_its_taps():
+    stories = ["/ */short", "/ */more", "/ /other /more", "/ */longer", "/ /long /longer"] * 30
+    assert credited(*stories)["/ /short"] == 30
+
+
 def test_with_no_witness_each_undone_tap_cancels_a_bounce():
     stories = ["/ */goal", "/ */goal", "/ */goal < /other"] * 5
     assert credited(*stories) == {"/ /short /goal": 5, "/": 5, "/ /other": 5}

@@ -7,7 +7,7 @@ people really want to go, some also walk.
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import sqrt
@@ -36,12 +36,18 @@ class _Use:
         return bisect_left(times, self.tapped[0])
 
 
-def accidental_taps(visits: Sequence[Visit], taps: Mapping[Step, Hop]) -> set[Step]:
-    """The taps that earn no credit. A step after one of them is a return to its page."""
+def accidental_taps(
+    visits: Sequence[Visit], taps: Mapping[Step, Hop], direct: Collection[Hop]
+) -> set[Step]:
+    """The taps that earn no credit. A step after one of them is a return to its page.
+
+    A `direct` shortcut repeats a link of the page. Whoever takes that link seems to have tapped the
+    shortcut, so its lack of walkers says nothing.
+    """
     visits = sorted(visits, key=lambda visit: visit.start)
     uses = _uses(visits, taps)
     accidents = {step for use in uses.values() for step in use.undone}
-    doubtful = [use for use in uses.values() if use.last_steps]
+    doubtful = [use for hop, use in uses.items() if use.last_steps and hop not in direct]
     if not doubtful:
         return accidents
     # The median over taps, since after goals have moved most shortcuts may be useless ones.

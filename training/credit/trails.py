@@ -30,8 +30,8 @@ def credited_trails(visits: Sequence[Visit], catalog: Catalog | None) -> list[Tr
         taps |= _unmarked_taps(visits, catalog, set(taps.values()))
     if not taps:
         return [trail for visit in visits for trail in visit.trails()]
-    accidents = accidental_taps(visits, taps)
     routes = likeliest_routes(set(taps.values()), visits, taps, catalog)
+    accidents = accidental_taps(visits, taps, {hop for hop, route in routes.items() if not route})
     detours = {step: routes.get(hop, ()) for step, hop in taps.items() if step not in accidents}
     # An unmarked tap may have been a link after all, so its view stays.
     dropped = {step for step in accidents if step.taken}
