@@ -89,3 +89,9 @@ def places(keys: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1)
     at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
     return np.where(keys[at] == wanted, at, -1)
+
+
+def total_between(values: Ints, start: Ints, stop: Ints) -> Ints:
+    """The sum of `values[start:stop]`, for each start and stop."""
+    before: Ints = np.cumsum(values) - values
+    return before[stop] - before[start]

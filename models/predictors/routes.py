@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Floats, Ints, counting, pairs, sums
+from minpath.models.predictors.arrays import Floats, Ints, counting, pairs, sums, total_between
 from minpath.models.predictors.corpus import Corpus, Paths
 
 HORIZON = 13  # links; `joint` and `boosted` consider no longer jump, but for one to a trail's end
@@ -49,9 +49,8 @@ class Routes(NamedTuple):
 
     def in_taps(self, corpus: Corpus) -> "Routes":
         """Of real trails: a jump also saves the taps of finding the links that it replaces."""
-        finding = np.maximum(corpus.taps - 1, 0)
-        before = np.cumsum(finding) - finding
-        return self._replace(saved=self.saved + before[self.end] - before[self.origin])
+        finding = total_between(np.maximum(corpus.taps - 1, 0), self.origin, self.end)
+        return self._replace(saved=self.saved + finding)
 
     def saving(self) -> "Routes":
         """Without the jumps that save nothing, as to a next page whose link is in plain sight."""

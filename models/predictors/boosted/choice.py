@@ -6,7 +6,7 @@ candidate's chance is dealt out among the routes that reach it, and these vote a
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Floats, Ints, leading, places, spread, sums
+from minpath.models.predictors.arrays import Floats, Ints, leading, places, spread, sums, total_between
 from minpath.models.predictors.boosted.candidates import Candidates
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.boosted.situations import NONE, Rows, Situations
@@ -22,7 +22,7 @@ UNSEEN_ROUTES = 1.0  # imagined for each candidate, which reach no other
 # A jump is worth what it saves up to so many taps, and less beyond: those come from a few long
 # trails, and later pages may still offer a part of them.
 FULL_WORTH, FURTHER_WORTH = 3.0, 0.1
-# More for a jump to the end of a trail: its label names what the visitor came for.
+# More for a jump to where a visitor stopped or turned back: its label names what they came for.
 GOAL_WORTH = 0.5
 
 
@@ -32,6 +32,7 @@ class RouteWeights:
     def __init__(self, corpus: Corpus, routes: Routes, situations: Situations) -> None:
         self._corpus, self._routes = corpus, routes
         self._origin = routes.origin
+        self._worth = _worth_of_jumps(corpus, routes)
         page, views = corpus.paths.page, np.arange(len(corpus.paths.page))
         self._by_context = self._latest(situations.members, OWN_ROUTES)
         self._by_page = self._latest(Members(page, views), OWN_ROUTES)
@@ -54,16 +55,14 @@ class RouteWeights:
         candidate = places(found.row * size + found.target, row[voter] * size + target)
         voter, jump, candidate = (one[candidate >= 0] for one in (voter, jump, candidate))
         each = chance / (sums(candidate, weight[voter], len(chance)) + UNSEEN_ROUTES)
-        saved = self._routes.saved[jump]
-        to_goal = self._corpus.paths.left[self._routes.end[jump]] == 0
         ballots = [
             Votes(
                 row[voter],
                 voter,
                 found.target[candidate],
                 weight[voter] * each[candidate],
-                _worth(saved) + GOAL_WORTH * to_goal,
-                saved,
+                self._worth[jump],
+                self._routes.saved[jump],
             ),
             Votes(
                 found.row,
@@ -95,6 +94,21 @@ class RouteWeights:
             parts.append((row, view, weight * self._corpus.shares[view]))
         row, view, weights = map(np.concatenate, zip(*parts, strict=True))
         return row, view, weights
+
+
+def _worth_of_jumps(corpus: Corpus, routes: Routes) -> Floats:
+    """(jumps,) A visitor's second goal must not outrank the first for lying beyond it.
+
+    So two costs are left out: going to a page and back, and finding a link on a later page, which
+    can have a shortcut of its own.
+    """
+    page, position, left = corpus.paths
+    turns_back = (position > 0) & (left > 0) & (np.roll(page, 1) == np.roll(page, -1))
+    aside = np.maximum(corpus.taps - 1, 0) + 2 * turns_back
+    passed = total_between(aside, routes.origin + 1, routes.end)
+    to_goal = ((left == 0) | turns_back)[routes.end]
+    worth: Floats = _worth(np.maximum(routes.saved - passed, 1)) + GOAL_WORTH * to_goal
+    return worth
 
 
 def _worth(saved: Floats) -> Floats:
