@@ -135,5 +135,8 @@ class RetrainSettings(FolderSettings, TrainingSettings):
         "to the daily training.",
     )
     trails_needed: int = Field(
-        default=20, ge=1, description="Trails of two links or more that the first model waits for."
+        default=20,
+        ge=1,
+        description="Trails of two links or more that the first model waits for. "
+        "Five times as many of one link will also do.",
     )

@@ -8,7 +8,9 @@ from minpath.models.offers.model_file import load_model
 from minpath.models.site import objections
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.trails.steps import Cohort
-from minpath.reports.outcomes import Outcomes, goal_matcher
+from minpath.reports.figures import figures
+from minpath.reports.inputs import gather
+from minpath.reports.settings import ReportSettings
 from minpath.training.logs.read import read_logs
 from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import run_once
@@ -37,7 +39,7 @@ class Town:
         self.settings = RetrainSettings(origin=origin.url, data_dir=path, kind="markov")
         self._clock = 1_700_000_000
 
-    def visit(self, route, people, offered=()):
+    def visit(self, route, people, offered=(), cohort=Cohort.SHORTCUTS):
         """`offered` are the shortcuts on the first page."""
         for _ in range(people):
             self._clock += 60
@@ -45,7 +47,7 @@ class Town:
                 Event(self._clock + 5 * place, name, before, offered=() if before else offered)
                 for place, (before, name) in enumerate(pairwise(("", *route)))
             ]
-            append_to_journal(self.folder, [(Cohort.SHORTCUTS, events)])
+            append_to_journal(self.folder, [(cohort, events)])
 
     def retrain(self, force=False):
         run_once(self.settings, lambda stage: None, force=force)
@@ -108,10 +110,29 @@ def test_a_first_training_tells_a_move_from_a_deletion_by_the_logs(tmp_path):
     assert "/plans" not in catalog.entries
 
 
-def test_a_goal_is_reached_at_its_new_url():
-    visits = Journey([Event(0, "/"), Event(5, "/tax/pay/", "/")], 600).visits
-    is_goal = goal_matcher("/tax/bill/pay", {PAY[-1]: "/tax/pay/"})
-    assert Outcomes.of(visits, Cohort.OBSERVED, [is_goal]).ways_to(0).tolist() == [[1, 5]]
+@pytest.mark.parametrize("before_the_move", [0, 4])
+def test_the_report_counts_a_goal_at_its_new_url(town, before_the_move):
+    moved = ("/", "/tax/", "/tax/pay/")
+    for route, people in ((PAY, before_the_move), (moved, 3), (SCHOOL, 3)):
+        for _ in range(people):
+            town.visit(route, 1)
+            town.visit(route, 1, cohort=Cohort.HOLDOUT)
+    town.pages |= site_of(SCHOOL, BANDS, moved) | {PAY[-1]: redirect(moved[-1], 301)}
+    settings = ReportSettings(origin=town.settings.origin, goals=(PAY[-1],), kind="markov")
+    inputs = gather([town.folder.journal], settings, lambda stage: None)
+    report = figures(inputs, settings, lambda stage: None)
+    assert report.overview.goals == {PAY[-1]: True}
+    assert report.effect.comparison.goals[0].reached.with_shortcuts >= before_the_move + 2
+
+
+def test_a_site_where_everyone_takes_one_link_of_a_folded_menu_learns_and_keeps_learning(town):
+    town.settings = town.settings.model_copy(update={"kind": "auto"})
+    town.pages["/"] = page("Home", body="<nav hidden><a href=/tax/>Tax</a><a href=/schools/>S</a>")
+    town.visit(("/", "/tax/"), 100)
+    assert offered_by(town.retrain(), ["/"]) == ("/tax/",)
+    town.visit(("/", "/tax/"), 20, offered=("/tax/",))
+    town.visit(("/", "/schools/"), 60)
+    assert set(offered_by(town.retrain(), ["/"])) == {"/tax/", "/schools/"}
 
 
 def test_a_tap_that_was_redirected_is_a_tap():

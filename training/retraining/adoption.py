@@ -11,9 +11,8 @@ import numpy as np
 
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.progress import Progress
-from minpath.models.scoring.replay import as_served, score
+from minpath.models.scoring.replay import as_served, costs_several_taps, score
 from minpath.models.scoring.scores import Estimate, Score
-from minpath.models.trails.split import improvable
 from minpath.models.trails.steps import Trail
 from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey
@@ -51,7 +50,8 @@ def try_against(
     progress: Progress,
 ) -> Contest | None:
     """`trails` are the survey's, credited. None if too few started after `seen_until`."""
-    starts = [trail.start for trail in trails if trail.start > seen_until and improvable(trail)]
+    unseen = (trail for trail in trails if trail.start > seen_until)
+    starts = [trail.start for trail in unseen if costs_several_taps(trail, found.gate)]
     if len(starts) < FEWEST_NEW_TRAILS:
         return None
     cut = starts[-min(len(starts) // 2, MOST_TEST_TRAILS)]
@@ -67,4 +67,4 @@ def try_against(
         return Score(*np.hstack([(one.before, one.after, one.visit) for one in scores]))
 
     model = build(found.with_visits(training), settings, progress)
-    return Contest(model, sum(map(improvable, test)), scored(old), scored(model))
+    return Contest(model, sum(start >= cut for start in starts), scored(old), scored(model))

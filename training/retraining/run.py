@@ -34,6 +34,7 @@ from minpath.training.settings import RetrainSettings
 from minpath.training.survey import Survey, survey
 from minpath.training.train import build
 
+SHORT_TRAILS = 5  # of one link, that count as one longer trail where those are rare
 INTERRUPTED = "The last training was interrupted, and will be tried again."
 TOO_FEW_TO_TEST = "Kept the model: too few trails have come since to test a new one on."
 
@@ -129,15 +130,16 @@ class _Run:
         """With the start of each trail that could be shortened, and the readers' remarks."""
         log = read_logs(paths, self.settings)
         traffic = log.traffic()
-        # A tap stands for two links or more.
-        starts = [
-            trail.start
-            for whole in traffic.visits
-            for visit in apart_from_pins(whole)
-            for trail in visit.trails()
-            if improvable(trail) or any(step.taken for step in visit.steps)
-        ]
-        return log, starts, traffic.tally.notes
+        long, short = [], []
+        for visit in (part for whole in traffic.visits for part in apart_from_pins(whole)):
+            tapped = any(step.taken for step in visit.steps)  # which stands for two taps or more
+            for trail in visit.trails():
+                if tapped or improvable(trail):
+                    long.append(trail.start)
+                elif len(trail.pages) > 1:
+                    short.append(trail.start)
+        # One link can be shortened only if it is buried, and that takes a crawl to tell.
+        return log, max(long, short[SHORT_TRAILS - 1 :: SHORT_TRAILS], key=len), traffic.tally.notes
 
     def _seen_by(self, model: SiteModel) -> float:
         # A model from a clock that ran ahead must not make every later trail an old one.

@@ -60,6 +60,11 @@ def test_twenty_trails_to_one_goal_earn_it_a_shortcut_and_the_goal_gets_no_block
     assert chances(model, ["/scores"]) == {}
 
 
+def test_a_second_goal_does_not_outrank_the_first_for_lying_beyond_it():
+    model = trained((["ABP"] * 2 + ["ABPBC"] * 2 + ["ABC"]) * 20)
+    assert [*chances(model, "A", 1)] == ["P"]
+
+
 def test_each_shortcut_has_its_chance_and_the_block_has_their_sum(three_goals):
     assert chances(three_goals, "A") == pytest.approx({"D": 0.4, "Y": 0.2, "Q": 0.1}, abs=0.03)
     assert select(three_goals, "A", 2, POLICY).chance == pytest.approx(0.6, abs=0.03)

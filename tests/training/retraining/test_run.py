@@ -55,7 +55,7 @@ def trained(learner):
 
 def test_the_site_is_left_alone_until_there_are_enough_trails(learner):
     learner.visit("/aaaa", 19)
-    learner.visit("/a", 30)  # one link cannot be shortened
+    learner.visit("/a", 30)  # one link can seldom be shortened
     assert "19 of the 20 trails" in learner.run()
     assert (learner.status.trails, learner.status.trails_needed) == (19, 20)
     assert learner.origin.fetched == []
