@@ -52,7 +52,7 @@ def survey(
         return Survey(with_hidden_pages(traffic, None, goals, settings.min_people), None)
     site, interest = traffic.site, Interest.of(traffic, previous, settings.min_people, log.keys)
     del traffic  # a large log's visits need not be in memory twice
-    catalog = asyncio.run(crawl(settings, site, interest, progress))
+    catalog = asyncio.run(crawl(settings, site, replace(interest, goals=goals), progress))
     return survey_with_catalog(log, catalog, settings, goals)
 
 

@@ -112,16 +112,16 @@ def test_a_first_training_tells_a_move_from_a_deletion_by_the_logs(tmp_path):
 
 @pytest.mark.parametrize("before_the_move", [0, 4])
 def test_the_report_counts_a_goal_at_its_new_url(town, before_the_move):
-    moved = ("/", "/tax/", "/tax/pay/")
-    for route, people in ((PAY, before_the_move), (moved, 3), (SCHOOL, 3)):
+    moved = ("/", "/tax/", "/tax/bands/")
+    for route, people in ((BANDS, before_the_move), (moved, 3), (SCHOOL, 3)):
         for _ in range(people):
             town.visit(route, 1)
             town.visit(route, 1, cohort=Cohort.HOLDOUT)
-    town.pages |= site_of(SCHOOL, BANDS, moved) | {PAY[-1]: redirect(moved[-1], 301)}
-    settings = ReportSettings(origin=town.settings.origin, goals=(PAY[-1],), kind="markov")
+    town.pages |= site_of(SCHOOL, PAY, moved) | {BANDS[-1]: redirect(moved[-1], 301)}
+    settings = ReportSettings(origin=town.settings.origin, goals=(BANDS[-1],), kind="markov")
     inputs = gather([town.folder.journal], settings, lambda stage: None)
     report = figures(inputs, settings, lambda stage: None)
-    assert report.overview.goals == {PAY[-1]: True}
+    assert report.overview.goals == {BANDS[-1]: True}
     assert report.effect.comparison.goals[0].reached.with_shortcuts >= before_the_move + 2
 
 

@@ -12,6 +12,7 @@ from minpath.models.site.catalog import Catalog, digest_of
 from minpath.models.trails.networks import SEVERAL, people_by_page
 from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Traffic
+from minpath.models.urls.actions import Acts, acts, is_personal
 from minpath.models.urls.hidden import digest_in, is_hidden, keyed_digest, looks_secret
 from minpath.models.urls.searches import is_search
 from minpath.training.crawl.aliases import bare
@@ -90,6 +91,7 @@ class Interest:
     keys: Set[str] = frozenset()  # of the hidden names in `views`
     times: Mapping[str, Times] = field(default_factory=dict)
     previous: Catalog | None = None
+    goals: tuple[str, ...] = ()  # the operator's patterns
 
     @classmethod
     def of(
@@ -110,9 +112,12 @@ class Interest:
         )
 
     def former_pages(self) -> list[str]:
-        """The URLs that showed people a page, and then sent them on for good."""
+        """URLs that may have moved: goals, and those that showed a page and then redirected."""
         shown = (page for page in self.moved if self.views.get(page, 0) >= SEVERAL)
-        return sorted(page for page in shown if not (is_hidden(page) or looks_secret(page)))
+        named = (goal.removesuffix("$") for goal in self.goals if "*" not in goal)
+        safe = (page for page in named if acts(page) is Acts.NO and not is_personal(page))
+        pages = {*shown, *safe}
+        return sorted(page for page in pages if not (is_hidden(page) or looks_secret(page)))
 
     def were_apart(self, page: str, other: str) -> bool:
         """Whether two URLs were different pages at one time, so that neither is the other moved."""
