@@ -6,7 +6,15 @@ candidate's chance is dealt out among the routes that reach it, and these vote a
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Floats, Ints, leading, places, spread, sums, total_between
+from minpath.models.predictors.arrays import (
+    Floats,
+    Ints,
+    leading,
+    places,
+    spread,
+    sums,
+    total_between,
+)
 from minpath.models.predictors.boosted.candidates import Candidates
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.boosted.situations import NONE, Rows, Situations
