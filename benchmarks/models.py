@@ -19,7 +19,7 @@ from minpath.models import fit
 from minpath.models.predictors.settings import KINDS, FitSettings
 from minpath.models.scoring.replay import as_in_paper, score
 from minpath.models.scoring.scores import Score
-from minpath.models.trails.split import as_trails, first_improvable, split_by_time
+from minpath.models.trails.split import as_trails, improvable, split_by_time
 from minpath.models.trails.steps import Trail
 from tests.support.predictors import markov_links, table_1
 
@@ -54,7 +54,8 @@ FINDINGS = {
 def split(path: Path) -> tuple[list[Trail], list[Trail]]:
     with gzip.open(path, "rt") as lines:
         training, test = split_by_time(as_trails(line.split() for line in lines))
-    return training, first_improvable(test, TEST_TRAILS)
+    places = [place for place, trail in enumerate(test) if improvable(trail)]
+    return training, test[: places[TEST_TRAILS]] if len(places) > TEST_TRAILS else test
 
 
 @cache

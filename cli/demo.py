@@ -51,7 +51,7 @@ def demo(config: Config) -> None:
 
 
 def _train(settings: RetrainSettings) -> None:
-    """As a site that has had a model for long, and so trains only once a day."""
+    """Train once, and backdate the first run so that the next one is a day away."""
     run_once(settings, silent)  # it takes a moment, so it need not say so
     folder = DataFolder(settings.data_folder)
     if last := folder.last_run():

@@ -12,6 +12,7 @@ from minpath.cli.options import only_settings, with_settings
 from minpath.models.errors import MinPathError
 from minpath.models.offers.explanations import parse_typed, passed_over, pattern_for, why_none
 from minpath.models.offers.model_file import load_model
+from minpath.models.offers.policy import Policy
 from minpath.models.offers.selection import select, shown_before
 from minpath.models.offers.site_model import SiteModel
 from minpath.proxy.settings import Settings
@@ -60,30 +61,30 @@ def suggest(
         raise MinPathError(
             "--why needs the page that the shortcut would be on: give it after FILE."
         )
-    model = load_model(file)
+    model, policy = load_model(file), settings.policy.with_editors(editors_choices(settings))
     if pages:
-        _after_trail(model, pages, why or [], settings)
+        _after_trail(model, pages, why or [], policy, settings)
         return
-    found = _whole_list(model, load_model(since) if since else None, settings)
+    found = _whole_list(model, load_model(since) if since else None, policy, settings)
     if json:
         print(json_text.dumps(asdict(found), indent=2))
     else:
         _print_list(found)
 
 
-def _after_trail(model: SiteModel, pages: list[str], why: list[str], settings: Settings) -> None:
+def _after_trail(
+    model: SiteModel, pages: list[str], why: list[str], policy: Policy, settings: Settings
+) -> None:
     trail, asked = ([_page(model, text, settings) for text in texts] for texts in (pages, why))
-    here, view = (
-        trail[-1],
-        (model, trail, settings.shortcuts, settings.policy.with_editors(editors_choices(settings))),
-    )
-    shown = shown_before(*view)
-    found = select(*view, shown=shown)
+    here, count = trail[-1], settings.shortcuts
+    shown = shown_before(model, trail, count, policy)
+    found = select(model, trail, count, policy, shown=shown)
     if found.offers:
-        print(f"Shortcuts on {here}, with the links that each is expected to save:")
+        print(f"Shortcuts on {here}, with the taps that each is expected to save:")
     else:
         excluded = pattern_for(here, exclude=settings.exclude, ignore=settings.ignore)
-        print(f"No shortcuts on {here}: {excluded or why_none(*view, shown)}.")
+        cause = excluded or why_none(model, trail, count, policy, shown)
+        print(f"No shortcuts on {here}: {cause}.")
     for offer in found.offers:
         savings = "pin" if offer.pinned else f"{offer.savings:.2f}"
         print(f"  {savings:>5}  {offer.href}  {offer.label}")
@@ -94,7 +95,7 @@ def _after_trail(model: SiteModel, pages: list[str], why: list[str], settings: S
         parts = f" ({each})" if len(found.offers) > 1 else ""
         print(f"The chance that the block is used is {found.chance:.0%}{parts}.")
 
-    if others := passed_over(*view, shown, asked):
+    if others := passed_over(model, trail, count, policy, shown, asked):
         print("Not offered:" if asked else "These are not offered:")
     for page, cause in others:
         print(f"  {page}: {cause}")
@@ -107,21 +108,19 @@ def _page(model: SiteModel, text: str, settings: Settings) -> str:
     return model.catalog.canonical(site.page(parse_typed(text, site)[1]))
 
 
-def _whole_list(model: SiteModel, earlier: SiteModel | None, settings: Settings) -> Listing:
+def _whole_list(
+    model: SiteModel, earlier: SiteModel | None, policy: Policy, settings: Settings
+) -> Listing:
     """With the journal's counts, if the settings lead to one."""
-    rules, totals, since = (
-        (settings.shortcuts, settings.policy.with_editors(editors_choices(settings))),
-        Counter[Key](),
-        None,
-    )
+    count, totals, since = settings.shortcuts, Counter[Key](), None
     if settings.data_dir or settings.origin:
         counts = JournalCounts(DataFolder(settings.data_folder).journal)
         while counts.count_new_lines(settings.idle_minutes * 60, model.catalog):
             pass
         totals, since = counts.totals(), next((day.day for day in counts.by_day()), None)
-    offered = Index(earlier, *rules).grow().targets() if earlier else None
-    lines = Index(model, *rules, offered).grow().lines(totals)
-    return listing(lines, since, model, *rules, Query())
+    offered = Index(earlier, count, policy).grow().targets() if earlier else None
+    lines = Index(model, count, policy, offered).grow().lines(totals)
+    return listing(lines, since, model, count, policy, Query())
 
 
 def _print_list(found: Listing) -> None:
@@ -143,7 +142,7 @@ def _notes(one: ListedShortcut, counts: bool) -> list[str]:
     return [
         "pinned" * one.pinned,
         "new" * one.new,
-        "" if one.savings is None else f"saves {one.savings:.2f} links",
+        "" if one.savings is None else f"saves {one.savings:.2f} taps",
         one.after and f"after {readable(one.after)}",
         f"shown {one.shown:,}, taken {one.taken:,}" * counts,
     ]

@@ -68,10 +68,10 @@ def rehearse(
     if settings.kind not in ("auto", "boosted"):
         return FitPlan(settings)
     served = gate is not None or settings.kind == "boosted"
-    entrants = AS_SERVED if served else AS_IN_PAPER
-    default = next(iter(entrants))
-    names = entrants if settings.kind == "auto" else [default]
-    candidates = {name: settings.model_copy(update=entrants[name]) for name in names}
+    overrides = AS_SERVED if served else AS_IN_PAPER
+    default = next(iter(overrides))
+    names = overrides if settings.kind == "auto" else [default]
+    candidates = {name: settings.model_copy(update=overrides[name]) for name in names}
     training, validation = split_by_time(trails[-MAX_TRAILS:])
     improvable = [at for at, trail in enumerate(validation) if costs_several_taps(trail, gate)]
     if not training or len(improvable) < MIN_VALIDATION:

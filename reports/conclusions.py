@@ -14,17 +14,16 @@ def conclusions(figures: Figures) -> dict[str, Conclusion]:
         "goals": goals_conclusion(effect, overview.goals) if overview.goals else None,
         "effect": effect and effect_conclusion(effect),
     }
-    estimated = {
-        "verdict": verdict_conclusion(served.verdict, overview.phone_share, overview.crawled)
-        if served
-        else TOO_FEW_TRAILS
-    }
+    verdict, as_served = TOO_FEW_TRAILS, None
+    if served:
+        verdict = verdict_conclusion(served.verdict, overview.phone_share, overview.crawled)
+        if overview.phone_share != 0:
+            as_served = Conclusion(served.headline, served.detail)
+    estimated = {"verdict": verdict}
     found = {
         # What a holdout measured outranks what a replay estimates.
         **(measured | estimated if effect and effect.comparison else estimated | measured),
-        "served": Conclusion(served.headline, served.detail)
-        if served and overview.phone_share != 0
-        else None,
+        "served": as_served,
         "savings": _savings(figures),
         "shortcuts": _shortcuts(figures),
         "stalls": _stalls(figures),

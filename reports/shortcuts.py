@@ -42,7 +42,7 @@ def valued_shortcuts(
 
 
 def _links_saved(ways: Counter[Pages]) -> int:
-    """A way that only one trail took may be a stroll, so it counts one link however long it is."""
+    """A way that only one trail took may be aimless, so it counts one link however long it is."""
     return sum((len(path) - 2) * count if count > 1 else 1 for path, count in ways.items())
 
 

@@ -42,14 +42,14 @@ def why_no_shortcuts(model: SiteModel, traffic: Traffic) -> str:
     return f"The model has no shortcut on any page, as {cause}: {fix}."
 
 
-_SHARE = 0.05
+_SHARE = 0.05  # of all views, that a folder needs to be named
 _SHARE_OF_ONE_PAGE = 0.15  # a new article is often popular, and the next crawl will find it
 _FEWEST_VIEWS = 5
 _BARRED_SHOWN = 5
 
 
 def unfound_part(views: Mapping[str, int], catalog: Catalog, policy: Policy) -> str:
-    """A sentence that names the busiest such folder; empty if none matters."""
+    """A sentence on the busiest folder that the crawl never found; empty if none matters."""
     if not catalog.is_crawled:
         return ""
     found = {stem for page in catalog.entries for stem in stems_of(page)}

@@ -22,10 +22,8 @@ def simulated_log(outline: Outline, site_url: str) -> Iterator[str]:
     first = datetime.now(UTC) - timedelta(days=8)
     goals = chance.choices(outline.pages, [page.seekers for page in outline.pages], k=VISITS)
     for number, goal in enumerate(goals):
-        address, time = (
-            f"10.{number // 250}.{number % 250}.1",
-            first + timedelta(minutes=5 * number),
-        )
+        address = f"10.{number // 250}.{number % 250}.1"
+        time = first + timedelta(minutes=5 * number)
         for path, came_from in requests_to(outline, goal, chance):
             referer = site_url + came_from if came_from else "-"
             yield (

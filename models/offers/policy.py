@@ -11,7 +11,7 @@ from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
 from minpath.models.site.catalog import Catalog
 from minpath.models.urls.actions import is_action, is_personal
-from minpath.models.urls.pages import Site, matcher
+from minpath.models.urls.pages import KEPT_IN_HREF, Site, matcher
 
 NO_CATALOG = Catalog.of_pages(())
 
@@ -99,14 +99,14 @@ def as_crawled(target: str, page: str, catalog: Catalog) -> Check:
     entry = catalog.entries.get(page)
     if entry is None:
         unsafe = objections.ACTION * is_action(page)
-        href = quote(target.partition("#")[0], "/?:@!$&'()*+,;=%[]")
+        href = quote(target.partition("#")[0], KEPT_IN_HREF)
         return Check(page, href, unquote(page), unsafe)
     objection = entry.barred if objections.bars_a_pin(entry.barred) else ""
     return Check(page, entry.href, entry.label or unquote(page), objection)
 
 
 # The model cannot vouch for such a page, but a request as a stranger can.
-_DOUBTS = (objections.NO_MODEL, objections.NO_NEIGHBOUR, objections.UNKNOWN_LANGUAGE)
+_NEEDS_A_CHECK = (objections.NO_MODEL, objections.NO_NEIGHBOUR, objections.UNKNOWN_LANGUAGE)
 
 
 class Policy(NamedTuple):
@@ -141,8 +141,8 @@ def why_not_offered(model: SiteModel | None, page: str, policy: Policy) -> str:
     choices = policy.choices
     if choices.never_offer and choices.under(model).never_offer(page):
         return objections.NEVER_OFFER
-    vetoed = choices.editors and page in choices.under(model).editors_never
-    return objections.EDITOR_NEVER_OFFER if vetoed else ""
+    by_editor = choices.editors and page in choices.under(model).editors_never
+    return objections.EDITOR_NEVER_OFFER if by_editor else ""
 
 
 def why_no_block(model: SiteModel | None, page: str, policy: Policy, pins: bool = False) -> str:
@@ -167,7 +167,7 @@ def why_closed(model: SiteModel | None, page: str, policy: Policy, pins: bool = 
 def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
     """Empty if the page may carry pins. UNCONFIRMED until a stranger has asked for its path."""
     objection = why_no_block(model, page, policy, pins=True)
-    if objection and objection not in _DOUBTS:
+    if objection and objection not in _NEEDS_A_CHECK:
         return objection
     if is_personal(page):
         return objections.PERSONAL
@@ -185,8 +185,8 @@ def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
 def trend_for(model: SiteModel | None, page: str, policy: Policy) -> Check:
     """A trending page, with any objection that holds on every page. It always needs a check."""
     check = (policy.checks or {}).get(page) or Check(page, page, page, objections.UNCONFIRMED)
-    vetoed = why_not_offered(model, page, policy) or why_not_offered(model, check.page, policy)
-    return check._replace(objection=vetoed or check.objection or check.withdrawn)
+    by_policy = why_not_offered(model, page, policy) or why_not_offered(model, check.page, policy)
+    return check._replace(objection=by_policy or check.objection or check.withdrawn)
 
 
 def pin_for(model: SiteModel | None, target: str, policy: Policy) -> Check:

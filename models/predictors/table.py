@@ -184,11 +184,8 @@ class Table:
             allowed, fallback, its_savings, most = not barred(target), -1, 0.0, 0.0
             if (unserved or not allowed) and target in (row := targets[start:stop].tolist()):
                 at = start + row.index(target)
-                fallback, its_savings, most = (
-                    self.fallbacks.data[at],
-                    self.fallback_savings.data[at],
-                    chances[at, 2],
-                )
+                fallback, its_savings = self.fallbacks.data[at], self.fallback_savings.data[at]
+                most = chances[at, 2]
                 served += _take_over(unserved, fallback, min(most, taken - served))
             if allowed:
                 yield Ranked(target, -loss, served, taken)
@@ -198,12 +195,13 @@ class Table:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """The names are those of the model file."""
-        rows: dict[str, NDArray[Any]] = {
+        return {
             "starts": self.starts,
             "targets": self.targets,
             "savings": self.savings,
+            "heirs": self.fallbacks,
+            "legacies": self.fallback_savings,
         }
-        return {**rows, "heirs": self.fallbacks, "legacies": self.fallback_savings}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, rows: int, pages: int) -> "Table":

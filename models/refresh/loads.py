@@ -29,7 +29,7 @@ def expected_loads(visits: Iterable[Visit]) -> dict[str, float]:
 
 
 def _cost(people: Sequence[Sequence[Step]]) -> float:
-    """Everyone has one vote, and the worst-served person counts only as much as the next."""
+    """Each person counts once, and the one with most wasted loads only as much as the next."""
     wasted = sorted([0.0, *(fmean(map(_wasted, stays)) for stays in people)])
     wasted[-1] = wasted[-2]
     kept = sum(fmean(not step.failing for step in stays) for stays in people)

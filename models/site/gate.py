@@ -28,54 +28,57 @@ _IN_PATH = re.compile(f"/{_TAG}")
 _IN_QUERY = re.compile(rf"[?&](?:\w*lang(?:uage|code)?|locale|lng|hl)={_TAG}")
 
 
-class Standing(NamedTuple):
+class _Facts(NamedTuple):
     no_block: str  # why it carries none; empty if it may
     language: str
 
 
-class Standings:
+class _FactsByPage:
+    """Judges each page once: by the crawl if it read the page, or else by the pages near it."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._known: dict[str, Standing] = {}
-        self._new: dict[str, Standing] = {}
+        self._known: dict[str, _Facts] = {}
+        self._new: dict[str, _Facts] = {}
         # The languages of the public pages at each path, in each folder and below each stem.
         self._at: dict[str, set[str]] = defaultdict(set)
         self._in: dict[str, set[str]] = defaultdict(set)
         self._below: dict[str, set[str]] = defaultdict(set)
         for page, entry in catalog.entries.items():
             if _is_public(entry):
-                path, spoken = _path(page), {entry.language} - {""}
-                self._at[path] |= spoken
+                path, languages = _path(page), {entry.language} - {""}
+                self._at[path] |= languages
                 if path:  # /de/ is in German, which says nothing of the pages beside it
-                    self._in[_folder(path)] |= spoken - set(_IN_PATH.findall(_last(path).lower()))
-                for stem in stems_of(page) if spoken else ():
-                    self._below[stem] |= spoken
+                    named = _IN_PATH.findall(_last(path).lower())
+                    self._in[_folder(path)] |= languages.difference(named)
+                for stem in stems_of(page) if languages else ():
+                    self._below[stem] |= languages
 
-    def of(self, page: str) -> Standing:
-        memory = self._known if page in self._catalog.entries else self._new
-        standing = memory.get(page)
-        if standing is None:
+    def of(self, page: str) -> _Facts:
+        cache = self._known if page in self._catalog.entries else self._new
+        facts = cache.get(page)
+        if facts is None:
             if len(self._new) >= _REMEMBERED:
                 self._new.clear()
-            standing = memory[page] = self._judge(page)
-        return standing
+            facts = cache[page] = self._judge(page)
+        return facts
 
-    def _judge(self, page: str) -> Standing:
+    def _judge(self, page: str) -> _Facts:
         entry = self._catalog.entries.get(page)
         if not self._catalog.is_crawled:
-            return Standing("", entry.language if entry else "")
+            return _Facts("", entry.language if entry else "")
         if entry is None and is_hidden(page):  # as in a fit; serving judges the URL itself
-            return Standing("", "")
+            return _Facts("", "")
         if entry and objections.closes(entry.barred):
-            return Standing(entry.barred, entry.language)
+            return _Facts(entry.barred, entry.language)
         personal = objections.PERSONAL if is_personal(page) else ""
         if entry and entry.barred not in objections.UNREAD:
-            return Standing(personal, entry.language)
+            return _Facts(personal, entry.language)
         languages = self._languages_near(page)
-        doubt = "" if entry and entry.listed else self._why_not_beside(page)
+        not_beside = "" if entry and entry.listed else self._why_not_beside(page)
         if len(languages) > 1:
-            return Standing(personal or doubt or objections.UNKNOWN_LANGUAGE, "")
-        return Standing(personal or doubt, next(iter(languages), ""))
+            return _Facts(personal or not_beside or objections.UNKNOWN_LANGUAGE, "")
+        return _Facts(personal or not_beside, next(iter(languages), ""))
 
     def _why_not_beside(self, page: str) -> str:
         path, entries = _path(page), self._catalog.entries
@@ -129,15 +132,15 @@ class Gate:
 
     def why_no_block(self, page: str) -> str:
         """Empty if the page may carry a block."""
-        return self._standings.of(page).no_block
+        return self._facts.of(page).no_block
 
     def language_of(self, page: str) -> str:
         """A page that the crawl did not read has its neighbours' language. Empty if unknown."""
-        return self._standings.of(page).language
+        return self._facts.of(page).language
 
     def why_withheld(self, page: str, shortcut: str) -> str:
         """Empty if `shortcut` may be offered on `page`."""
-        no_block, language = self._standings.of(page)
+        no_block, language = self._facts.of(page)
         if reason := self.why_barred(shortcut):
             return reason
         if no_block:
@@ -159,5 +162,5 @@ class Gate:
         return not self.why_withheld(page, shortcut)
 
     @cached_property
-    def _standings(self) -> Standings:
-        return Standings(self.catalog)
+    def _facts(self) -> _FactsByPage:
+        return _FactsByPage(self.catalog)

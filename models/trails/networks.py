@@ -1,4 +1,4 @@
-"""No one client is a crowd. Cookies and user agents cost nothing to make up, and networks do.
+"""One client must not count as many. It can make up cookies and user agents, but not networks.
 
 So "several people" means several networks, and one network may supply only a share of the traffic.
 Neither holds on a site with few networks: a local trial, an office, or one whose front server
@@ -69,23 +69,23 @@ class Witnesses:
 
     def __init__(self, shares: Shares) -> None:
         self._shares = shares
-        # By a hash of the subject: each witness's visitor, network and weight.
-        self._heard: LRUCache[int, tuple[tuple[str, int | None, int], ...]]
-        self._heard = LRUCache(_MOST_SUBJECTS)
+        # By a hash of the subject: the visitor, network and weight of each who asked.
+        self._askers: LRUCache[int, tuple[tuple[str, int | None, int], ...]]
+        self._askers = LRUCache(_MOST_SUBJECTS)
 
     def add(self, subject: Hashable, visitor: str, network: int | None, has_cookie: bool) -> None:
-        heard = self._heard.get(hash(subject), ())
+        askers = self._askers.get(hash(subject), ())
         by_network = network is not None and self._shares.has_many_networks
         if self.are_several(subject) or any(
-            visitor == other or (by_network and network == place) for other, place, _ in heard
+            visitor == other or (by_network and network == place) for other, place, _ in askers
         ):
             return
         # With no cookie and no network to go by, one person who reloads looks like another.
         weight = SEVERAL if by_network or has_cookie else 1
-        self._heard[hash(subject)] = (*heard, (visitor, network, weight))
+        self._askers[hash(subject)] = (*askers, (visitor, network, weight))
 
     def are_several(self, subject: Hashable) -> bool:
-        return sum(weight for *_, weight in self._heard.get(hash(subject), ())) >= SEVERAL**2
+        return sum(weight for *_, weight in self._askers.get(hash(subject), ())) >= SEVERAL**2
 
 
 def has_many_networks(visits: Iterable[Visit]) -> bool:

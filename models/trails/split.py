@@ -17,11 +17,9 @@ def as_trails(trails: Iterable[Sequence[str] | Trail]) -> list[Trail]:
     return [trail for trail in known if trail.pages]
 
 
-def split_by_time(
-    trails: Sequence[Trail], share: float = TRAINING_SHARE
-) -> tuple[list[Trail], list[Trail]]:
-    """The first `share` of trails that are given oldest first, and the rest."""
-    cut = int(len(trails) * share)
+def split_by_time(trails: Sequence[Trail]) -> tuple[list[Trail], list[Trail]]:
+    """The first TRAINING_SHARE of trails that are given oldest first, and the rest."""
+    cut = int(len(trails) * TRAINING_SHARE)
     while 0 < cut < len(trails) and trails[cut].shared:
         cut -= 1
     return list(trails[:cut]), list(trails[cut:])
@@ -30,12 +28,6 @@ def split_by_time(
 def improvable(trail: Trail) -> bool:
     """A trail of fewer than two links cannot be shortened (the paper, section 4)."""
     return len(trail.pages) > 2
-
-
-def first_improvable(trails: Sequence[Trail], count: int) -> list[Trail]:
-    """The trails as far as the `count`-th that can be shortened."""
-    places = [place for place, trail in enumerate(trails) if improvable(trail)]
-    return list(trails[: places[count]] if count < len(places) else trails)
 
 
 def latest(trails: Sequence[Trail], budget: float, cost: Callable[[Trail], int]) -> Sequence[Trail]:

@@ -100,9 +100,8 @@ def acts(page: str) -> Acts:
         if _ACTING_PARAMETER.fullmatch(_words(name)):
             return Acts.SURELY
         adds = value.lower() == "add" and "&" in query  # ?a=add&pid=7
-        if adds or (
-            name.lower() in _VERB_PARAMETERS and not _READING_VERB.fullmatch(_words(value))
-        ):
+        is_verb = name.lower() in _VERB_PARAMETERS
+        if adds or (is_verb and not _READING_VERB.fullmatch(_words(value))):
             found = max(found, Acts.LIKELY)
         # Front controllers carry the path in a parameter: ?route=account/logout.
         found = max(found, _path_acts(value.replace(":", "/"), has_query=False))

@@ -27,11 +27,12 @@ TRACKING_PARAMS = (
     *("cfid", "cftoken", "oscsid", "zenid"),
 )
 
+KEPT_IN_HREF = "/?:@!$&'()*+,;=%[]"  # the marks that a link's target need not escape
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _PLAIN_PATH = re.compile(r"/[A-Za-z0-9/._~-]*")
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9/._~?:@!$&()*+,;=-]*")
-_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _WEB_URL = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 _AUTHORITY = re.compile(r"(?:[^@]*@)?(?:www\.)?(\[[0-9a-f:.]+\]|[\w.-]+?)\.?(?::\d*)?")
 
@@ -106,7 +107,7 @@ class Site:
         if _PLAIN_PATH.fullmatch(target):
             return target
         path, _, query = _normal_escapes(target.partition("#")[0]).partition("?")
-        path = _PATH_SESSION.sub("", path)
+        path = PATH_SESSION.sub("", path)
         pairs = (pair.replace("%20", "+") for pair in query.split("&") if pair)
         kept = [pair for pair in pairs if not self._ignored.match(_name(pair))]
         # The sort is stable because order matters among the values of one name.

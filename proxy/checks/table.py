@@ -86,7 +86,8 @@ class CheckTable:
         if doubt != objections.UNCONFIRMED or rules.refuses_page(path) or looks_secret(path):
             return
         if path in self.checks:
-            self.offered([] if self._is_held(path) else [path], now)
+            if not self._is_held(path):
+                self.offered([path], now)
         elif path not in self._due and not self._too_many_wait():
             self._unknown.append(path)
             self._schedule(path, now)
@@ -201,13 +202,9 @@ class CheckTable:
         for page in self.awaited:
             self._due.pop(page, None)
         self.awaited, self._reached, self._alarms = set(), None, {}
-        if (
-            rules.model is None
-            or not self._can_ask
-            or _vouches(rules.model.catalog, rules.settings)
-        ):
+        catalog, waiting = rules.catalog, objections.UNCONFIRMED
+        if rules.model is None or not self._can_ask or _crawl_still_counts(catalog, rules.settings):
             return
-        catalog, waiting = rules.model.catalog, objections.UNCONFIRMED
         for page, entry in catalog.entries.items():
             if not entry.barred and not (page in wanted and page in self.checks):
                 self.checks[page] = Check(page, entry.href, entry.label, waiting, waiting)
@@ -245,6 +242,6 @@ def _passed(check: Check | None) -> bool:
     return check is None or not (check.objection or check.withdrawn)
 
 
-def _vouches(catalog: Catalog, settings: Settings) -> bool:
+def _crawl_still_counts(catalog: Catalog, settings: Settings) -> bool:
     door = catalog.door
     return door != NO_DOOR and (door in ("", *settings.site) or not settings.front_door)

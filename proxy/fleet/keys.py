@@ -159,11 +159,12 @@ class FleetKeys:
 
     async def report(self, own: Report) -> State:
         member, wanted = f"{own.name} {own.started} {own.pid}", "none" if own.replica else "all"
-        answer = await self._run(_REPORT, member, own.model_dump_json(), wanted)
-        (versions, found, new, oldest), reports = answer, []
-        for silent_s, text in found:
+        text = own.model_dump_json()
+        versions, found, new, oldest = await self._run(_REPORT, member, text, wanted)
+        reports = []
+        for silent_s, report in found:
             with suppress(ValidationError):
-                reports.append(Report.model_validate_json(text))
+                reports.append(Report.model_validate_json(report))
                 reports[-1].silent_s = max(0, silent_s)
         words = [word.decode(errors="replace") for word in versions]
         published = dict(zip(words[::2], words[1::2], strict=True))

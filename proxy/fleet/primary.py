@@ -58,10 +58,12 @@ class Primary:
     def problems(self) -> list[str]:
         """Proxies that are given their model and have no replicas may share a Redis."""
         replicas, found = replicas_in(self._reports), []
-        if (rivals := self._rivals()) and (replicas or self._live.rules.settings.model is None):
+        if (others := self._other_primaries()) and (
+            replicas or self._live.rules.settings.model is None
+        ):
             found.append(
                 "There is more than one primary on this Redis and redis_prefix: this one and "
-                f"{', '.join(sorted(rivals))}. Each learns from only some visits. Start all but "
+                f"{', '.join(sorted(others))}. Each learns from only some visits. Start all but "
                 "one with --replica or, if they serve different sites, give each its own "
                 "redis_prefix."
             )
@@ -114,7 +116,7 @@ class Primary:
     def _leader(self) -> Report:
         return min(self._primaries(), key=lambda one: (one.server, one.pid), default=self._own)
 
-    def _rivals(self) -> set[str]:
+    def _other_primaries(self) -> set[str]:
         """Those heard since this one began, which a killed predecessor never is."""
         running_s = self._read_at - self._began
         others = (one for one in self._primaries() if one.server != self._own.server)

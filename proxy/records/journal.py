@@ -21,7 +21,7 @@ MAX_DAY_BYTES = 4 * 2**30  # some 16 million views; a flood cannot fill the disk
 _DAY_S = 86400
 _PRUNE_EVERY_S = 3600
 _LEAP_DAYS = 2  # a longer pause in the journal may be a leap of the clock
-_DOUBT_S = _DAY_S
+_WAIT_AFTER_PAUSE_S = _DAY_S
 _DAY_FILES = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl*"  # compressed copies too
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class Retention:
     def __init__(self, folder: Path, keep_days: int) -> None:
         self._folder = folder
         self._keep_days = keep_days
-        self._doubted_since: float | None = None
+        self._waiting_since: float | None = None
 
     def prune(self, now: float, running_s: float) -> None:
         """`running_s` is from a clock that cannot be set."""
@@ -70,7 +70,7 @@ class Retention:
             days = sorted(self._folder.glob(_DAY_FILES))
             if self._keep_days:
                 oldest = _day(now - self._keep_days * _DAY_S)
-                if self._doubts(self._follows_a_pause(days, oldest, now), running_s):
+                if self._must_wait(self._follows_a_pause(days, oldest, now), running_s):
                     return
                 days = [path for path in days if path.name < oldest]
             for path in days:
@@ -89,14 +89,14 @@ class Retention:
             return False
         return last.name < oldest or last.stat().st_mtime < recently
 
-    def _doubts(self, after_a_pause: bool, running_s: float) -> bool:
-        if self._doubted_since is None:
+    def _must_wait(self, after_a_pause: bool, running_s: float) -> bool:
+        if self._waiting_since is None:
             if not after_a_pause:
                 return False
-            self._doubted_since = running_s
-        waiting = running_s - self._doubted_since < _DOUBT_S
+            self._waiting_since = running_s
+        waiting = running_s - self._waiting_since < _WAIT_AFTER_PAUSE_S
         if not (waiting or after_a_pause):
-            self._doubted_since = None
+            self._waiting_since = None
         return waiting
 
 

@@ -1,1 +1,1 @@
-"""The process around the proxy: sockets, workers, signals and retraining."""
+"""The process around the proxy: its checks at the start, sockets, workers and signals."""

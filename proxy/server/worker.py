@@ -23,7 +23,7 @@ from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.views.service import running_service
 from minpath.training.retraining.folder import DataFolder
 
-_LAST_CALL_S = 0.1
+_DRAIN_POLL_S = 0.1
 
 
 class Prepared(NamedTuple):
@@ -78,11 +78,8 @@ async def serving(prepared: Prepared, hurry: asyncio.Event) -> AsyncIterator[Pro
         admin = web.AppRunner(app, access_log=None)
         await _start(stack, admin, sockets.admin)
         if sockets.preview:
-            await _start(
-                stack,
-                web.ServerRunner(web.Server(links.redirect, access_log=None)),
-                sockets.preview,
-            )
+            preview = web.ServerRunner(web.Server(links.redirect, access_log=None))
+            await _start(stack, preview, sockets.preview)
         stack.push_async_callback(proxy.server.close)
         await proxy.server.listen(sockets.public, BACKLOG)
         yield proxy
@@ -100,6 +97,6 @@ async def _drain(server: Server, seconds: float, hurry: asyncio.Event) -> None:
     loop = asyncio.get_running_loop()
     deadline = loop.time() + seconds
     while not hurry.is_set() and loop.time() < deadline:
-        await asyncio.sleep(_LAST_CALL_S)  # a request may be on its way over an open connection
+        await asyncio.sleep(_DRAIN_POLL_S)  # a request may be on its way over an open connection
         if not server.is_busy():
             break

@@ -149,20 +149,19 @@ class JournalCounts:
                 self._recent[visitor] = events, keys
         self._note_answers(records)
         since = records[-1]["time"] - idle_s - _LATE_S if records else 0
-        for visitor in list(
-            takewhile(lambda one: self._recent[one][0][-1].time < since, self._recent)
-        ):
+        idle = takewhile(lambda one: self._recent[one][0][-1].time < since, self._recent)
+        for visitor in list(idle):
             del self._recent[visitor]
 
     def _note_answers(self, records: list[Record]) -> None:
-        """Only the proxy knows what the origin answered, and one network is one witness to it."""
+        """Only the proxy knows what the origin answered, and each network counts once."""
         self._networks.update(record.get("network") for record in records)
         by_network, latest = len(self._networks) >= FEWEST_NETWORKS, self._latest
         for record in records:
             if "reported" not in record:
-                witness = (by_network and record.get("network")) or object()
-                latest.pop(witness, None)
-                latest[witness] = Answered(record["time"], record["status"], record["page"])
+                source = (by_network and record.get("network")) or object()
+                latest.pop(source, None)
+                latest[source] = Answered(record["time"], record["status"], record["page"])
         self._latest = dict(list(latest.items())[-_LATEST:])
 
     def _forget_all_but(self, files: Mapping[str, Path]) -> bool:

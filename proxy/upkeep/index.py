@@ -77,8 +77,9 @@ class Index:
 
     def new_targets(self) -> set[str]:
         """Those that the previous model offered nowhere."""
-        now, before = (self.targets(), self.targets() if self.earlier is None else self.earlier)
-        return {*chain(*now.values())} - {*chain(*before.values())}
+        if self.earlier is None:
+            return set()
+        return {*chain(*self.targets().values())} - {*chain(*self.earlier.values())}
 
     def lost_blocks(self) -> str:
         """In words, if most of the pages that had a block under the previous model have none."""
@@ -136,9 +137,8 @@ class Index:
 
 def title_of(model: SiteModel | None, page: str, policy: Policy) -> str:
     entry = model.catalog.entries.get(page) if model else None
-    return policy.choices.under(model).labels.get(page) or (
-        entry.label_behind(policy.front_door) if entry else ""
-    )
+    crawled = entry.label_behind(policy.front_door) if entry else ""
+    return policy.choices.under(model).labels.get(page) or crawled
 
 
 def searchable(text: str) -> str:

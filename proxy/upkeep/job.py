@@ -96,11 +96,8 @@ class Upkeep:
 
     def _keep_list(self) -> bool:
         self._out.path.mkdir(mode=0o700, exist_ok=True)  # an operator may delete it
-        settings, catalog = (
-            self._orders.settings,
-            self._model.catalog if self._model else NO_CATALOG,
-        )
-        busy = self._counts.count_new_lines(settings.idle_minutes * 60, catalog)
+        catalog = self._model.catalog if self._model else NO_CATALOG
+        busy = self._counts.count_new_lines(self._orders.settings.idle_minutes * 60, catalog)
         if not self._index.complete:
             busy = True
             if self._index.grow(_PAGES_A_ROUND).complete:
@@ -119,7 +116,7 @@ class Upkeep:
             time=time.time(),
             stamp=self._orders.stamp if index.complete else "",
             days=counts.by_day(),
-            latest=list(counts.latest),
+            latest=counts.latest,
             listed=len(lines),
             unfound=unfound_part(views_in(counts.totals(2)), catalog, self._orders.policy),
             uncrawled=[page for page in viewed if page not in catalog.entries][:_MOST_UNCRAWLED],
@@ -143,7 +140,8 @@ class Upkeep:
         except (OSError, ValueError, TypeError):
             path = None if settings.model else latest_earlier(self._data)
             old = load_if_readable(path) if path else None
-            earlier, lost = Index(old, *rules).grow().targets() if old else None, None
+            earlier = Index(old, *rules).grow().targets() if old else None
+            lost = None
         self._training_lost = lost
         return Index(model, *rules, earlier)
 
@@ -183,14 +181,11 @@ class Upkeep:
         elif not self._is_running("report") and (wanted or time.monotonic() >= self._report_at):
             out.report_wanted.unlink(missing_ok=True)
             self._report_at = time.monotonic() + _FIRST_REPORT_S
-            last, source = (
-                out.report_summary(),
-                report_source(self._data.journal, self._orders.stamp),
-            )
+            last = out.report_summary()
+            source = report_source(self._data.journal, self._orders.stamp)
             is_old = not 0 <= time.time() - last.time < REPORT_EVERY_S
-            if last.source != source and (
-                wanted or (is_old and not is_locked(self._data.run_lock))
-            ):
+            is_due = wanted or (is_old and not is_locked(self._data.run_lock))
+            if is_due and last.source != source:
                 self._start("report", partial(self._report, source))
 
     def _report(self, source: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from minpath.models.offers.coverage import SOME_PAGE, possible_on
 from minpath.models.offers.policy import Policy, why_not_offered
+from minpath.models.offers.selection import Offer
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.urls.hidden import is_hidden
 from minpath.models.urls.pages import split_url
@@ -90,9 +91,7 @@ def _row(line: IndexLine, model: SiteModel | None, count: int, policy: Policy) -
             *(offer.page, offer.href, offer.label),
             *counts.pop(offer.page, (0, 0)),
             chance=offer.chance and round(offer.chance, 3),
-            savings=round(offer.savings, 2)
-            if offer.savings or not (offer.pinned or offer.trending)
-            else None,
+            savings=_savings_of(offer),
             pinned=offer.pinned,
             trending=offer.trending,
             new=offer.page in line.new,
@@ -108,3 +107,9 @@ def _row(line: IndexLine, model: SiteModel | None, count: int, policy: Policy) -
     ]
     href, title = entries[page].href if page in entries else page, title_of(model, page, policy)
     return Row(page, href, title, line.views, line.views_in_logs, shortcuts, others[:_MOST_OTHERS])
+
+
+def _savings_of(offer: Offer) -> float | None:
+    """None for a pin or a trending page for which the model has no figure."""
+    is_learned = offer.savings or not (offer.pinned or offer.trending)
+    return round(offer.savings, 2) if is_learned else None

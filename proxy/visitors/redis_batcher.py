@@ -20,7 +20,7 @@ MAX_QUEUED = 10_000  # operations; while Redis is away, later ones are lost
 
 _BATCH_TIMEOUT_S = 2
 _PAUSE_AFTER_FAILURE_S = 0.25
-_CALM_S = 5
+_RECOVERED_AFTER_S = 5
 _LINGER_S = 0.01  # with any wait behind the call before
 _QUIET_TURNS = 3  # of the event loop, which take next to no time if it is idle
 _PROBE = "probe"  # an entry that replaces itself, and so leaves its list as it was
@@ -115,7 +115,9 @@ class RedisBatcher:
             if self._failed_at is None:
                 log.warning("%s. For now, shortcuts follow the current page alone.", failure)
             self._failed_at = self._loop.time()
-        elif self._failed_at is not None and self._loop.time() - self._failed_at > _CALM_S:
+        elif (
+            self._failed_at is not None and self._loop.time() - self._failed_at > _RECOVERED_AFTER_S
+        ):
             self._failed_at = None
             log.info("Redis is back.")
 

@@ -7,13 +7,18 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, host_of, is_loopback
+from minpath.models.urls.pages import (
+    KEPT_IN_HREF,
+    MAX_PAGE_LENGTH,
+    PATH_SESSION,
+    Site,
+    host_of,
+    is_loopback,
+)
 
 _MENU_LINKS = 4096  # most links of a page were on the page before, so they are worth a cache
-_KEPT_AS_IS = "/?:@!$&'()*+,;=%[]"
 # A site puts a session into its links for a client without cookies, as phpBB does with `sid`.
 _SESSION = re.compile(r"(?:s|sid|\w*sess\w*)=[\w,-]{26,}", re.IGNORECASE)
-_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 
 
 class Address(NamedTuple):
@@ -73,14 +78,14 @@ class Addresses:
         try:
             parts = urlsplit(url)
             own = _host(parts.netloc) in self._hosts and parts.port in self._ports
-            path = quote(_without_dots(parts.path), _KEPT_AS_IS, errors="surrogateescape")
-            query = quote(parts.query, _KEPT_AS_IS, encoding, "xmlcharrefreplace")
+            path = quote(_without_dots(parts.path), KEPT_IN_HREF, errors="surrogateescape")
+            query = quote(parts.query, KEPT_IN_HREF, encoding, "xmlcharrefreplace")
         except ValueError:
             return None
         if not own or parts.scheme not in ("http", "https") or parts.username is not None:
             return None
         if ";" in path:
-            path = _PATH_SESSION.sub("", path)
+            path = PATH_SESSION.sub("", path)
         query = "&".join(filter(self._tells_pages_apart, query.split("&")))
         target = f"{path}?{query}" if query else path
         return Address(self._site.page(target), target) if len(target) <= MAX_PAGE_LENGTH else None

@@ -10,7 +10,7 @@ from minpath.models.urls.actions import mentions_log_in
 from minpath.training.crawl.findings import Content, Findings
 
 _INDEX = re.compile(r"(?<=/)(?:index\.(?:html?|php)|default\.aspx?)$", re.IGNORECASE)
-_CROWD = 3  # this many different pages cannot all be the one that they point to
+_TOO_MANY = 3  # this many different pages cannot all be the one that they point to
 
 
 def aliases_of(findings: Findings, replaced: Set[str], home: str) -> dict[str, str]:
@@ -92,11 +92,11 @@ def _moves(findings: Findings, home: str) -> Iterator[tuple[str, str]]:
     """Sites also send all that is gone to the home page."""
     redirects = {page: found.redirect for page, found in findings.items() if found.redirect}
     entrance, front = set(_hops(home, findings)), landing(home, findings)
-    swept = {page for page in redirects.keys() - entrance if landing(page, findings) == front}
-    swept = {page for page in swept if bare(page) not in (bare(home), bare(front))}
+    sent_home = {page for page in redirects.keys() - entrance if landing(page, findings) == front}
+    sent_home = {page for page in sent_home if bare(page) not in (bare(home), bare(front))}
     for page, (target, permanent) in redirects.items():
         moved = is_move(page, target, permanent, page in entrance)
-        gone = page in swept and len(swept) >= _CROWD
+        gone = page in sent_home and len(sent_home) >= _TOO_MANY
         if moved and not gone and not asks_to_log_in(page, findings):
             yield page, target
 
@@ -105,18 +105,18 @@ def _canonicals(
     findings: Findings, contents: dict[str, Content], home: str
 ) -> Iterator[tuple[str, str]]:
     """A careless template gives every page the same rel=canonical, most often the home page."""
-    claimants = defaultdict(list)
+    copies = defaultdict(list)
     for page, content in contents.items():
         if content.canonical and (end := landing(content.canonical, findings)) != page:
-            claimants[end].append(page)
+            copies[end].append(page)
     homes = bare(home), bare(landing(home, findings))
-    for end, pages in claimants.items():
+    for end, pages in copies.items():
         original = contents.get(end)
         if original is None:
             continue
         names = {contents[page].name for page in pages} - {original.name}
-        most_of_site = len(pages) >= _CROWD and 2 * len(pages) > len(contents)
-        suspect = bare(end) in homes or len(names) >= _CROWD or most_of_site
+        most_of_site = len(pages) >= _TOO_MANY and 2 * len(pages) > len(contents)
+        suspect = bare(end) in homes or len(names) >= _TOO_MANY or most_of_site
         for page in pages:
             copy = contents[page]
             identical = copy.name == original.name and copy.links == original.links

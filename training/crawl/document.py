@@ -70,9 +70,8 @@ class Document:
         nofollow = not self._robots.isdisjoint({"nofollow", "none"})
         urls: dict[str, str] = {}  # an index page links to the same few pages thousands of times
         for (attributes, content), taps in zip(page.links, page.layout.taps(), strict=True):
-            reference, _, fragment = (
-                attributes.get("href") or attributes.get("src") or ""
-            ).partition("#")
+            written = attributes.get("href") or attributes.get("src") or ""
+            reference, _, fragment = written.partition("#")
             if not reference.strip():
                 continue
             if reference not in urls:

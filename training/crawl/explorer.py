@@ -36,7 +36,7 @@ class Explorer:
         self._forbidden = forbidden
         self._queue: list[tuple[int, int, str]] = []  # the most viewed first
         self._turns = count()
-        self._kin: dict[tuple[str, ...], list[Finding]] = defaultdict(list)  # by their shape
+        self._by_shape: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
         self._vouched: set[str] = set()  # by the operator, a move or rel=canonical
         self._listed: set[str] = set()
         self._home: Document | None = None
@@ -68,7 +68,7 @@ class Explorer:
             if len(self.findings) >= MAX_URLS and not (rank or self._interest.wants(page)):
                 return None
             finding = self.findings[page] = Finding(address, barred=unfollowed)
-            self._kin[shape_of(page)].append(finding)
+            self._by_shape[shape_of(page)].append(finding)
         if unfollowed or finding.redirect or (finding.followed and not rank):
             return finding
         if rank:
@@ -114,7 +114,7 @@ class Explorer:
         name = self._interest.name_of(page)
         if name in self._interest.claimed or acts(page) is Acts.MAYBE:
             return name in self._interest.rare
-        return name in self._interest.rare and may_act(page, self._kin[shape_of(page)])
+        return name in self._interest.rare and may_act(page, self._by_shape[shape_of(page)])
 
     def record(self, finding: Finding, reply: Fetched) -> None:
         page = finding.address.page

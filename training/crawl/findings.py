@@ -66,12 +66,12 @@ def unproven(findings: Findings, pages: Mapping[str, Finding]) -> set[str]:
     """Those of `pages` that may be no pages. A query must prove itself; a path may be disproved."""
     proven = {found.content.canonical for found in findings.values() if found.content}
     proven.update(_moved_to_a_query(findings))
-    kin = defaultdict(list)
+    by_shape = defaultdict(list)
     for page, found in pages.items():
-        kin[shape_of(page)].append(found)
+        by_shape[shape_of(page)].append(found)
     return {
         found.address.page
-        for (_, *names), group in kin.items()
+        for (_, *names), group in by_shape.items()
         if (not _navigates(group) if names else _acts(group))
         for found in group
         if found.address.page not in proven and not _PAGED.fullmatch(found.address.page)
@@ -86,9 +86,9 @@ def _moved_to_a_query(findings: Findings) -> Iterator[str]:
             yield target
 
 
-def may_act(page: str, kin: list[Finding]) -> bool:
+def may_act(page: str, same_shape: list[Finding]) -> bool:
     """Before it is fetched, by the links to the URLs of its shape. The rule is `unproven`'s."""
-    sample = kin[:_SAMPLE]
+    sample = same_shape[:_SAMPLE]
     if "?" not in page:
         return _linked_alike(sample)
     return not _PAGED.fullmatch(page) and (len(sample) < 2 or _linked_alike(sample))

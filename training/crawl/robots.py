@@ -19,7 +19,7 @@ from minpath.models.urls.actions import is_action
 from minpath.training.crawl.client import MOST_REDIRECTS, Client, Fetched
 from minpath.training.http.clients import CRAWLER_NAME
 
-_MAX_BYTES = 500 << 10  # 2.5
+_MAX_BYTES = 500 << 10  # RFC 9309, 2.5
 
 
 class Robots:
@@ -76,9 +76,8 @@ def read_sitemap(body: bytes) -> Iterator[Listed]:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
         body = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body.lstrip())
         kinds = ("{*}url", "{*}sitemap")
-        for _, item in etree.iterparse(
-            BytesIO(body), tag=kinds, recover=True, resolve_entities=False
-        ):
+        items = etree.iterparse(BytesIO(body), tag=kinds, recover=True, resolve_entities=False)
+        for _, item in items:
             if url := item.findtext("{*}loc"):
                 yield Listed(url, str(item.tag).endswith("sitemap"))
             item.clear()

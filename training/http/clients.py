@@ -61,8 +61,8 @@ def _device_by_tokens(user_agent: str) -> Device:
 
 @lru_cache(maxsize=4096)
 def _is_bot(user_agent: str) -> bool:
-    harmless, telling = _bot_patterns()
-    return telling.search(harmless.sub("", user_agent.strip().lower())) is not None
+    harmless, bot_names = _bot_patterns()
+    return bot_names.search(harmless.sub("", user_agent.strip().lower())) is not None
 
 
 @cache

@@ -68,13 +68,12 @@ class DataFolder:
     def editors_choices(self) -> EditorChoices:
         """Those in force."""
         try:
-            return in_force(
-                parse_choices(self.choices.read_bytes(), str(self.choices)), time.time()
-            )
+            data = self.choices.read_bytes()
         except FileNotFoundError:
             return ()
         except OSError as error:
             raise MinPathError(f"Cannot read {self.choices} ({error.strerror}).") from None
+        return in_force(parse_choices(data, str(self.choices)), time.time())
 
     def create(self) -> None:
         try:

@@ -133,12 +133,10 @@ def recrawled(old: SiteModel, gate: Gate) -> SiteModel:
     offered = {
         catalog.canonical(page) for page, entry in old.catalog.entries.items() if not entry.barred
     }
-    catalog.entries = {
-        page: entry._replace(barred="")
-        if page in offered and is_too_few_people(entry.barred)
-        else entry
-        for page, entry in catalog.entries.items()
-    }
+    catalog.entries = entries = dict(catalog.entries)
+    for page in offered & entries.keys():
+        if is_too_few_people(entries[page].barred):
+            entries[page] = entries[page]._replace(barred="")
     # A renamed page keeps its shortcuts, unless it was merged into one that has its own.
     pages, taken = list(old.model.pages), set(old.model.pages)
     for number, page in enumerate(pages):

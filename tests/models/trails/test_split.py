@@ -1,4 +1,4 @@
-from minpath.models.trails.split import as_trails, first_improvable, split_by_time
+from minpath.models.trails.split import as_trails, split_by_time
 from minpath.models.trails.steps import Trail
 
 
@@ -11,9 +11,3 @@ def test_a_visit_is_not_cut_between_its_branches():
     branches = [Trail(tuple("AB")), Trail(tuple("AC"), shared=1), Trail(tuple("AD"), shared=1)]
     earlier = as_trails([["X"]] * 7)
     assert split_by_time(earlier + branches) == (earlier, branches)
-
-
-def test_only_trails_that_can_be_shortened_count_toward_a_limit():
-    trails = as_trails(map(list, ["A", "ABC", "AB", "ABD", "ABE"]))
-    assert first_improvable(trails, 2) == trails[:4]
-    assert first_improvable(trails, 3) == trails
