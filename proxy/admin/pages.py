@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -48,10 +49,7 @@ class Pages:
         return await find_problems(self._proxy, self._folder, self._upkeep, summary)
 
     async def status(self, request: web.Request) -> web.Response:
-        period, asked = (
-            _one_of(request, "period", USUAL_PERIOD, *PERIODS),
-            request.query.get("page", "").strip(),
-        )
+        period = _one_of(request, "period", PERIODS, USUAL_PERIOD)
         summary = await self._summary(wait=not _wants_json(request))  # a monitor never waits
         problems = await self.problems(summary)
         listed = summary.listed if self._is_current(summary) else None
@@ -69,13 +67,12 @@ class Pages:
             status=now,
             problems=problems,
             period=period,
-            periods=PERIODS,
             top=found[:_TOP_ROWS],
             destinations=len(found),
             report=report,
             is_renewing=is_renewing,
             query=request.query,
-            why=await self._explain(request) if asked else None,
+            why=await self._explain(request) if request.query.get("page", "").strip() else None,
         )
 
     async def why(self, request: web.Request) -> web.Response:
@@ -97,10 +94,8 @@ class Pages:
 
     async def destinations(self, request: web.Request) -> web.Response:
         query, summary = _query(request, _DESTINATION_ROWS), await self._summary(wait=True)
-        period, sort = (
-            _one_of(request, "period", USUAL_PERIOD, *PERIODS),
-            _one_of(request, "sort", "most_used", *ORDERS),
-        )
+        period = _one_of(request, "period", PERIODS, USUAL_PERIOD)
+        sort = _one_of(request, "sort", ORDERS, "most_used")
         words = [searchable((split_url(word) or ("", word))[1]) for word in query.search.split()]
         found = [
             one
@@ -128,7 +123,9 @@ class Pages:
         since = int(given) if _is_number(given) else int(time.time())
         self._upkeep.hurry()
         refusal = await asyncio.to_thread(self._why_no_report)
-        source = await asyncio.to_thread(report_source, self._folder.journal, self._stamp)
+        source = await asyncio.to_thread(
+            report_source, self._folder.journal, self._upkeep.orders.stamp
+        )
         latest, started = await asyncio.to_thread(published.report_summary), time.monotonic()
 
         def is_old() -> bool:
@@ -155,7 +152,8 @@ class Pages:
         return reply
 
     async def _page(self, name: str, request: web.Request, /, **values: object) -> web.Response:
-        return await as_page(name, request, self._service.rules, self._service.policy, **values)
+        rules, policy = self._service.rules, self._service.policy
+        return await as_page(name, request, rules, policy, periods=PERIODS, **values)
 
     async def _list(
         self, name: str, request: web.Request, query: Query, summary: Summary, found: dict[str, Any]
@@ -170,7 +168,6 @@ class Pages:
             request,
             list=listed | found,
             query=query,
-            periods=PERIODS,
             counted_at=summary.time,
             failure=self._upkeep.problem,
             has_model=self._service.rules.model is not None,
@@ -183,12 +180,8 @@ class Pages:
             lambda: sorted(destinations(published.offered(), *view), key=ORDERS[sort])
         )
 
-    @property
-    def _stamp(self) -> str:
-        return self._upkeep.orders.stamp
-
     def _is_current(self, summary: Summary) -> bool:
-        return summary.stamp == self._stamp
+        return summary.stamp == self._upkeep.orders.stamp
 
     async def _summary(self, wait: bool) -> Summary:
         """`wait` is for when the upkeep has published nothing yet, or has yet to see a change."""
@@ -208,7 +201,8 @@ class Pages:
         latest, journal = self._upkeep.published.report_summary(), self._folder.journal
         is_old = not 0 <= time.time() - latest.time < _REPORT_KEPT_S
         is_old = is_old or bytes_in(journal) > 2 * latest.journal_bytes
-        if is_old := is_old and latest.source != report_source(journal, self._stamp):
+        is_old = is_old and latest.source != report_source(journal, self._upkeep.orders.stamp)
+        if is_old:
             self._ask_for_report()
         return latest, is_old
 
@@ -228,9 +222,9 @@ def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 12
 
 
-def _one_of(request: web.Request, name: str, usual: str, *others: str) -> str:
-    if (given := request.query.get(name) or usual) not in others:
-        raise web.HTTPBadRequest(text=f"{name} must be one of {', '.join(others)}.\n")
+def _one_of(request: web.Request, name: str, options: Collection[str], usual: str) -> str:
+    if (given := request.query.get(name) or usual) not in options:
+        raise web.HTTPBadRequest(text=f"{name} must be one of {', '.join(options)}.\n")
     return given
 
 

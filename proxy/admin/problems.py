@@ -84,8 +84,7 @@ async def problems_of_replica(proxy: Proxy) -> list[Problem]:
     assert service.replica is not None
     found = [
         Problem(Kind.SITE, await _site_down(proxy, Summary())),
-        Problem(Kind.REDIS, service.store.problem),
-        *(Problem(Kind.DISK, log.problem) for log in (service.journal, proxy.access_log) if log),
+        *_failed_writes(proxy),
         *(Problem(Kind.REPLICAS, text) for text in service.replica.problems),
     ]
     return [one for one in found if one.text]
@@ -106,12 +105,7 @@ def _found(
     if settings.only_local and since_start(service.metrics)[1][Reason.NO_SITE]:
         yield Problem(Kind.VISITORS, Reason.NO_SITE.value)
     yield Problem(Kind.VISITORS, service.consents.problem(settings.consent_cookie))
-    if redis := service.store.problem:
-        effect = "Visitors still get the site, with shortcuts that ignore where they have been"
-        yield Problem(Kind.REDIS, f"{redis.rstrip('.')}. {effect}. Check Redis.")
-    yield from (
-        Problem(Kind.DISK, log.problem) for log in (service.journal, proxy.access_log) if log
-    )
+    yield from _failed_writes(proxy)
     if service.primary:
         yield from (Problem(Kind.REPLICAS, text) for text in service.primary.problems)
     if settings.model is None or service.journal:
@@ -126,6 +120,14 @@ def _found(
         for key, source in service.live.config.outranked().items():
             text = f"{key} in the config file has no effect, as {source} outranks it: remove one."
             yield Problem(Kind.SETTINGS, text)
+
+
+def _failed_writes(proxy: Proxy) -> Iterator[Problem]:
+    if redis := proxy.service.store.problem:
+        effect = "Visitors still get the site, with shortcuts that ignore where they have been"
+        yield Problem(Kind.REDIS, f"{redis.rstrip('.')}. {effect}. Check Redis.")
+    for log in (proxy.service.journal, proxy.access_log):
+        yield Problem(Kind.DISK, log.problem if log else "")
 
 
 async def _site_down(proxy: Proxy, summary: Summary) -> str:

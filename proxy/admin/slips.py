@@ -33,7 +33,10 @@ def slips_in_settings(rules: Rules, uncrawled: Sequence[str] = ()) -> Iterator[s
         yield f"These labels name no page that the crawl found, so check their paths: {some(idle)}"
     for setting, listed in patterns.items():
         if idle := [pattern for pattern in listed if not _matches_any(rules, pattern, known)]:
-            yield f"These entries of {setting} match no known page: {', '.join(idle)}"
+            yield (
+                f"These entries of {setting} match no known page, so correct or remove them in "
+                f"the config file: {', '.join(idle)}"
+            )
 
 
 def _matches_any(rules: Rules, pattern: str, pages: set[str]) -> bool:

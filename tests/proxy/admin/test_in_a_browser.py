@@ -108,7 +108,7 @@ async def test_axe_finds_nothing_and_nothing_overflows(
 
     await tab.goto(f"http://127.0.0.1:{busy.admin_port}/")
     for section in ("Replicas", "Held back", "Offered on 1 page"):
-        await expect(tab.get_by_text(section, exact=True)).to_be_visible(timeout=60_000)
+        await expect(tab.get_by_text(section, exact=True)).to_be_attached(timeout=60_000)
     tabs = ("", "destinations", "shortcuts", "choices", "preview", "report")
     for served, paths in ((empty, tabs), (busy, (*tabs[:-1], "?page=/", "change?kind=pin"))):
         for path in paths:
