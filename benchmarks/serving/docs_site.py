@@ -16,7 +16,7 @@ from tests.support.browsers import PHONE_AGENT
 from tests.support.programs import MINPATH
 
 ROOT = Path("/usr/share/doc/python3.11/html")
-HOME, SMALL, ASSET = "/index.html", "/library/bisect.html", "/_static/pygments.css"
+HOME, SMALL = "/index.html", "/library/bisect.html"
 LARGEST_BYTES = 200_000  # of a page that is visited
 
 

@@ -73,7 +73,7 @@ class Corpus:
     shared: Ints  # (views,) Trail.shared of its trail
     visit: Ints  # (views,) rising from 0
     person: Ints  # (views,) its visitor; without a gate, its visit
-    witness: Ints  # (views,) its network where those tell people apart, or else its person
+    network: Ints  # (views,) its network where those tell people apart, or else its person
     recency: Floats  # (views,) 1 for the latest visit, and for all if they have no times
     loads: Floats  # (pages,) expected page loads to pass through
     gate: Gate | None
@@ -96,7 +96,7 @@ class Corpus:
             for trail, own in zip(trails, visit.tolist(), strict=True)
         ]
         by_network = gate and len({trail.network for trail in trails}) >= FEWEST_NETWORKS
-        witness = [
+        network = [
             -1 - trail.network if by_network and trail.network is not None else own
             for trail, own in zip(trails, person, strict=True)
         ]
@@ -111,7 +111,7 @@ class Corpus:
             shared=np.repeat(shared, lengths),
             visit=np.repeat(visit, lengths),
             person=np.repeat(person, lengths),
-            witness=np.repeat(witness, lengths),
+            network=np.repeat(network, lengths),
             recency=np.repeat(0.5 ** (HALVINGS * age), lengths),
             loads=np.array([(loads or {}).get(page, 1) for page in numbers], dtype=np.float64),
             gate=gate,
@@ -163,8 +163,8 @@ class Corpus:
             return np.ones(len(view), dtype=np.bool_)
         sources, _, pair = pairs(source, target)
         someone = np.empty(len(sources), dtype=np.int64)
-        someone[pair] = self.witness[view]
-        others = np.bincount(pair[self.witness[view] != someone[pair]], minlength=len(sources))
+        someone[pair] = self.network[view]
+        others = np.bincount(pair[self.network[view] != someone[pair]], minlength=len(sources))
         return others[pair] > 0
 
     def vouched_since(self, pair: Ints, view: Ints, size: int) -> Ints:
@@ -175,7 +175,7 @@ class Corpus:
         never = len(self.person)
         first, second = np.full(size, never), np.full(size, never)
         np.minimum.at(first, pair, view)
-        other = self.witness[view] != self.witness[first[pair]]
+        other = self.network[view] != self.network[first[pair]]
         np.minimum.at(second, pair[other], view[other])
         return second if self.gate else first
 

@@ -17,32 +17,32 @@ from minpath.models.predictors.table import WIDTH
 OVERLOOKED = 0.01
 
 
-class Votes(NamedTuple):
-    """Jumps that the visitors of some rows could take. Each array is (votes,).
+class Jumps(NamedTuple):
+    """Jumps that the visitors of some rows could take. Each array is (jumps,).
 
-    The votes of one voter stand together, the nearest jump first.
+    The jumps of one visitor stand together, the nearest jump first.
     """
 
     row: Ints
-    voter: Ints  # one route of one row, which takes one of its jumps
+    visitor: Ints  # one route of one row, which takes one of its jumps
     target: Ints
     weight: Floats
     worth: Floats  # what the choice maximises
     saved: Floats  # what the jump really saves
 
-    def where(self, kept: Bools) -> "Votes":
-        return Votes._make(column[kept] for column in self)
+    def where(self, kept: Bools) -> "Jumps":
+        return Jumps._make(column[kept] for column in self)
 
 
 class Picks(NamedTuple):
-    """Each array is (rows, WIDTH). Worth and savings are what a pick adds, for a mean voter."""
+    """Each array is (rows, WIDTH). Worth and savings are what a pick adds, for a mean visitor."""
 
     target: Ints  # -1 after the end of a row
     worth: Floats
     saved: Floats
-    served: Floats  # the share of voters who have no earlier pick to take, and take this one
+    served: Floats  # the share of visitors who have no earlier pick to take, and take this one
     taken: Floats  # the share who take it, in place of an earlier pick or of none
-    fallback: Ints  # the target that most of its voters would take in its place, or -1
+    fallback: Ints  # the target that most of its visitors would take in its place, or -1
     fallback_saved: Floats  # what the fallback would save for them
     fallback_served: Floats  # and their share
 
@@ -50,39 +50,39 @@ class Picks(NamedTuple):
     def stacked(cls, parts: Sequence["Picks"]) -> "Picks":
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def inherited(self, parent: Ints, weight: Floats) -> Votes:
-        """Votes that give each row the choices of its `parent` row, at its `weight`."""
+    def inherited(self, parent: Ints, weight: Floats) -> Jumps:
+        """Jumps that give each row the choices of its `parent` row, at its `weight`."""
         row, place = np.nonzero(self.target[parent] >= 0)
-        at, voter = (parent[row], place), np.arange(len(row))
-        return Votes(row, voter, self.target[at], weight[row], self.worth[at], self.saved[at])
+        at, visitor = (parent[row], place), np.arange(len(row))
+        return Jumps(row, visitor, self.target[at], weight[row], self.worth[at], self.saved[at])
 
 
-def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
+def choose(parts: Sequence[Jumps], total: Floats, picks: int) -> Picks:
     """Make `picks` for each row, and rank spares by what they add to those.
 
-    `total` is the (rows,) weight of all voters, with those who have no jump to vote for.
+    `total` is the (rows,) weight of all visitors, with those who have no jump to take.
     """
-    votes = _merged(ballots)
-    rows, targets, candidate = pairs(votes.row, votes.target)  # (candidates,) twice, (votes,)
-    gains = np.stack([votes.worth, votes.saved, np.ones(len(candidate))])  # (3, votes)
-    voter, weight = votes.voter, votes.weight / total[votes.row]
-    taken = np.zeros((3, voter.max(initial=0) + 1))  # the gains of each voter's jump so far
+    jumps = _merged(parts)
+    rows, targets, candidate = pairs(jumps.row, jumps.target)  # (candidates,) twice, (jumps,)
+    gains = np.stack([jumps.worth, jumps.saved, np.ones(len(candidate))])  # (3, jumps)
+    visitor, weight = jumps.visitor, jumps.weight / total[jumps.row]
+    taken = np.zeros((3, visitor.max(initial=0) + 1))  # the gains of each visitor's jump so far
 
     def additions() -> Floats:
         """(4, candidates) worth, saved, served and taken"""
-        added = *(weight * (gains - taken[:, voter])), weight
+        added = *(weight * (gains - taken[:, visitor])), weight
         return np.stack([sums(candidate, gain, len(rows)) for gain in added])
 
     alone = additions()
-    fallback, fallback_saved, fallback_served = _fallbacks(votes, candidate, weight, len(rows))
+    fallback, fallback_saved, fallback_served = _fallbacks(jumps, candidate, weight, len(rows))
     values = alone.copy()
     turn = np.full(len(rows), picks)  # in which each candidate was picked
     for pick in range(picks):
         turn[_best_of_each(rows, np.where(turn < pick, -np.inf, values[0]))] = pick
         picked = turn[candidate] == pick
-        taken[:, voter[picked]] = gains[:, picked]
-        farther = gains[1] > taken[1, voter]
-        candidate, voter, weight = candidate[farther], voter[farther], weight[farther]
+        taken[:, visitor[picked]] = gains[:, picked]
+        farther = gains[1] > taken[1, visitor]
+        candidate, visitor, weight = candidate[farther], visitor[farther], weight[farther]
         gains = gains[:, farther]
         revised = (1 - OVERLOOKED) * additions() + OVERLOOKED * alone
         values = np.where(turn == picks, revised, values)
@@ -98,12 +98,12 @@ def choose(ballots: Sequence[Votes], total: Floats, picks: int) -> Picks:
 
 
 def _fallbacks(
-    votes: Votes, candidate: Ints, weight: Floats, count: int
+    jumps: Jumps, candidate: Ints, weight: Floats, count: int
 ) -> tuple[Ints, Floats, Floats]:
     """For each of `count` candidates, the best of the jumps that stop one short of it."""
-    nearer = np.flatnonzero(np.diff(votes.voter) == 0)
-    farther, target, pair = pairs(candidate[nearer + 1], votes.target[nearer])
-    saved = sums(pair, weight[nearer] * votes.saved[nearer], len(farther))
+    nearer = np.flatnonzero(np.diff(jumps.visitor) == 0)
+    farther, target, pair = pairs(candidate[nearer + 1], jumps.target[nearer])
+    saved = sums(pair, weight[nearer] * jumps.saved[nearer], len(farther))
     best = _best_of_each(farther, saved)
     fallback = np.full(count, -1)
     fallback[farther[best]] = target[best]
@@ -115,14 +115,14 @@ def _fallbacks(
     )
 
 
-def _merged(ballots: Sequence[Votes]) -> Votes:
-    """One ballot, in which the voters of each keep numbers of their own."""
-    firsts = np.cumsum([0, *(votes.voter.max(initial=0) + 1 for votes in ballots[:-1])])
+def _merged(parts: Sequence[Jumps]) -> Jumps:
+    """All in one, with the visitors of each part numbered apart from the others'."""
+    firsts = np.cumsum([0, *(jumps.visitor.max(initial=0) + 1 for jumps in parts[:-1])])
     apart = [
-        votes._replace(voter=votes.voter + first)
-        for votes, first in zip(ballots, firsts, strict=True)
+        jumps._replace(visitor=jumps.visitor + first)
+        for jumps, first in zip(parts, firsts, strict=True)
     ]
-    return Votes._make(map(np.concatenate, zip(*apart, strict=True)))
+    return Jumps._make(map(np.concatenate, zip(*apart, strict=True)))
 
 
 def _best_of_each(rows: Ints, values: Floats) -> Ints:

@@ -1,6 +1,6 @@
 """`joint`: MinPath with each shortcut valued given the others on the page.
 
-The paper leaves this as future work. A row's voters are the routes that really followed it.
+The paper leaves this as future work. A row goes by the routes that really followed it.
 Where those are few, broader evidence fills in: for a context its page, for a page the walks of
 the Markov model and its URL stem, and for a stem the whole site.
 
@@ -17,11 +17,11 @@ from minpath.models.predictors.arrays import Floats, Ints, ratio, sums
 from minpath.models.predictors.corpus import Corpus, onward_share
 from minpath.models.predictors.greedy import Picks, choose
 from minpath.models.predictors.model import Model
+from minpath.models.predictors.pools import PooledRoutes, Valuation, pool_of, row_blocks
 from minpath.models.predictors.routes import HORIZON, Routes, Walker
 from minpath.models.predictors.settings import USUAL_COUNT, FitSettings
 from minpath.models.predictors.stems import Stems
 from minpath.models.predictors.table import MAX_COUNT, Table
-from minpath.models.predictors.voters import Valuation, Voters, pool_of, row_blocks
 
 SEED = 0
 
@@ -41,63 +41,64 @@ def fit_joint(corpus: Corpus, settings: FitSettings) -> Model:
     page, _, left = corpus.paths
     stems = Stems.of(corpus.pages, corpus.views, settings.stem_usage)
     routes = Routes.of(corpus, corpus.paths, np.flatnonzero(left > 1), HORIZON)
-    voters = Voters(corpus, routes, Valuation(settings.damping))
+    pooled = PooledRoutes(corpus, routes, Valuation(settings.damping))
     if settings.look_ahead:
-        later = _by_page(voters, stems, _by_stem(voters, stems, USUAL_COUNT), USUAL_COUNT).target
-        voters = Voters(corpus, routes, Valuation(settings.damping, later[:, :USUAL_COUNT].copy()))
-    by_stem = _by_stem(voters, stems, MAX_COUNT)
-    by_page = _by_page(voters, stems, by_stem, MAX_COUNT)
+        later = _by_page(pooled, stems, _by_stem(pooled, stems, USUAL_COUNT), USUAL_COUNT).target
+        valuation = Valuation(settings.damping, later[:, :USUAL_COUNT].copy())
+        pooled = PooledRoutes(corpus, routes, valuation)
+    by_stem = _by_stem(pooled, stems, MAX_COUNT)
+    by_page = _by_page(pooled, stems, by_stem, MAX_COUNT)
 
     onward = onward_share(page, corpus.shares, left > 1, corpus.size)
     stem_onward = np.bincount(stems.stem, onward[stems.page]) / np.bincount(stems.stem)
     tables = [_table(by_page, onward), _table(by_stem, stem_onward)]
     contexts = np.empty(0, np.int64)
     if settings.context:
-        contexts, table = _by_context(voters, by_page, onward)
+        contexts, table = _by_context(pooled, by_page, onward)
         tables.append(table)
     return Model("joint", corpus.pages, stems.names, Table.stacked(tables), contexts)
 
 
-def _by_stem(voters: Voters, stems: Stems, picks: int) -> Picks:
+def _by_stem(pooled: PooledRoutes, stems: Stems, picks: int) -> Picks:
     # Rare pages are the ones that lean on a stem, so a popular page counts no more than they do.
-    alike = ratio(np.ones(len(stems.page)), voters.by_page.sum(axis=1)[stems.page])
-    pool = sparse.csr_array((alike, (stems.stem, stems.page))) @ voters.by_page
+    alike = ratio(np.ones(len(stems.page)), pooled.by_page.sum(axis=1)[stems.page])
+    pool = sparse.csr_array((alike, (stems.stem, stems.page))) @ pooled.by_page
     root, below = pool[:1], pool[1:]
-    site = choose([voters.real_votes(root)], root.sum(axis=1), picks)
+    site = choose([pooled.real_jumps(root)], root.sum(axis=1), picks)
     parts = [site]
     for rows in row_blocks(below):
         own = below[rows]
         weight = np.full(own.shape[0], SITE_WEIGHT)
-        ballots = [voters.real_votes(own), site.inherited(np.zeros(len(weight), np.int64), weight)]
-        parts.append(choose(ballots, own.sum(axis=1) + weight, picks))
+        jumps = [pooled.real_jumps(own), site.inherited(np.zeros(len(weight), np.int64), weight)]
+        parts.append(choose(jumps, own.sum(axis=1) + weight, picks))
     return Picks.stacked(parts)
 
 
-def _by_page(voters: Voters, stems: Stems, by_stem: Picks, picks: int) -> Picks:
-    walker, random = Walker.of(voters.corpus), np.random.default_rng(SEED)
-    walks = np.minimum(np.ceil(voters.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
+def _by_page(pooled: PooledRoutes, stems: Stems, by_stem: Picks, picks: int) -> Picks:
+    walker, random = Walker.of(pooled.corpus), np.random.default_rng(SEED)
+    walks = np.minimum(np.ceil(pooled.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
     parts = []
-    for rows in row_blocks(voters.by_page, walks):
-        own, pages = voters.by_page[rows], np.arange(rows.start, rows.stop)
+    for rows in row_blocks(pooled.by_page, walks):
+        own, pages = pooled.by_page[rows], np.arange(rows.start, rows.stop)
         paths = walker.walks(np.repeat(pages, walks[rows]), random)
-        routes = Routes.of(voters.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
+        routes = Routes.of(pooled.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
         row = paths.page[routes.start] - rows.start
-        weight = WALKS_WEIGHT + WALKS_WEIGHT_PER_END * voters.ends(own)[row]
+        weight = WALKS_WEIGHT + WALKS_WEIGHT_PER_END * pooled.ends(own)[row]
         shape = len(pages), len(row)
         walked = pool_of(weight / np.bincount(row)[row], row, np.arange(len(row)), shape)
         stem_weight = np.full(len(pages), STEM_WEIGHT)
-        ballots = [
-            voters.real_votes(own),
-            replace(voters, routes=routes).votes(walked),
-            voters.inherited(by_stem, stems.nearest[rows], pages, stem_weight),
+        jumps = [
+            pooled.real_jumps(own),
+            replace(pooled, routes=routes).jumps(walked),
+            pooled.inherited(by_stem, stems.nearest[rows], pages, stem_weight),
         ]
-        parts.append(choose(ballots, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
+        parts.append(choose(jumps, own.sum(axis=1) + walked.sum(axis=1) + stem_weight, picks))
     return Picks.stacked(parts)
 
 
-def _by_context(voters: Voters, by_page: Picks, onward: Floats) -> tuple[Ints, Table]:
+def _by_context(pooled: PooledRoutes, by_page: Picks, onward: Floats) -> tuple[Ints, Table]:
     """The keys of the busiest contexts that two routes or more went through, and their rows."""
-    corpus, start = voters.corpus, voters.routes.start
+    corpus, start = pooled.corpus, pooled.routes.start
     key, view = _arrivals(corpus, by_page)
     keys, context = np.unique(key, return_inverse=True)
     going = corpus.paths.left[view] > 1
@@ -112,9 +113,9 @@ def _by_context(voters: Voters, by_page: Picks, onward: Floats) -> tuple[Ints, T
     tables = []
     for rows in row_blocks(pool):
         own, page = pool[rows], keys[rows] % corpus.size
-        weight = PAGE_WEIGHT + PAGE_WEIGHT_PER_END * voters.ends(own)
-        ballots = [voters.real_votes(own), voters.inherited(by_page, page, page, weight)]
-        choices = choose(ballots, own.sum(axis=1) + weight, MAX_COUNT)
+        weight = PAGE_WEIGHT + PAGE_WEIGHT_PER_END * pooled.ends(own)
+        jumps = [pooled.real_jumps(own), pooled.inherited(by_page, page, page, weight)]
+        choices = choose(jumps, own.sum(axis=1) + weight, MAX_COUNT)
         share = (own.sum(axis=1) + PAGE_WEIGHT * onward[page]) / (views[rows] + PAGE_WEIGHT)
         tables.append(_table(choices, share))
     return keys, Table.stacked(tables)

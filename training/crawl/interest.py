@@ -23,15 +23,15 @@ def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
     people, too_few = people_by_page(traffic.visits), objections.too_few_people(min_people)
     verdicts = {page: too_few for page in catalog.entries if people[page] < min_people}
     verdicts.update((catalog.canonical(page), objections.GUARDED) for page in traffic.guarded)
-    judged = catalog.barring(verdicts)
+    barred = catalog.barring(verdicts)
     # People reach these by a form, or by a link that strangers do not get: a checkout, say.
     # A search is reached by a form too, but it is a way to a page and no task under way.
     searches = {name for page in filter(is_search, people) for name in (page, _path(page))}
     unlinked = (
         page for page in people.keys() - {*catalog.entries, *searches} if not is_hidden(page)
     )
-    judged.unlinked = frozenset(digest_of(page) for page in unlinked if people[page] >= min_people)
-    return judged
+    barred.unlinked = frozenset(digest_of(page) for page in unlinked if people[page] >= min_people)
+    return barred
 
 
 def _path(page: str) -> str:

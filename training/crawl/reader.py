@@ -17,22 +17,8 @@ _RAW_TEXT = frozenset(
     {"script", "style", "title", "textarea", "iframe", "xmp", "noembed", "noframes"}
 )
 _VOID = frozenset(
-    {
-        "area",
-        "base",
-        "br",
-        "col",
-        "embed",
-        "frame",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "source",
-        "track",
-        "wbr",
-    }
+    {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta"}
+    | {"source", "track", "wbr"}
 )
 _END_IS_OPTIONAL = frozenset({"p", "li", "dd", "dt", "td", "th", "tr"})
 # libxml2 does not nest elements as a browser does: it ignores </header> while a <div> is open in

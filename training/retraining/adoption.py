@@ -25,7 +25,7 @@ COUNTS = (1, 3)  # the operator may change the number of shortcuts at any time, 
 
 
 @dataclass(frozen=True)
-class Contest:
+class ModelComparison:
     model: SiteModel  # the new one, fitted without the test
     test_trails: int
     old: Score
@@ -48,7 +48,7 @@ def try_against(
     trails: Sequence[Trail],
     settings: RetrainSettings,
     progress: Progress,
-) -> Contest | None:
+) -> ModelComparison | None:
     """`trails` are the survey's, credited. None if too few started after `seen_until`."""
     unseen = (trail for trail in trails if trail.start > seen_until)
     starts = [trail.start for trail in unseen if costs_several_taps(trail, found.gate)]
@@ -67,4 +67,4 @@ def try_against(
         return Score(*np.hstack([(one.before, one.after, one.visit) for one in scores]))
 
     model = build(found.with_visits(training), settings, progress)
-    return Contest(model, sum(start >= cut for start in starts), scored(old), scored(model))
+    return ModelComparison(model, sum(start >= cut for start in starts), scored(old), scored(model))

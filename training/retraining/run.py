@@ -102,7 +102,7 @@ class _Run:
         if found.gate and self.settings.trending:
             found = found.with_visits(without_surges(found.traffic.visits, found.gate))
         if old is not None and not self.force:
-            return self._challenge(old, found)
+            return self._adopt_if_no_worse(old, found)
         if old is None:
             self.record = replace(self.record, young_since=time.time())
         return f"{self._adopt(found)}."
@@ -146,30 +146,32 @@ class _Run:
         trained_at = model.trained_at if model.trained_at <= self.record.time else 0.0
         return self.record.seen_until.get(model.trained_at, trained_at)
 
-    def _challenge(self, old: SiteModel, found: Survey) -> str:
+    def _adopt_if_no_worse(self, old: SiteModel, found: Survey) -> str:
         assert found.gate is not None
         try:
             check_not_lost(found.gate.catalog, old.catalog)
         except MinPathError as error:
             raise MinPathError(f"{error} minpath retrain --force accepts such a crawl.") from None
-        # Whoever wins, a page that the crawl now bars must no longer be offered.
+        # Whichever model is served, a page that the crawl now bars must no longer be offered.
         kept = recrawled(old, found.gate)
         # Trails from a clock that ran ahead would be the test for as long as it was ahead. A day
         # allows for time zones.
         trails = [trail for trail in found.trails if trail.start <= self.record.time + 86400]
-        contest = try_against(kept, self._seen_by(old), found, trails, self.settings, self.progress)
-        if contest is None:
+        compared = try_against(
+            kept, self._seen_by(old), found, trails, self.settings, self.progress
+        )
+        if compared is None:
             model_history.serve(self.folder, kept, old)
             return TOO_FEW_TO_TEST
         result = (
-            f"On {contest.test_trails:,} trails that neither saw, the new model made "
-            f"{contest.new.saved.value:.0%} of the possible savings and the old one "
-            f"{contest.old.saved.value:.0%}."
+            f"On {compared.test_trails:,} trails that neither saw, the new model made "
+            f"{compared.new.saved.value:.0%} of the possible savings and the old one "
+            f"{compared.old.saved.value:.0%}."
         )
-        if contest.passed:
-            return f"{self._adopt(found, like=contest.model.model)}. {result}"
+        if compared.passed:
+            return f"{self._adopt(found, like=compared.model.model)}. {result}"
         model_history.serve(self.folder, kept, old)
-        model_history.keep_rejected(self.folder, contest.model)
+        model_history.keep_rejected(self.folder, compared.model)
         return f"Kept the model. {result}"
 
     def _adopt(self, found: Survey, like: Model | None = None) -> str:

@@ -1,7 +1,7 @@
 """Each row's shortcuts, chosen together.
 
 The trees give each candidate's chance alone. Real routes tell which candidates share visitors: a
-candidate's chance is dealt out among the routes that reach it, and these vote as in `joint`.
+candidate's chance is shared among the routes that reach it, and `greedy` then picks from those.
 """
 
 import numpy as np
@@ -19,11 +19,11 @@ from minpath.models.predictors.boosted.candidates import Candidates
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.boosted.situations import NONE, Rows, Situations
 from minpath.models.predictors.corpus import Corpus
-from minpath.models.predictors.greedy import Votes, choose
+from minpath.models.predictors.greedy import Jumps, choose
 from minpath.models.predictors.routes import Routes
 from minpath.models.predictors.table import MAX_COUNT, Table
 
-OWN_ROUTES, BROADER_ROUTES = 200, 40  # the latest so many vote in a row
+OWN_ROUTES, BROADER_ROUTES = 200, 40  # the latest so many count in a row
 BROADER_WEIGHT = 0.3  # of a route of the page, in the row of a context
 UNLIKELY = 0.002  # a chance that is not worth its place in the table
 UNSEEN_ROUTES = 1.0  # imagined for each candidate, which reach no other
@@ -35,7 +35,7 @@ GOAL_WORTH = 0.5
 
 
 class RouteWeights:
-    """The routes that vote in each row."""
+    """The routes that count in each row."""
 
     def __init__(self, corpus: Corpus, routes: Routes, situations: Situations) -> None:
         self._corpus, self._routes = corpus, routes
@@ -57,22 +57,22 @@ class RouteWeights:
     def table(self, rows: Rows, found: Candidates, chance: Floats) -> Table:
         likely = chance >= UNLIKELY
         found, chance = Candidates._make(column[likely] for column in found), chance[likely]
-        row, view, weight = self._voters(rows)
-        voter, jump = spread(self._origin, view)
+        row, view, weight = self._routes_in(rows)
+        visitor, jump = spread(self._origin, view)
         size, target = self._corpus.size, self._corpus.paths.page[self._routes.end[jump]]
-        candidate = places(found.row * size + found.target, row[voter] * size + target)
-        voter, jump, candidate = (one[candidate >= 0] for one in (voter, jump, candidate))
-        each = chance / (sums(candidate, weight[voter], len(chance)) + UNSEEN_ROUTES)
-        ballots = [
-            Votes(
-                row[voter],
-                voter,
+        candidate = places(found.row * size + found.target, row[visitor] * size + target)
+        visitor, jump, candidate = (one[candidate >= 0] for one in (visitor, jump, candidate))
+        each = chance / (sums(candidate, weight[visitor], len(chance)) + UNSEEN_ROUTES)
+        jumps = [
+            Jumps(
+                row[visitor],
+                visitor,
                 found.target[candidate],
-                weight[voter] * each[candidate],
+                weight[visitor] * each[candidate],
                 self._worth[jump],
                 self._routes.saved[jump],
             ),
-            Votes(
+            Jumps(
                 found.row,
                 np.arange(len(chance)),
                 found.target,
@@ -81,14 +81,14 @@ class RouteWeights:
                 found.saves,
             ),
         ]
-        chosen = choose(ballots, np.ones(len(rows.page)), MAX_COUNT)
+        chosen = choose(jumps, np.ones(len(rows.page)), MAX_COUNT)
         chances = np.stack([chosen.served, chosen.taken, chosen.fallback_served], axis=-1)
         return Table.in_order(
             chosen.target, chosen.saved, chosen.fallback, chosen.fallback_saved, chances
         )
 
-    def _voters(self, rows: Rows) -> tuple[Ints, Ints, Floats]:
-        """Each voter's row, the view at which its route starts, and its weight."""
+    def _routes_in(self, rows: Rows) -> tuple[Ints, Ints, Floats]:
+        """For each route that counts in a row: the row, the view at which it starts, its weight."""
         in_context = rows.context != NONE
         parts = []
         for members, group, weight in (

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from minpath.models import fit
-from minpath.models.predictors import voters
+from minpath.models.predictors import pools
 from minpath.models.predictors.corpus import Paths
 from minpath.models.predictors.routes import clicks_left
 from minpath.models.predictors.settings import FitSettings
@@ -91,7 +91,7 @@ def test_with_a_gate_a_way_back_does_not_crowd_out_what_may_be_served():
 def test_working_in_blocks_changes_no_choice(monkeypatch):
     trails = ["SHTU", "KHLM", "KHLM", "HXY"] * 100
     whole = joint(trails)
-    monkeypatch.setattr(voters, "BLOCK_VOTES", 100)
+    monkeypatch.setattr(pools, "BLOCK_JUMPS", 100)
     in_blocks = joint(trails)
     for trail in ("S", "K", "SH", "KH", "H", "?"):
         expected = pytest.approx(offered(whole, *trail, count=1), abs=0.02)

@@ -1,4 +1,4 @@
-"""Routes as the voters of rows, and what their jumps are worth to the choice."""
+"""The routes that count in each row of `joint`, and what their jumps are worth to the choice."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from scipy import sparse
 
 from minpath.models.predictors.arrays import Floats, Ints, blocks, pairs, spread
 from minpath.models.predictors.corpus import Corpus
-from minpath.models.predictors.greedy import Picks, Votes
+from minpath.models.predictors.greedy import Jumps, Picks
 from minpath.models.predictors.routes import HORIZON, Routes, clicks_left, lone_discount
 from minpath.models.predictors.table import WIDTH
 
-BLOCK_VOTES = 500_000
+BLOCK_JUMPS = 500_000
 
 # (rows, routes) each route's weight in each row
 Pool: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
@@ -38,12 +38,12 @@ class Valuation:
         return links * routes.saved / skipped
 
     def _damped(self, links: Floats) -> Floats:
-        """In a small log, one long aimless trail would otherwise outvote several people."""
+        """In a small log, one long aimless trail would otherwise outweigh several people."""
         return np.sqrt(np.minimum(links, 3)) if self.damping else links
 
 
 @dataclass(frozen=True)
-class Voters:
+class PooledRoutes:
     corpus: Corpus
     routes: Routes
     valuation: Valuation
@@ -59,26 +59,26 @@ class Voters:
         page, route = corpus.paths.page[start], np.arange(len(start))
         return pool_of(corpus.shares[start], page, route, (corpus.size, len(start)))
 
-    def votes(self, pool: Pool) -> Votes:
+    def jumps(self, pool: Pool) -> Jumps:
         """Every jump of every route in the pool."""
         routes = self.routes
-        voter, jump = spread(routes.route, pool.indices.astype(np.int64))
+        visitor, jump = spread(routes.route, pool.indices.astype(np.int64))
         target = routes.paths.page[routes.end[jump]]
-        row, weight = _rows(pool)[voter], pool.data[voter]
-        return Votes(row, voter, target, weight, self.worth[jump], routes.saved[jump])
+        row, weight = _rows(pool)[visitor], pool.data[visitor]
+        return Jumps(row, visitor, target, weight, self.worth[jump], routes.saved[jump])
 
-    def real_votes(self, pool: Pool) -> Votes:
-        """The votes of routes that people took, in which one alone counts for little or nothing."""
-        votes = self.votes(pool)
+    def real_jumps(self, pool: Pool) -> Jumps:
+        """The jumps of routes that people took, in which one alone counts for little or nothing."""
+        jumps = self.jumps(pool)
         if self.valuation.damping:
-            votes = votes._replace(weight=votes.weight * lone_discount(votes.row, votes.target))
-        view = self.routes.start[pool.indices[votes.voter]]
-        return votes.where(self.corpus.vouched(votes.row, votes.target, view))
+            jumps = jumps._replace(weight=jumps.weight * lone_discount(jumps.row, jumps.target))
+        view = self.routes.start[pool.indices[jumps.visitor]]
+        return jumps.where(self.corpus.vouched(jumps.row, jumps.target, view))
 
-    def inherited(self, parents: Picks, parent: Ints, page: Ints, weight: Floats) -> Votes:
+    def inherited(self, parents: Picks, parent: Ints, page: Ints, weight: Floats) -> Jumps:
         """What each row may offer on its `page`, of the choices of its `parent` row."""
-        votes = parents.inherited(parent, weight)
-        return votes.where(self.corpus.allowed(page[votes.row], votes.target))
+        jumps = parents.inherited(parent, weight)
+        return jumps.where(self.corpus.allowed(page[jumps.row], jumps.target))
 
     def ends(self, pool: Pool) -> Ints:
         """(rows,) on how many different pages each row's routes end."""
@@ -93,8 +93,8 @@ def pool_of(weight: Floats, row: Ints, route: Ints, shape: tuple[int, int]) -> P
 
 
 def row_blocks(pool: Pool, more_routes: Ints | int = 0) -> Iterator[slice]:
-    """Runs of rows that hold a bounded number of votes, at about four for a route."""
-    return blocks(4.0 * (np.diff(pool.indptr) + more_routes) + WIDTH, BLOCK_VOTES)
+    """Runs of rows that hold a bounded number of jumps, at about four for a route."""
+    return blocks(4.0 * (np.diff(pool.indptr) + more_routes) + WIDTH, BLOCK_JUMPS)
 
 
 def _rows(pool: Pool) -> Ints:
