@@ -18,6 +18,7 @@ _FIXES = {
     objections.UNPROVEN: "if it is a page, see start_urls",
     objections.UNTRIED: "if it is a page, see start_urls",
     objections.NOINDEX: "remove that mark to have it offered",
+    objections.NAMELESS: "give it a title, or pin it and see labels",
     objections.WITHDRAWN: "it returns when they do",
     objections.OVER_BUDGET: "raise crawl_pages",
     objections.NO_NEIGHBOUR: "the next training reads it if a public link leads there",

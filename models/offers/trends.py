@@ -275,7 +275,8 @@ def _usual(model: SiteModel, source: str, page: str) -> float:
 def _may_trend(gate: Gate, page: str) -> bool:
     """As far as the crawl can tell. A page check has the last word."""
     barred = gate.why_barred(page)
-    if objections.bars_a_pin(barred) or barred == objections.UNPROVEN or is_hidden(page):
+    needs_a_pin = barred in (objections.UNPROVEN, objections.NAMELESS)
+    if objections.bars_a_pin(barred) or needs_a_pin or is_hidden(page):
         return False
     return gate.why_no_block(page) in ("", objections.NO_NEIGHBOUR, objections.UNKNOWN_LANGUAGE)
 

@@ -19,6 +19,7 @@ OVER_BUDGET = "the crawl used up crawl_pages before its turn"
 NOT_HTML = "it is not an HTML page"
 EMBEDDED = "it is an image, a script or a frame inside other pages"
 NOINDEX = "it is marked noindex"
+NAMELESS = "it has no title, heading or link text to label it with"
 LOG_IN = "it asks strangers to log in"
 SAYS_NOT_FOUND = "its title says that it was not found"
 PAYMENT = "it asks for a payment"
@@ -93,13 +94,13 @@ def is_too_few_people(objection: str) -> bool:
 
 def bars_a_pin(objection: str) -> bool:
     """A pinned page needs no link and no visitors, but it must answer a stranger."""
-    undiscovered = objection in (*UNREAD, NOFOLLOW, UNDISCOVERED, UNPROVEN)
+    undiscovered = objection in (*UNREAD, NOFOLLOW, UNDISCOVERED, UNPROVEN, NAMELESS)
     return bool(objection) and not undiscovered and not is_too_few_people(objection)
 
 
 def is_plain_page(objection: str) -> bool:
     """Whether the crawl was given a page, with no doubt that it is one."""
-    return objection in ("", NOINDEX) or is_too_few_people(objection)
+    return objection in ("", NOINDEX, NAMELESS) or is_too_few_people(objection)
 
 
 def was_given(objection: str) -> bool:

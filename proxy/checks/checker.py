@@ -167,7 +167,7 @@ class Checker:
         # The site's name is taken off the title, and the home page tells what that is.
         is_offered = crawled or page in rules.nominated
         front = (await self.inspect(home)).document if is_offered else None
-        return check._replace(label=label_alone(final_page, found.document, front, label)), True
+        return check._replace(label=label_alone(found.document, front, label) or check.label), True
 
     async def _walk_any(
         self, routes: Iterable[Sequence[str]], policy: Policy, rules: Rules

@@ -32,7 +32,7 @@ def catalog_of(findings: Findings, interest: Interest, home: str, door: str) -> 
     labels, own_labels = labels_of(names, unread), {}
     if door == ORIGIN:
         own = {page: one._replace(link_texts=Counter(), parent="") for page, one in names.items()}
-        alone = labels_of(own, {})
+        alone = {page: label or page for page, label in labels_of(own, {}).items()}
         own_labels = {page: label for page, label in alone.items() if label != labels[page]}
 
     listed = {aliases.get(page, page) for page, found in findings.items() if found.listed}
@@ -44,7 +44,9 @@ def catalog_of(findings: Findings, interest: Interest, home: str, door: str) -> 
             return objections.LOG_IN
         if page in replaced:
             return objections.REPLACED
-        return findings[page].barred or (objections.UNPROVEN if page in doubtful else "")
+        if barred := findings[page].barred or (objections.UNPROVEN if page in doubtful else ""):
+            return barred
+        return objections.NAMELESS if labels.get(page) == "" else ""
 
     entries = {
         page: Entry(

@@ -8,7 +8,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
-from urllib.parse import unquote_plus
 
 from minpath.training.crawl.document import Document
 from minpath.training.crawl.findings import PAGING
@@ -21,12 +20,14 @@ ROOMY = 36  # two lines in a third of a phone's width
 LONGEST = 60
 
 _MOST = 0.75  # a title that this share of the pages have names none of them
+_MOST_NAMESAKES = 3  # a link text that leads to more pages names none of them: "Up", "Back"
 _MOST_SECTIONS = 4  # above a page. Parents by URL and by link may form a circle
 
 _PAGE_NUMBER = re.compile(rf"(?:[?&]{PAGING}=|/page/)(\d{{1,6}})(?=[/?&]|$)", re.IGNORECASE)
 _PAGE_WORDS = {"en": "Page", "fr": "Page", "de": "Seite", "es": "Página", "pt": "Página"}
 _PAGE_WORDS |= {"it": "Pagina", "nl": "Pagina"}  # in other languages the number stands alone
 _DANGLING = re.compile(r"(?: (?:an?|and|for|in|of|on|the|to|with))+$")  # at the end of a cut
+_NO_NAME = re.compile(r"^\d+$|^\w+ \d+(?:\.\d+)+$|\.\.\.$|…$")  # "2", "Section 9.21", "The first…"
 _ASIDE = re.compile(r" ?[(\uff08][^()\uff08\uff09]*[)\uff09]$")
 
 
@@ -54,11 +55,12 @@ def labels_of(pages: Mapping[str, Names], unread: Mapping[str, Names]) -> dict[s
     return labels
 
 
-def label_alone(page: str, document: Document, home: Document | None, old: str = "") -> str:
+def label_alone(document: Document, home: Document | None, old: str = "") -> str:
     """For a page that is new or renamed since the crawl. It keeps the section of an `old` label."""
     own = own_part(document.title, home.title if home else "")
     names = own, clean(document.heading), *parts_of(document.title)
-    name = next(filter(_has_words, names), _path(page))
+    if not (name := next(filter(_has_words, names), "")):
+        return old
     name = _fitted(Numbering(()).strip(name, document.language), [])
     section = old.rpartition(JOIN)[2] if JOIN in old else ""
     return _joined(name, section) if _width(name) <= SHORT or old == name + JOIN + section else name
@@ -99,7 +101,8 @@ class _Site:
         self._name_uses = Counter((pages[page].language, self.names[page]) for page in firsts)
 
     def with_section(self, page: str) -> str:
-        name = self.names[page]
+        if not (name := self.names[page]):
+            return ""
         if number := _page_number(page):
             word = _PAGE_WORDS.get(self._pages[page].language, "")
             return name if number in _words(name) else name + JOIN + f"{word} {number}".strip()
@@ -116,7 +119,7 @@ class _Site:
             yield title[: 2 * LONGEST]
 
     def _name(self, page: str) -> str:
-        """Empty for an unread page that no link names."""
+        """Empty for a page that has no words, and that no link names."""
         others = self._other_names(page)
         if page not in self._titles:
             return _fitted(others[0], []) if others else ""
@@ -130,7 +133,7 @@ class _Site:
         if not _has_words(title) or (is_shared and (on_most_pages or title in self._site_names)):
             texts = (self._tidy(page, text) for text, _ in names.link_texts.most_common())
             choices = filter(_has_words, (*others, *texts, title, heading))
-            return _fitted(next(choices, _path(page)), others)
+            return _fitted(next(choices, ""), others)
         first = parts_of(title)[0]
         return _fitted(title, others, first if self._first_parts[first] == 1 else "")
 
@@ -143,12 +146,13 @@ class _Site:
         texts = [text for text, _ in names.link_texts.most_common() if self._text_uses[text] == 1]
         heading = [names.heading] if self._heading_uses[names.heading] == 1 else []
         tidy = (self._tidy(page, text) for text in (*heading, *texts))
-        return [one for one in tidy if _has_words(one) and not re.search(r"^\d+$|\.\.\.$|…$", one)]
+        return [one for one in tidy if _has_words(one) and not _NO_NAME.search(one)]
 
     def _sections(self, page: str) -> Iterator[str]:
         """The nearest first."""
-        if _has_words(crumb := self._tidy(page, self._pages[page].crumb)):
-            yield _fitted(crumb, [])
+        crumb = self._pages[page].crumb
+        if _has_words(crumb) and self._text_uses[crumb] <= _MOST_NAMESAKES:
+            yield _fitted(self._tidy(page, crumb), [])
         for _ in range(_MOST_SECTIONS):
             page = self._pages[page].parent
             if not (name := page and (self.names.get(page) or self._name(page))):
@@ -166,7 +170,9 @@ def _fitted(name: str, others: list[str], first_part: str = "") -> str:
         name = parts[-1]
     if _width(name) <= ROOMY:
         return name
-    own_words = [one for one in others if _words(one) <= words and _width(one) <= ROOMY]
+    # A link text that starts in lower case is a piece of a sentence.
+    short = (one for one in others if _width(one) <= ROOMY and not one[0].islower())
+    own_words = [one for one in short if _words(one) <= words]
     plain = _ASIDE.sub("", name) or name
     if own_words or _width(plain) <= LONGEST:
         return next(iter(own_words), plain)
@@ -189,17 +195,12 @@ def _alike(labels: Mapping[str, str], pages: Mapping[str, Names]) -> list[list[s
     groups = defaultdict(list)
     for page, label in labels.items():
         groups[pages[page].language, label.casefold()].append(page)
-    return [group for group in groups.values() if len(group) > 1]
+    return [group for (_, label), group in groups.items() if label and len(group) > 1]
 
 
 def _page_number(page: str) -> str:
     match = _PAGE_NUMBER.search(page)
     return match[1] if match and int(match[1]) > 1 else ""
-
-
-def _path(page: str) -> str:
-    """The last resort, for a page that has no words at all."""
-    return _cut(clean(unquote_plus(page)))
 
 
 def _has_words(text: str) -> bool:

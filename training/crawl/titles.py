@@ -16,6 +16,7 @@ _NUMBER = re.compile(
     r"(?P<stem>(?:[^\W\d]+ ?)?(?:(?:\d{1,2}|[A-Z])\.)*)(?P<count>\d{1,2}|(?<!\w)[A-Z])"
     r"(?:[.:] |(?<=\.\d) |(?<=\.\d\d) | ?[章장]\.? ?|(?<=[録录錄] [A-Z]) )(?=\S)"
 )
+_ROMAN_NUMBER = re.compile(r"(?:Chapter|Part|Parte|Partie|Teil) [IVX]+\. (?=\S)")
 _PLAIN_NUMBER = re.compile(r"(?:Chapter )?(?:\d{1,2}\.)+ ")
 
 
@@ -75,6 +76,8 @@ class Numbering:
             self._starts[_place(match)].add(_start(rest))
 
     def strip(self, text: str, language: str) -> str:
+        if match := _ROMAN_NUMBER.match(text):
+            return text[match.end() :]
         match = _NUMBER.match(text)
         if match is None:
             return text

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minpath.models.site import objections
 from minpath.training.crawl.labels import LONGEST, Names, labels_of
 from tests.support.crawling import crawled, page
 
@@ -76,6 +77,7 @@ def test_a_title_is_shortened_by_whole_parts(title, label):
     [
         ("en", ["6. Modules", "8.2. Errors"], ["Modules", "Errors"]),
         ("en", ["2.1 Lists", "2.2 Maps"], ["Lists", "Maps"]),
+        ("en", ["Part III. Servers", "Henry VIII. A life"], ["Servers", "Henry VIII. A life"]),
         ("de", ["Kapitel 4. Installation", "Kapitel 5. Pakete"], ["Installation", "Pakete"]),
         ("ja", ["第 1 章 概要", "第 2 章 導入"], ["概要", "導入"]),
         ("de", ["1. FC Köln", "3. Mai: Markt", "4. Mai: Fest"], None),
@@ -97,8 +99,24 @@ def test_controls_and_direction_overrides_are_dropped_and_the_rest_stays_text():
 
 
 def test_a_long_title_gives_way_to_a_link_text_made_of_its_words():
-    long = names("Find out when your bins are collected", "Click here", "Your bins")
+    long = names("Find out when your bins are collected", "Click here", "collected", "Your bins")
     assert labels(long, names("Tax")) == ["Your bins", "Tax"]
+
+
+def test_a_reference_to_a_sections_number_is_no_name():
+    assert labels(names("Sums", "Section 2.7"), names("Sums"), names("Tea"))[:2] == ["Sums", "Sums"]
+
+
+def test_a_link_text_that_leads_to_many_pages_names_no_section():
+    sections = {f"/{name}": names(name, "up") for name in ("Tea", "Jam", "Eggs", "Milk")}
+    pages = sections | {"/p": names("Prices", crumb="up", parent="/Tea")}
+    assert labels_of(pages, {})["/p"] == "Prices · Tea"
+
+
+async def test_a_page_with_no_words_is_not_offered():
+    home = page("Town", body='<a href="/tea">»</a>')
+    catalog, _ = await crawled({"/": home, "/tea": page("")})
+    assert catalog.entries["/tea"].barred == objections.NAMELESS
 
 
 def test_labels_that_differ_only_at_their_end_keep_it():
