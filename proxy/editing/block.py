@@ -93,12 +93,13 @@ _ORIGIN = re.compile(r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]+
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+LIKELY = 0.45
 
 
 class Link(NamedTuple):
     href: str  # a target on this site, starting with /
     label: str
-    likely: bool = False  # enough so to fetch its page ahead of time
+    likely: bool = False  # for operators' templates: its chance of a tap is at least LIKELY
 
 
 class PageInfo(NamedTuple):

@@ -14,9 +14,6 @@ from minpath.proxy.editing.block import PageInfo, url_for
 from minpath.proxy.editing.scanner import Spot
 from minpath.training.http.csp import scripting
 
-# Templates are told that a link with at least this chance is `likely`.
-ABOUT_EVEN = 0.45
-
 PREFETCH_NAME = "prefetch.json"
 PREFETCH_TYPE = "application/speculationrules+json"
 # A header names these Speculation Rules, because rules inside a page need leave from its policy.

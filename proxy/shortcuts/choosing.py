@@ -11,8 +11,7 @@ from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
 from minpath.models.trails.rule import Journey
 from minpath.models.trails.steps import Patience
-from minpath.proxy.editing.block import Link
-from minpath.proxy.editing.script import ABOUT_EVEN
+from minpath.proxy.editing.block import LIKELY, Link
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Settings
 
@@ -100,7 +99,7 @@ def _decide(
     offers, _ = select(model, trail, count, policy, history=history, visited=visited, shown=shown)
     if not offers:
         return _WITHOUT_OFFERS.get(why_no_block(model, trail[-1], policy), _NOT_PUBLIC)
-    links = tuple([Link(one.href, one.label, (one.chance or 0) >= ABOUT_EVEN) for one in offers])
+    links = tuple([Link(one.href, one.label, (one.chance or 0) >= LIKELY) for one in offers])
     language = model.gate.language_of(trail[-1]) if model else ""
     pages, digest = tuple([one.page for one in offers]), _digest(fingerprint, language, links)
     pinned = tuple([one.page for one in offers if one.pinned])

@@ -52,6 +52,7 @@ class ScriptReport(BaseModel, strict=True):
     viewport: str = ""  # the content of the page's <meta>
     asks_secret: bool = False  # the page has a field for a password or a card number
     missing: bool = False  # its title or heading says that it was not found
+    corrects: bool = False  # it replaces the record that was just undone
     shown: tuple[str, ...] | None = None  # the links of a block that is on the page, and stays
 
 
@@ -146,6 +147,7 @@ async def endpoint_answer(
         return refused
     view, found = View(service, request, caller), _answer(200, "application/json", _NO_BLOCK)
     view.reported, view.reloaded, status = True, report.event == "reload", report.status
+    view.counted = report.corrects
     try:
         view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
         view.add_cookie(found.headers)

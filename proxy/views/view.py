@@ -64,6 +64,7 @@ class View:
         self.decision: Decision | None = None
         self.reported = False  # by the script, so the page and its status are only claims
         self.reloaded = False  # as the script says
+        self.counted = False  # the metrics have it from an earlier request, which this one corrects
         self._additions: Additions | None = None  # None unless it asks for a page
         self._pseudonym: str | None = None  # None unless the visitor is recorded
         self._network: int | None = None
@@ -378,4 +379,5 @@ class View:
             service.journal.add(record)
         if purpose is Purpose.BACK and label not in (None, Label.BACK):
             purpose = Purpose.VIEW  # the page was new to this visit
-        service.metrics.count(purpose, status, label, taken, decision.reason)
+        if not self.counted:
+            service.metrics.count(purpose, status, label, taken, decision.reason)

@@ -1,7 +1,7 @@
 // Keeps one block on the page, the current one, whatever a router does to the body.
 // It parses no HTML and adds no <style>, so it needs nothing from a Content-Security-Policy.
 
-import { keepPlace, showRow } from "./row.js";
+import { isInReach, keepPlace, showRow } from "./row.js";
 
 /**
  * @typedef {string | [string, Record<string, string>, Tree[]]} Tree text, or an element
@@ -12,6 +12,8 @@ import { keepPlace, showRow } from "./row.js";
 const BLOCKS = "nav#minpath,body>#minpath,#minpath[data-minpath]";
 // A site that removes the block as fast as it comes back gets its way.
 const MOST_RETURNS = 20;
+const SHOW_COMMENT = 128; // as in NodeFilter
+const AIMING_MS = 400; // from seeing a link to tapping it, at the least
 
 /**
  * Call it once the document is parsed.
@@ -31,17 +33,20 @@ export function keepBlock(inline, onHide) {
   let links;
   let returns = 0;
   let life = new AbortController();
+  // On a short page a row may be on the screen long before this script. It stays as it is meanwhile.
+  let stands = performance.getEntriesByType("paint")[0]?.startTime < performance.now() - AIMING_MS;
 
   /** @param {Element | null} next */
   function take(next) {
     life.abort();
     life = new AbortController();
-    block?.remove();
+    if (block !== next) block?.remove();
     block = next;
+    stands &&= isInReach(block);
     links = next ? [...next.querySelectorAll("a")].map((a) => a.pathname + a.search) : undefined;
     returns = 0;
     const old = sheets;
-    sheets = block ? dress(block, onHide, life.signal) : [];
+    sheets = block && !stands ? dress(block, onHide, life.signal) : [];
     if (old.length || sheets.length) {
       const others = document.adoptedStyleSheets.filter((sheet) => !old.includes(sheet));
       document.adoptedStyleSheets = [...others, ...sheets];
@@ -50,16 +55,18 @@ export function keepBlock(inline, onHide) {
   }
 
   function restore() {
+    if (stands && !isInReach(block)) take(block);
     for (const other of document.querySelectorAll("#minpath")) {
       if (other !== block && other.matches(BLOCKS)) other.remove();
     }
-    if (block && !document.getElementById("minpath") && returns++ < MOST_RETURNS) {
+    if (block && !document.querySelector("#minpath") && returns++ < MOST_RETURNS) {
       place(block, placement);
     }
   }
 
   take(document.querySelector(inline ? "#minpath" : BLOCKS));
   new MutationObserver(restore).observe(document, { childList: true, subtree: true });
+  addEventListener("scroll", restore);
   /** @param {Answer} answer */
   function replace(answer) {
     placement = answer.placement;
@@ -78,7 +85,7 @@ function dress(block, onHide, signal) {
   block.setAttribute("data-minpath", "");
   if (!document.adoptedStyleSheets) return []; // an older browser leaves the row in the page
   const row = /** @type {HTMLElement | null} */ (block.querySelector("#minpath-row"));
-  if (row?.dataset.hide) keepPlace(block, signal);
+  if (isInReach(block)) keepPlace(block, signal);
   const sheets = takeStyles(block);
   // An operator's own template has no row, and stays in the page.
   return row ? showRow(/** @type {HTMLElement} */ (block), row, sheets, onHide, signal) : sheets;
@@ -90,7 +97,7 @@ function place(block, placement) {
   if (placement === "top") body?.prepend(block);
   else if (placement !== "marker") body?.append(block);
   else if (body) {
-    const comments = document.createTreeWalker(body, NodeFilter.SHOW_COMMENT);
+    const comments = document.createTreeWalker(body, SHOW_COMMENT);
     while (comments.nextNode()) {
       const comment = /** @type {Comment} */ (comments.currentNode);
       if (comment.data.trim() === "minpath") return comment.after(block);
@@ -106,17 +113,19 @@ function takeStyles(block) {
   const sheets = [];
   // Where its rules are linked, the built-in block has a copy of them in a <template>.
   for (const holder of block.querySelectorAll("[data-rules],style:not(noscript *)")) {
-    const text = (holder instanceof HTMLTemplateElement ? holder.content : holder).textContent;
+    const { content = holder, media } = /** @type {HTMLTemplateElement & HTMLStyleElement} */ (
+      holder
+    );
     holder.remove();
-    const sheet = new CSSStyleSheet({ media: holder.getAttribute("media") ?? "" });
-    sheet.replaceSync(text);
+    const sheet = new CSSStyleSheet({ media });
+    sheet.replaceSync(content.textContent);
     sheets.push(sheet);
   }
   return sheets;
 }
 
 /** @param {Tree} tree @returns {Element | string} */
-function build(tree, namespace = "http://www.w3.org/1999/xhtml") {
+function build(tree, namespace = document.documentElement.namespaceURI) {
   if (typeof tree === "string") return tree;
   const [name, attributes, children] = tree;
   const own = name === "svg" ? "http://www.w3.org/2000/svg" : namespace;

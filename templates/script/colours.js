@@ -21,13 +21,13 @@ function light(colour) {
 
 /** @param {Colour} one @param {Colour} other */
 const readable = (one, other, least = AA) =>
-  Math.abs(Math.log(light(one) / light(other))) >= Math.log(least);
+  Math.max(light(one) / light(other), light(other) / light(one)) >= least;
 
 /** @param {Colour} colour */
 const isColourful = ([r, g, b]) => Math.max(r, g, b) - Math.min(r, g, b) > 0.2;
 
 /** Black or white, whichever stands out more. @param {Colour} colour @returns {Colour} */
-const opposite = (colour) => Array(3).fill(light(colour) > 0.229 ? 0 : 1);
+const opposite = (colour) => [0, 1, 2].map(() => (light(colour) > 0.229 ? 0 : 1));
 
 /**
  * @param {HTMLElement} probe an element of ours, on which the browser works colours out
@@ -87,7 +87,7 @@ export function pageLook(probe) {
     return rgb(ink);
   }
   return [
-    `color:${legible(wanted)};--minpath-quiet:${legible(mix(wanted, paper, 0.7))};
+    `color:${legible(wanted)};--minpath-quiet:${legible(mix(wanted, paper, 0.7))};\
 --minpath-paper:${rgb(paper)};--minpath-chip:${rgb(chip)}`,
     `font-family:var(--minpath-font,${getComputedStyle(text).fontFamily})`,
   ];

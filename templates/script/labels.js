@@ -1,21 +1,21 @@
 // Fits the links into one row, so that each label can be read whole.
 
 // "slim" is for a screen that is low for its text, and "narrow" for one that is narrow for it.
-export const FITTED_STYLE = `
-#minpath-row div{flex-wrap:nowrap;min-height:2.75em;scrollbar-width:none;-webkit-text-size-adjust:100%}
-#minpath-row a{min-width:var(--least);min-height:0;text-wrap:balance}
-#minpath-row .small a{font-size:.75em;padding:0 .25em}
-#minpath-row .smaller a{font-size:.6875em;padding:0 .25em}
-#minpath-row .smaller small{font-size:1em}
-#minpath-row small{color:var(--minpath-quiet)}
-.more+span{display:grid;place-content:center;cursor:pointer}
-.more+span:after{content:"\\203a";width:.7em;font:1.4em/1 Arial,sans-serif}
-.more.end+span:after{content:"\\2039"}
-.slim,.narrow{--tall:min(max(44px,1.55em),24svh)}
-#minpath-row:is(.slim,.narrow) div{min-height:var(--tall)}
-:is(.slim,.narrow) button{width:max(44px,1.6em);height:var(--tall)}
-:is(.slim,.narrow) b{display:none}
-#minpath-row.slim :is(small,i){display:inline;font-style:normal}
+export const FITTED_STYLE = `\
+#minpath-row div{flex-wrap:nowrap;min-height:2.75em;scrollbar-width:none;-webkit-text-size-adjust:100%}\
+#minpath-row a{min-width:var(--least);min-height:0;text-wrap:balance}\
+#minpath-row .small a{font-size:.75em;padding:0 .25em}\
+#minpath-row .smaller a{font-size:.6875em;padding:0 .25em}\
+#minpath-row .smaller small{font-size:1em}\
+#minpath-row small{color:var(--minpath-quiet)}\
+.more+span{display:grid;place-content:center}\
+.more+span:after{content:"\\203a";width:.7em;font:1.4em/1 Arial,sans-serif}\
+.more.end+span:after{content:"\\2039"}\
+.slim,.narrow{--tall:min(max(44px,1.55em),24svh)}\
+#minpath-row:is(.slim,.narrow) div{min-height:var(--tall)}\
+:is(.slim,.narrow) button{width:max(44px,1.6em);height:var(--tall)}\
+:is(.slim,.narrow) b{display:none}\
+#minpath-row.slim :is(small,i){display:inline;font-style:normal}\
 @container(min-width:34em){#minpath-row b{display:block;width:auto;align-self:center;padding:0 .3em 0 1.1em}}`;
 
 // Tried in order. Text is made a little smaller if all the links then show. With "more" they scroll.
@@ -65,7 +65,7 @@ function helpScrolling(list) {
   };
   // Browsers leave a focused link where it is if any of it shows.
   list.addEventListener("focusin", () =>
-    list.querySelector(":focus-visible")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
+    list.querySelector(":focus-visible")?.scrollIntoView({ block: "nearest" }),
   );
 }
 
@@ -89,9 +89,9 @@ export function labelFitter(row) {
       list.className = fit;
       const widest = list.offsetWidth - 0.75 * em; // less a link's padding
       // Three lines of the smaller text are as high as the row, unless the text is large.
-      const lines = slim ? 1 : fit.endsWith("three") && !narrow ? 3 : 2;
+      const lines = slim ? 1 : /three/.test(fit) && !narrow ? 3 : 2;
       const whole = links.map((link) => fitLabel(link, lines, widest)).every(Boolean);
-      if (whole && (fit.startsWith("more") || list.scrollWidth <= list.clientWidth)) break;
+      if (whole && (/more/.test(fit) || list.scrollWidth <= list.clientWidth)) break;
     }
     if (list.scrollWidth <= list.clientWidth) list.classList.remove("more");
   };

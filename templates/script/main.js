@@ -5,8 +5,6 @@ import { prefetchOnPress } from "./prefetch.js";
 import { watchViews } from "./views.js";
 
 const TIMEOUT_MS = 5000;
-// Longer than any URL that is tracked, and short enough for the endpoint.
-const LONGEST_URL = 3000;
 const LOOPBACK = /(^|\.)localhost$|^127[.\d]+$|^\[::1]/;
 
 /** @param {HTMLScriptElement} tag */
@@ -23,9 +21,7 @@ function start(tag) {
    */
   function send(report) {
     const viewport = document.querySelector("meta[name=viewport i]")?.getAttribute("content");
-    const body = JSON.stringify({ ...report, viewport: viewport?.slice(0, 200) }, (_, value) =>
-      typeof value === "string" ? value.slice(0, LONGEST_URL) : value,
-    );
+    const body = JSON.stringify({ ...report, viewport });
     const post = () =>
       fetch(new URL("view", tag.src), {
         method: "POST",
@@ -60,16 +56,16 @@ function start(tag) {
         if (answer && mine === turn && !shown()) replace(answer);
       },
     );
-  if ("prerendering" in document && document.prerendering) {
+  if (/** @type {{prerendering?: boolean}} */ (document).prerendering) {
     document.addEventListener("prerenderingchange", watch, { once: true });
   } else watch();
 }
 
 // Routers run the tag again, and a site may have written one besides the proxy's.
 const started = Symbol.for("minpath");
-const tag = document.currentScript;
-if (tag instanceof HTMLScriptElement && !(started in window)) {
-  Object.defineProperty(window, started, {});
+const tag = /** @type {HTMLScriptElement | null} */ (document.currentScript);
+if (tag && !(started in window)) {
+  Object.assign(window, { [started]: true });
   const begin = () => (window === top || "preview" in tag.dataset) && start(tag);
   if (document.readyState !== "loading") begin();
   else document.addEventListener("readystatechange", begin, { once: true });

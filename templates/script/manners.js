@@ -9,20 +9,19 @@ const READING_PX = 64; // down, and the row slips away
 const RETURNING_PX = 16; // up, and it is back
 const MOVING_MS = 400; // for which a row that has to move is gone, so that no tap goes astray
 
-export const FLOATING_STYLE = `
-#minpath-row{container-type:inline-size;pointer-events:auto;border-radius:0;box-shadow:0 0 0 1px #8884,0 0 8px #0002}
-#minpath-row.beside{border-radius:.75em .75em 0 0}
-#minpath-row:not(.raised){padding:0 env(safe-area-inset-right) env(safe-area-inset-bottom) env(safe-area-inset-left)}
-:host::backdrop{display:none!important}
-button{all:unset;align-self:center;display:grid;place-content:center;width:2.75em;height:2.75em;margin-inline-start:-.375em;cursor:pointer;outline:revert;outline-offset:-3px;touch-action:manipulation}
-button:after{content:"\\d7";font:1.4em/1 Arial,sans-serif}
-.off{opacity:0}
-.off,.off *{pointer-events:none!important}
-#minpath-row.away{justify-content:end;pointer-events:none;background:none;box-shadow:none}
-#minpath-row.away>:not(button){display:none}
-#minpath-row.away button{width:auto;margin:0 .25em;padding:0 .9em;border-radius:.75em .75em 0 0;pointer-events:auto;background:var(--minpath-paper);box-shadow:0 0 0 1px #8886,0 1px 6px #0004}
-.away button:after{content:attr(data-name);font:inherit;font-size:.8125em}
-@media(prefers-reduced-motion:no-preference){.read,#minpath-row:not(.off){transition:opacity .15s}}`;
+export const FLOATING_STYLE = `\
+#minpath-row{container-type:inline-size;pointer-events:auto;border-radius:0;box-shadow:0 0 0 1px #8884,0 0 8px #0002}\
+#minpath-row.beside{border-radius:.75em .75em 0 0}\
+#minpath-row:not(.raised){padding:0 env(safe-area-inset-right) env(safe-area-inset-bottom) env(safe-area-inset-left)}\
+:host::backdrop{display:none!important}\
+button{all:unset;align-self:center;display:grid;place-content:center;width:2.75em;height:2.75em;margin-inline-start:-.375em;outline:revert;outline-offset:-3px;touch-action:manipulation}\
+button:after{content:"\\d7";font:1.4em/1 Arial,sans-serif}\
+.off{opacity:0}\
+.off,.off *{pointer-events:none!important}\
+#minpath-row.away{justify-content:end;pointer-events:none;background:none;box-shadow:none}\
+#minpath-row.away>:not(button){display:none}\
+#minpath-row.away button{width:auto;margin:0 .25em;padding:0 .9em;border-radius:.75em .75em 0 0;pointer-events:auto;background:var(--minpath-paper);box-shadow:0 0 0 1px #8886,0 1px 6px #0004}\
+.away button:after{content:attr(data-name);font:inherit;font-size:.8125em}`;
 
 /**
  * @param {HTMLElement} host
@@ -66,8 +65,8 @@ export function mindManners(host, row, style, onHide, on, pinned) {
       (element) => +getComputedStyle(element).zoom || 1,
     );
     style(
-      `all:initial;color-scheme:inherit;position:fixed;inset:auto auto 0 0;z-index:2147483647;
-pointer-events:none;zoom:${1 / root / body};width:${view.width - left - right}px;
+      `all:initial;color-scheme:inherit;position:fixed;inset:auto auto 0 0;z-index:2147483647;\
+pointer-events:none;zoom:${1 / root / body};width:${view.width - left - right}px;\
 translate:${shift[0]}px ${shift[1]}px`,
       `@media screen{html:after{content:"";position:absolute;zoom:${1 / root};top:${end}px;width:1px;height:${spare}px}}`,
     );
@@ -106,7 +105,6 @@ translate:${shift[0]}px ${shift[1]}px`,
       }, MOVING_MS);
     }
     shown = moving ? "" : layout;
-    row.classList.toggle("read", reading);
     row.classList.toggle("off", (!room || !!moving) && !row.querySelector(":focus-visible"));
   }
 

@@ -11,11 +11,10 @@ const CHANGES =
   "scroll resize click change focusout transitionend animationend visibilitychange pageshow storage";
 
 // These add to block/style.css.
-const ROW_STYLE = `
-#minpath-row{background:var(--minpath-paper)}
-:host:before,:host:after{content:none!important}
-a:active{opacity:.7}
-@media(forced-colors:active){#minpath-row a,#minpath-row button{border:1px solid}}
+const ROW_STYLE = `\
+#minpath-row{background:var(--minpath-paper)}\
+:host:before,:host:after{content:none!important}\
+@media(forced-colors:active){#minpath-row a,#minpath-row button{border:1px solid}}\
 @media print{:host{display:none!important}}`;
 
 /** Does something soon, but not more often than this. @param {() => void} action @param {number} gap */
@@ -29,14 +28,19 @@ function throttled(action, gap) {
   };
 }
 
+/** Whether a finger could tap a row that has yet to float. @param {Element | null} host */
+export function isInReach(host) {
+  const box = host?.querySelector("[data-hide] a")?.getBoundingClientRect();
+  return !!box && !!host?.contains(document.elementFromPoint(box.left + 9, box.top + 9));
+}
+
 /**
- * A row that was on the screen before this script came leaves a gap, or a footer would move.
+ * A row that starts to float from a place on the screen leaves a gap, or a footer would move.
  * Call it while the row still has its rules.
  * @param {Element} host @param {AbortSignal} signal
  */
 export function keepPlace(host, signal) {
-  const { top, height } = host.getBoundingClientRect();
-  if (!height || top > innerHeight || !performance.getEntriesByType("paint").length) return;
+  const { height } = host.getBoundingClientRect();
   const gap = document.createElement("span");
   gap.style.cssText = `display:block;clear:both;grid-column:1/-1;height:${height}px`;
   host.after(gap);
@@ -78,7 +82,7 @@ export function showRow(host, row, sheets, onHide, signal) {
 
   // Drawn anew, a row that leaves the page for the screen does not count as a layout shift.
   style("display:none");
-  host.getClientRects();
+  host.getBoundingClientRect();
   style("all:revert;clear:both;grid-column:1/-1;width:100%");
   const pinned = watchPage(host, throttled(update, RESTLESS_MS), signal);
   const mind = floats && mindManners(host, row, style, onHide, on, pinned);

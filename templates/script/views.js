@@ -9,6 +9,7 @@ import { pageFacts } from "./facts.js";
  *   have seen. "undo" takes back the latest record of the page.
  * @property {string} page
  * @property {string} [referer]
+ * @property {boolean} [corrects] it replaces a record that was undone, and is no further view
  * @property {number} [status] of a page that failed to load
  */
 
@@ -26,7 +27,7 @@ const pageOf = (url) => url.pathname + url.search;
 function named(address, name) {
   try {
     if (name) sessionStorage[NAME + address] = name;
-    else if (name === "") sessionStorage.removeItem(NAME + address);
+    else if (name === "") delete sessionStorage[NAME + address];
     return sessionStorage[NAME + address] ?? address;
   } catch {
     return address;
@@ -48,7 +49,7 @@ export function watchViews(seen, onLeave, report) {
   const loaded = pageOf(load?.name.startsWith(origin) ? new URL(load.name) : location);
   const failed = load && load.responseStatus >= 400 ? load.responseStatus : undefined;
   let address = loaded;
-  /** @type {Required<Omit<View, "status">>} */
+  /** @type {Required<Omit<View, "status" | "corrects">>} */
   let view;
   let recorded = ""; // the page under which the proxy has this view
   let due = 0; // a timer
@@ -61,8 +62,9 @@ export function watchViews(seen, onLeave, report) {
     if (!due) return;
     due = 0;
     undo();
+    const status = view.page === loaded ? failed : undefined;
+    report({ ...view, ...facts, status, corrects: !!recorded });
     recorded = view.page;
-    report({ ...view, ...facts, status: view.page === loaded ? failed : undefined });
   }
 
   function reportSoon() {

@@ -15,7 +15,7 @@ export function isAway(now) {
   try {
     if (now) localStorage[AWAY] = Date.now();
     away = now !== false && Date.now() - localStorage[AWAY] < VISIT_MS;
-    if (!away) localStorage.removeItem(AWAY);
+    if (!away) delete localStorage[AWAY];
   } catch {}
   return away;
 }

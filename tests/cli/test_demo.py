@@ -3,7 +3,7 @@ import subprocess
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browsers import DESKTOP_AGENT, PHONE_SCREEN
+from tests.support.browsers import DESKTOP_AGENT, PHONE_SCREEN, PROMPT_SCRIPT
 from tests.support.programs import MINPATH, free_port, running
 
 
@@ -24,6 +24,7 @@ async def test_a_phone_reaches_the_most_wanted_page_in_one_tap(demo, chromium):
 
 async def test_a_desktop_gets_the_plain_site_and_a_way_to_the_phones_view(demo, chromium):
     page = await chromium.new_page(user_agent=DESKTOP_AGENT)
+    await page.add_init_script(PROMPT_SCRIPT)
     await page.goto(demo)
     await expect(page.locator("#minpath")).to_have_count(0)
     await page.get_by_text("See it as a phone does").click()

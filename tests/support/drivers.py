@@ -13,7 +13,7 @@ from subprocess import DEVNULL
 from aiohttp import ClientSession
 from playwright.async_api import Error, async_playwright
 
-from tests.support.browsers import PHONE_SCREEN
+from tests.support.browsers import PHONE_SCREEN, PROMPT_SCRIPT
 from tests.support.peers import eventually
 from tests.support.programs import free_port, program, running
 
@@ -35,7 +35,9 @@ class Chromium:
 
     @classmethod
     async def start(cls, browser, **options):
-        return cls(await browser.new_page(**PHONE_SCREEN | options))
+        tab = await browser.new_page(**PHONE_SCREEN | options)
+        await tab.add_init_script(PROMPT_SCRIPT)
+        return cls(tab)
 
     def _note(self, message):
         if message.type in ("error", "warning"):

@@ -24,7 +24,7 @@ _IS_QUIET = """new Promise(done => {
     setTimeout(() => done(!reports.open && reports.ended == ended), 120);
 })"""
 _LINKS = """[...(%s)?.querySelectorAll('a[href^="/"]') ?? []]"""
-_OWN, _SHORTCUTS = _LINKS % "document.body", _LINKS % "window.minpath?.shadowRoot"
+_OWN, _SHORTCUTS = _LINKS % "document.body", _LINKS % "window.minpath?.shadowRoot ?? window.minpath"
 
 
 async def reported(phone):

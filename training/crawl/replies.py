@@ -1,9 +1,12 @@
 """The verdict on one reply. The crawl, the check of offered pages and /why all ask here."""
 
+import json
 import re
 from collections import Counter
+from importlib.resources import files
 from typing import NamedTuple
 
+from minpath import templates
 from minpath.models.site import objections
 from minpath.models.urls.actions import mentions_log_in, starts_with_log_in
 from minpath.training.crawl.addresses import Address, Addresses
@@ -11,11 +14,9 @@ from minpath.training.crawl.client import Fetched
 from minpath.training.crawl.document import Document, PasswordForm
 
 _LONGEST_REDIRECT_S = 5  # a later refresh to another page is a time-out, on a page in its own right
+# The title of a page that was not found, whatever its status. The browser script has the same rule.
 _NOT_FOUND = re.compile(
-    r"(?:(?:error )?404\W*)?(?:(?:page |product )?not found|seite nicht gefunden|page introuvable"
-    r"|page non trouvée|p[áa]gina (?:no encontrada|não encontrada|non trovata|niet gevonden))"
-    r"[.!]?(?:$| \W )",
-    re.IGNORECASE,
+    json.loads((files(templates) / "script/not_found.json").read_bytes()), re.IGNORECASE
 )
 
 

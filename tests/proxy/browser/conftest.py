@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.browsers import PHONE_SCREEN
+from tests.support.browsers import PHONE_SCREEN, PROMPT_SCRIPT
 from tests.support.screens import ROW, page_app
 
 _WATCH = """violations = []; addEventListener('securitypolicyviolation', e => violations.push(1));
@@ -21,7 +21,7 @@ async def show(chromium, aiohttp_server):
         viewport = {"viewport": dict(zip(("width", "height"), size, strict=True))}
         tab = await chromium.new_page(**PHONE_SCREEN | viewport | options)
         tab.on("pageerror", errors.append)
-        await tab.add_init_script(_WATCH)
+        await tab.add_init_script(PROMPT_SCRIPT + _WATCH)
         await tab.goto(str(server.make_url("/")))
         if b"data-seen" in html and options.get("java_script_enabled", True):
             await tab.wait_for_function(f"() => {ROW}.getRootNode() != document")

@@ -6,6 +6,7 @@ from playwright.async_api import expect
 from minpath.proxy.editing.block import Link
 from tests.support.peers import eventually
 from tests.support.screens import (
+    ROW,
     VIEWPORT,
     links_become,
     moved_sideways,
@@ -63,6 +64,8 @@ WHOLE = """links => links.every(link => {
     return unbroken && new Set(lines.map(line => line.top)).size <= 2
         && lines.every(line => line.left >= box.left && line.right <= box.right);
 })"""
+BOXES = f"""[document.querySelector('footer'), ...{ROW}.querySelectorAll('a')]
+    .map(element => element.getBoundingClientRect().toJSON())"""
 either_way = pytest.mark.parametrize("scripted", [True, False], ids=["script", "no script"])
 
 
@@ -376,14 +379,23 @@ async def test_a_late_script_moves_nothing(show, theme, page, placement):
     await tab.route("**/minpath.*.js", lambda route: held.append(route))
     await tab.reload(wait_until="domcontentloaded")
     await tab.wait_for_timeout(600)  # a shift counts only this long after any input
-    before = await box_of(tab, "footer")
+    before = await tab.evaluate(BOXES)
     assert await tappable_links(tab) == 3
     await tab.evaluate("shifted = 0")  # what moved while the page was loading is not its doing
     await (await eventually(lambda: held))[0].continue_()
-    await tab.wait_for_function("minpath.shadowRoot")
+    await tab.wait_for_function("Symbol.for('minpath') in window")
     await links_become(tab, 3)
-    assert await box_of(tab, "footer") == before
+    assert await tab.evaluate(BOXES) == before
     assert await tab.evaluate("shifted") == 0
+    if (theme, placement) == ("plain", "bottom"):  # it floats once it is pushed off the screen
+        await tab.locator("main").evaluate("main => main.innerHTML += '<p style=height:3000px>'")
+        await expect(tab.get_by_role("button", name="Hide shortcuts")).to_be_in_viewport()
+
+
+async def test_a_row_that_floats_at_once_leaves_the_footer_where_it_was(show):
+    html = themed(SHORT_PAGES["a footer at the foot"]).replace(b"1500px", b"9px")
+    before = await box_of(await show(with_block(html, SHORT)), "footer")
+    assert await box_of(await show(with_block(html, SHORT, scripted=True)), "footer") == before
 
 
 @pytest.mark.parametrize("where", ["header", "meta"])

@@ -15,7 +15,6 @@ from tests.support.screens import (
     page_app,
     reachable_controls,
     scroll_to_row,
-    style,
     tappable_links,
     themed,
 )
@@ -120,12 +119,6 @@ async def test_it_does_not_scroll_with_a_page_that_holds_what_is_fixed(show, css
     await foot_becomes(tab, 0)
     # Measured before the script can hear of the scroll.
     assert await tab.evaluate(f"scrollTo(0, 40), {FOOT}") == pytest.approx(0, abs=1)
-
-
-async def test_it_moves_only_for_those_who_want_motion(show):
-    for wish, duration in [("no-preference", "0.15s"), ("reduce", "0s")]:
-        tab = await show(page(), reduced_motion=wish)
-        assert await style(tab, "#minpath-row", "transitionDuration") == duration
 
 
 async def test_it_keeps_clear_of_the_home_indicator(show):

@@ -21,9 +21,9 @@ SHELL = """<!doctype html><meta name="viewport" content="width=device-width">
 const pages = PAGES;
 function draw() {
   const page = location.pathname, main = document.querySelector('main');
-  main.innerHTML = `<h1>${pages[page] ? page : 'Page not found'}</h1>`
+  main.innerHTML = `<h1>${pages[page] ? page : window.lost ?? 'Page not found'}</h1>`
     + [...pages[page] ?? ['/'], '/gone'].map(to => `<p><a href="${to}">${to}</a>`).join('')
-    + (page == '/sport/secret' ? '<input type=password>' : '');
+    + (page == '/sport/secret' ? window.field : '');
   if (page == '/sport/old') setTimeout(() => go('/sport/tennis', 'replace'), 120);
   else window.drawn = true;
 }
@@ -85,7 +85,7 @@ def start(request, origin, serve, chromium):
 
 
 def tap(page):
-    return f"minpath.shadowRoot.querySelector('[href=\"{page}\"]').click()"
+    return f"(minpath.shadowRoot ?? minpath).querySelector('[href=\"{page}\"]').click()"
 
 
 async def test_a_random_walk(start):
@@ -124,9 +124,11 @@ async def test_a_page_that_is_not_found_or_redirects_is_no_step(start):
     visit = await start()
     await visit.open("/")
     await visit.do("go('/sport/nothing')")
+    await visit.do("{ lost = 'Seite nicht gefunden'; go('/sport/nichts') }")
     await block_becomes(visit.phone, [])
     await visit.do("go('/sport')", f"go('{OLD}')")
     await visit.trails_become(("/", "/sport", TENNIS))
+    assert await visit.served.metric("minpath_views_total") == 5  # each once, although corrected
 
 
 async def test_a_page_that_loads_another_in_its_place_is_no_step(origin, start):
@@ -138,13 +140,14 @@ async def test_a_page_that_loads_another_in_its_place_is_no_step(origin, start):
     await visit.trails_become(("/", TENNIS))
 
 
-async def test_a_password_field_that_is_drawn_late_bars_the_block_on_its_own_page(start):
+async def test_a_secret_field_that_is_drawn_late_bars_the_block_on_its_own_page(start):
     visit = await start()
     await visit.open("/")
-    await visit.do(f"go('{SECRET}')")
-    await block_becomes(visit.phone, [])
-    await visit.do(f"go('{NEW}')")
-    await visit.phone.tab.wait_for_selector("#minpath a")
+    for kind in ("type=password", "autocomplete=cc-number", "name=cardNumber", "name=q"):
+        await visit.do(f"{{ field = '<input {kind}>'; go('{SECRET}') }}")
+        assert await visit.phone.evaluate("!!window.minpath") == (kind == "name=q")
+        await visit.do(f"go('{NEW}')")
+        await visit.phone.tab.wait_for_selector("#minpath a")
 
 
 async def test_after_back_the_links_stay_as_they_were(start):

@@ -2,6 +2,9 @@
 
 import gzip
 import subprocess
+import zlib
+
+import pytest
 
 from minpath.proxy.editing.script import script
 from tests.support.screens import package_file
@@ -13,5 +16,6 @@ def test_the_bundle_is_up_to_date():
     assert built == script().body, "run `npm run build`"
 
 
-def test_it_stays_small():
-    assert len(gzip.compress(script().body)) <= 8100
+@pytest.mark.skipif("ng" in zlib.ZLIB_RUNTIME_VERSION, reason="zlib-ng gives other sizes")
+def test_it_is_no_larger_than_that_of_0_2_0():
+    assert len(gzip.compress(script().body)) <= 8078

@@ -14,6 +14,8 @@ ADDRESS = "<form><input type=email name=email></form>"
         ("Your code", '<input autocomplete="one-time-code">', False),
         ("Page not found | Acme", "", False),
         ("404 - Seite nicht gefunden", "", False),
+        ("404: This page could not be found.", "", False),
+        ("404 ways to cook an egg", "", True),
         ("How to sign in", ADDRESS, True),
         ("Sign in problems", "", True),
         ("Not found in any shop", "", True),
