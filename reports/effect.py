@@ -14,7 +14,7 @@ from minpath.reports.outcomes import Outcomes, goal_matcher
 from minpath.reports.trial import Direction, HoldoutTrial, holdout_trial
 
 
-class Verdict(StrEnum):
+class LinksVerdict(StrEnum):
     """On links per trail."""
 
     NO_HOLDOUT = "no_holdout"
@@ -25,10 +25,10 @@ class Verdict(StrEnum):
 
 
 _VERDICTS = {
-    Direction.TOO_THIN: Verdict.TOO_THIN,
-    Direction.UNCLEAR: Verdict.UNCLEAR,
-    Direction.LOWER: Verdict.FEWER_LINKS,
-    Direction.HIGHER: Verdict.MORE_LINKS,
+    Direction.TOO_THIN: LinksVerdict.TOO_THIN,
+    Direction.UNCLEAR: LinksVerdict.UNCLEAR,
+    Direction.LOWER: LinksVerdict.FEWER_LINKS,
+    Direction.HIGHER: LinksVerdict.MORE_LINKS,
 }
 
 
@@ -48,7 +48,7 @@ class PutAway:
 
 @dataclass(frozen=True)
 class Effect:
-    verdict: Verdict
+    verdict: LinksVerdict
     taps: Taps | None  # None if nobody got a block
     put_away: PutAway | None  # likewise
     comparison: HoldoutTrial | None  # None unless both sides ran at once
@@ -61,14 +61,14 @@ def effect(
     cohorts = {visit.cohort for visit in visits}
     if cohorts <= {Cohort.OBSERVED}:
         return None
-    verdict, trial = Verdict.NO_HOLDOUT, None
+    verdict, trial = LinksVerdict.NO_HOLDOUT, None
     if Cohort.HOLDOUT in cohorts:
         matchers = [goal_matcher(goal, aliases or {}) for goal in goals]
         served, held = (
             Outcomes.of(visits, one, matchers) for one in (Cohort.SHORTCUTS, Cohort.HOLDOUT)
         )
         trial = holdout_trial(served, held, goals)
-        verdict = _VERDICTS[trial.links.finding] if trial else Verdict.TOO_THIN
+        verdict = _VERDICTS[trial.links.finding] if trial else LinksVerdict.TOO_THIN
     return Effect(verdict, _taps(visits), _put_away(visits), trial)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from minpath.reports.confidence import FEWEST_VISITORS
-from minpath.reports.effect import Effect, Verdict
+from minpath.reports.effect import Effect, LinksVerdict
 from minpath.reports.trial import Direction, Goal, HoldoutTrial, Measure
 from minpath.reports.wording import Conclusion, about, counted, interval, percent, readable
 
@@ -58,7 +58,7 @@ def outlook(measure: Measure, unit: Unit) -> str:
 
 def effect_conclusion(effect: Effect) -> Conclusion:
     comparison, use = effect.comparison, _use(effect)
-    if effect.verdict is Verdict.NO_HOLDOUT:
+    if effect.verdict is LinksVerdict.NO_HOLDOUT:
         return Conclusion(
             "There is no holdout to compare with, so the effect is unknown",
             _joined(
@@ -68,7 +68,7 @@ def effect_conclusion(effect: Effect) -> Conclusion:
             ),
         )
     unit = UNITS["links"]
-    if comparison is None or effect.verdict is Verdict.TOO_THIN:
+    if comparison is None or effect.verdict is LinksVerdict.TOO_THIN:
         least = f"It takes {FEWEST_VISITORS} visitors with shortcuts and {FEWEST_VISITORS} held out"
         if comparison is None:
             lacking = f"{least} over the same period, and the two sides have not yet run together."
@@ -79,17 +79,18 @@ def effect_conclusion(effect: Effect) -> Conclusion:
             )
         return Conclusion("The data is too thin to show an effect", _joined(lacking, use))
     links = comparison.links
+    change = links.difference.value
     headline = {
-        Verdict.FEWER_LINKS: f"Shortcuts save {-links.difference.value:.2f} links a trail",
-        Verdict.MORE_LINKS: f"Trails are {links.difference.value:.2f} links longer with shortcuts",
-        Verdict.UNCLEAR: "No clear effect of shortcuts on links so far",
+        LinksVerdict.FEWER_LINKS: f"Shortcuts save {-change:.2f} links a trail",
+        LinksVerdict.MORE_LINKS: f"Trails are {change:.2f} links longer with shortcuts",
+        LinksVerdict.UNCLEAR: "No clear effect of shortcuts on links so far",
     }[effect.verdict]
     followed = (
         f"Visitors followed {unit.figure(links.with_shortcuts)} links a trail with shortcuts and "
         f"{unit.figure(links.held_out)} without: {unit.difference(links)}."
     )
-    if effect.verdict is Verdict.FEWER_LINKS and (doubt := _doubt(effect, comparison)):
-        shorter = f"Trails are {-links.difference.value:.2f} links shorter with shortcuts, {doubt}"
+    if effect.verdict is LinksVerdict.FEWER_LINKS and (doubt := _doubt(effect, comparison)):
+        shorter = f"Trails are {-change:.2f} links shorter with shortcuts, {doubt}"
         detail = _joined(followed, use, "Visitors may be giving up.", _WHAT_TO_DO)
         return Conclusion(shorter, detail, warns=True)
     return Conclusion(headline, _joined(followed, outlook(links, unit), use))

@@ -21,7 +21,7 @@ from prometheus_client import values
 from minpath.models.files import write_whole
 from minpath.proxy.config import Config
 from minpath.proxy.reasons import Reason
-from minpath.proxy.server.checks import check_settings, open_data_folder, writes_data
+from minpath.proxy.server.preflight import check_settings, open_data_folder, writes_data
 from minpath.proxy.server.sockets import open_sockets, url_of
 from minpath.proxy.server.worker import Prepared, work
 from minpath.proxy.shortcuts.live_rules import LiveRules

@@ -22,7 +22,7 @@ from minpath.proxy.shortcuts.live_rules import POLL_EVERY_S, LiveRules
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.tasks import in_background
 from minpath.proxy.views.naming import DigestKey, Naming
-from minpath.proxy.visitors.cookie import Consents
+from minpath.proxy.visitors.consents import Consents
 from minpath.proxy.visitors.redis_store import RedisStore
 from minpath.proxy.visitors.store import MemoryStore, Store
 

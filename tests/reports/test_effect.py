@@ -1,7 +1,7 @@
 import pytest
 
 from minpath.models.trails.steps import Cohort
-from minpath.reports.effect import PutAway, Verdict, effect
+from minpath.reports.effect import LinksVerdict, PutAway, effect
 from minpath.reports.effect_wording import effect_conclusion
 from minpath.reports.trial import Direction, Need
 from tests.support.report import DAY, LONG_WAY, MORNING, trial, visit
@@ -24,7 +24,7 @@ def visits(visitors, start=MORNING, times=1, gap=10):
 def test_a_planted_effect_is_found():
     # Half of the visitors with shortcuts save two links of three.
     found = effect(visits(trial(1_000, [TAKEN, IGNORED], [LONG_WAY])))
-    assert found.verdict is Verdict.FEWER_LINKS
+    assert found.verdict is LinksVerdict.FEWER_LINKS
     assert found.comparison.held_out.links == pytest.approx((3, 3, 3))
     assert -1.25 < found.comparison.difference.low < -1 < found.comparison.difference.high < -0.75
     assert found.taps.rate.low < 0.5 < found.taps.rate.high
@@ -55,7 +55,7 @@ def test_sides_that_are_exactly_alike_show_no_effect():
 def test_a_goal_shows_that_fewer_links_came_of_giving_up():
     found = effect(visits(trial(600, [LONG_WAY, "/+/shop /shop"], [LONG_WAY])), ["/scores"])
     (goal,) = found.comparison.goals
-    assert (found.verdict, goal.rate.finding) == (Verdict.FEWER_LINKS, Direction.LOWER)
+    assert (found.verdict, goal.rate.finding) == (LinksVerdict.FEWER_LINKS, Direction.LOWER)
     assert (goal.rate.with_shortcuts, goal.rate.held_out) == pytest.approx((0.5, 1), abs=0.05)
     assert (goal.taps.with_shortcuts, goal.taps.held_out) == pytest.approx((3, 3))
 
@@ -100,13 +100,13 @@ def test_visitors_who_put_the_block_away_and_every_tap_are_counted():
 def test_a_stray_tap_and_back_is_a_loss_although_it_makes_a_short_trail():
     assert [len(trail.pages) - 1 for trail in visit(STRAY).trails()] == [1, 3]
     found = effect(visits(trial(200, [STRAY], [LONG_WAY])))
-    assert found.verdict is Verdict.MORE_LINKS
+    assert found.verdict is LinksVerdict.MORE_LINKS
     assert found.comparison.difference.value == pytest.approx(1)
 
 
 def test_visitors_who_were_only_observed_are_no_control():
     found = effect(visits([(OBSERVED, LONG_WAY), (SHORTCUTS, TAKEN)] * 100))
-    assert (found.verdict, found.comparison) == (Verdict.NO_HOLDOUT, None)
+    assert (found.verdict, found.comparison) == (LinksVerdict.NO_HOLDOUT, None)
     assert (found.taps.offers, found.taps.taken) == (100, 100)
 
 
@@ -116,13 +116,13 @@ def test_a_plain_log_has_no_effect_to_report():
 
 def test_many_trails_of_few_visitors_are_too_thin():
     found = effect(visits([(SHORTCUTS, TAKEN), (HOLDOUT, LONG_WAY)] * 10, times=50))
-    assert found.verdict is Verdict.TOO_THIN
+    assert found.verdict is LinksVerdict.TOO_THIN
     assert found.comparison.difference == (-2, None, None)
 
 
 def test_sides_that_never_ran_together_are_not_compared():
     found = effect(visits([(HOLDOUT, LONG_WAY)] * 100 + [(SHORTCUTS, TAKEN)] * 100))
-    assert (found.verdict, found.comparison) == (Verdict.TOO_THIN, None)
+    assert (found.verdict, found.comparison) == (LinksVerdict.TOO_THIN, None)
 
 
 def test_short_trails_on_days_with_less_or_no_holdout_are_no_gain():
@@ -131,5 +131,5 @@ def test_short_trails_on_days_with_less_or_no_holdout_are_no_gain():
     holdout_off = [(SHORTCUTS, "/")] * 500
     days = [usual_day, news_day, holdout_off, usual_day]
     found = effect([one for n, day in enumerate(days) for one in visits(day, MORNING + n * DAY)])
-    assert found.verdict is Verdict.UNCLEAR
+    assert found.verdict is LinksVerdict.UNCLEAR
     assert found.comparison.difference.value == pytest.approx(0)

@@ -15,7 +15,7 @@ from minpath.models.trails.networks import FREE_EVENTS
 from minpath.proxy.settings import Settings
 from minpath.proxy.upkeep.counts import JournalCounts
 from minpath.proxy.visitors.cookie import pseudonym
-from minpath.reports.effect import Verdict
+from minpath.reports.effect import LinksVerdict
 from minpath.reports.figures import figures
 from minpath.reports.inputs import gather
 from minpath.training.train import train_model
@@ -145,7 +145,7 @@ async def test_one_clients_held_out_visits_show_no_effect(start):
     for _ in range(36):
         await site.client(1, [f"/none/{number}" for number in range(12)], held)
         await site.crowd(12, WAY[: chance.randint(2, 4)])
-    assert (await site.figures()).effect.verdict is Verdict.UNCLEAR
+    assert (await site.figures()).effect.verdict is LinksVerdict.UNCLEAR
 
 
 async def test_a_flood_from_one_network_stays_out_of_the_stores(start, redis_url, redis):
