@@ -208,7 +208,7 @@ def test_the_proxy_will_not_forward_to_its_own_admin_port():
 async def test_check_tries_everything(origin, model_file, redis_url):
     options = ("--origin", origin.url, "--model", model_file, "--redis", redis_url)
     good = await asyncio.to_thread(minpath, "check", *options)
-    assert (good.returncode, good.stdout.count("ok  ")) == (0, 6)
+    assert (good.returncode, good.stdout.count("ok  ")) == (0, 7)
     assert "note  site   The site is not named" in good.stdout
     assert "set site to its public URL" in good.stdout
 
