@@ -43,6 +43,8 @@ def as_text(comparison: Comparison) -> str:
             (served.setting, "% of possible savings", *blocks),
             (_trade(one, one is served.as_set) for one in served.trade),
         ),
+    ]
+    in_links = [
         "",
         f"Fitted on {comparison.training_trails:,} trails. "
         f"Scored on {comparison.test_trails:,} later ones of two links or more.",
@@ -59,7 +61,7 @@ def as_text(comparison: Comparison) -> str:
         "By the paper's protocol, which no visitor gets (any other page, on every view):",
         *_table(kinds, ((*_row(one), _gain(one)) for one in _by_count(comparison.paper))),
     ]
-    return "\n".join(lines)
+    return "\n".join(lines + in_links if comparison.test_trails else lines)
 
 
 def _table(heading: Sequence[str], body: Iterable[Sequence[str]]) -> Iterator[str]:

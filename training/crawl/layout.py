@@ -53,7 +53,7 @@ class _Region:
     top: float
     folded: bool = False
     may_be_menu: bool = False
-    is_nav: bool = False
+    in_nav: bool = False
     in_content: bool = False
     is_summary: bool = False  # which shows while the rest of its <details> is folded
     # Without those in the folded regions inside it.
@@ -64,7 +64,7 @@ class _Region:
 
     @property
     def is_site_menu(self) -> bool:
-        mostly_links = self.is_nav or self.link_letters >= LINK_SHARE * self.letters
+        mostly_links = self.in_nav or self.link_letters >= LINK_SHARE * self.letters
         return self.may_be_menu and not self.in_content and self.links > 1 and mostly_links
 
 
@@ -122,12 +122,11 @@ class Layout:
         toggled |= attributes.get("id") in self._controlled
         folded = toggled or _is_hidden(tag, attributes, name)
         outside = self._before_h1 or (self._has_main and not parent.in_content)
-        may_be_menu = is_menu or (is_container and outside)
+        may_be_menu = is_menu or (is_container and outside and not parent.in_nav)
         if folded or may_be_menu or is_content:
             in_content = is_content or parent.in_content
-            self._region = _Region(
-                parent, depth, self._y, folded, may_be_menu, tag == "nav", in_content
-            )
+            in_nav = not in_content and (tag == "nav" or parent.in_nav)
+            self._region = _Region(parent, depth, self._y, folded, may_be_menu, in_nav, in_content)
             self._regions.append(self._region)
             self._after_toggle &= not toggled
 

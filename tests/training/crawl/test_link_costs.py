@@ -53,6 +53,7 @@ def test_a_link_in_plain_sight_costs_one_tap(body):
         f"<nav><ul>{ITEM}{items(20)}</ul></nav>",
         f'<div id="sidebar"><ul>{ITEM}{items(20)}</ul></div>',
         f"<div><ul>{ITEM}{items(20)}</ul></div><h1>Bins</h1>",
+        f"<nav><ul>{items(10)}</ul><ul>{ITEM}</ul></nav><main></main>",
         f"<main></main><x-panel>{LINK * 20}</x-panel>",
         f"<nav><ul>{ITEM}{items(10)}</ul>{PARAGRAPH * 3}</nav>",
         f"<main><button>Menu</button><ul>{ITEM}</ul></main>",
