@@ -75,7 +75,7 @@ def test_the_line_is_for_the_whole_block_and_says_what_it_withheld(three_goals):
     assert len(chances(three_goals, "A", 3, policy)) == 3
     offers, left_out = select(three_goals, "A", 1, policy)
     assert not offers
-    assert left_out["D"].endswith("of being used, and min_chance is 0.5")
+    assert left_out["D"].endswith("%, and min_chance is 0.5")
 
 
 def test_min_savings_still_cuts_the_block(three_goals):
