@@ -121,8 +121,10 @@ class PageReader:
         if tag in ("a", "area", "frame") and ("src" if tag == "frame" else "href") in attributes:
             self.links.append((attributes, text := ElementText(attributes.get("alt"))))
             self._texts[tag] = depth, text
-            if self._breadcrumb or (not self.crumbs and _leads_up(attributes)):
+            if self._breadcrumb:
                 self.crumbs.append((attributes.get("href", ""), text))
+            else:
+                self._note_up(attributes, text)
             self.layout.link()
         elif tag in ("title", "h1") and tag not in self.names and not self._inside["svg"]:
             self._texts[tag] = depth, self.names.setdefault(tag, ElementText())
@@ -146,11 +148,19 @@ class PageReader:
         elif tag == "link" and "href" in attributes:
             if "canonical" in attributes.get("rel", "").lower().split():
                 self.first.setdefault("canonical", attributes["href"].strip())
-            elif _leads_up(attributes):
-                self.crumbs.append((attributes["href"], text := ElementText()))
-                text.raw = attributes.get("title", "")
+            else:
+                self._note_up(attributes, ElementText())
         if "alt" in attributes and "a" in self._texts and self._texts["a"][1].alt is None:
             self._texts["a"][1].alt = attributes["alt"]
+
+    def _note_up(self, attributes: Mapping[str, str], text: ElementText) -> None:
+        """DocBook, Texinfo and Sphinx mark the link to a page's chapter, its only crumb."""
+        is_up = attributes.get("rel") == "up" or attributes.get("accesskey") in ("u", "U")
+        if is_up and not self.crumbs:
+            if "title" in attributes:  # the link itself may say only "Up"
+                text = ElementText()
+                text.raw = attributes["title"]
+            self.crumbs.append((attributes.get("href", ""), text))
 
     def _note_field(self, attributes: Mapping[str, str]) -> None:
         kind, name, fills = (
@@ -168,11 +178,6 @@ class PageReader:
 def _is_breadcrumb(attributes: Mapping[str, str]) -> bool:
     marks = ("class", "id", "aria-label", "itemtype", "typeof")
     return any("breadcrumb" in attributes[mark].lower() for mark in marks if mark in attributes)
-
-
-def _leads_up(attributes: Mapping[str, str]) -> bool:
-    """DocBook, Texinfo and Sphinx mark the link to a page's chapter. It serves as a breadcrumb."""
-    return attributes.get("rel") == "up" or attributes.get("accesskey") == "U"
 
 
 def read_page(text: str) -> PageReader:

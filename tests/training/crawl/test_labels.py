@@ -156,6 +156,7 @@ async def test_a_short_or_shared_title_gets_the_name_of_the_page_above_it():
         '<ol class="c-breadcrumbs"><li><a href="/">Home</a><li><a href="/1">Permits</a>'
         '<li><a href="/2">Apply</a></ol><a href="/3">Help</a>',
         '<link rel="up" href="/1" title="4. Permits">',
+        '<a accesskey="u" href="/1" title="Chapter 4. Permits">Up</a>',
     ],
 )
 async def test_a_breadcrumb_names_the_section_where_urls_are_flat(markup):
