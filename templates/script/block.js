@@ -85,7 +85,7 @@ function dress(block, onHide, signal) {
   block.setAttribute("data-minpath", "");
   if (!document.adoptedStyleSheets) return []; // an older browser leaves the row in the page
   const row = /** @type {HTMLElement | null} */ (block.querySelector("#minpath-row"));
-  if (isInReach(block)) keepPlace(block, signal);
+  if (performance.getEntriesByType("paint")[0] && isInReach(block)) keepPlace(block, signal);
   const sheets = takeStyles(block);
   // An operator's own template has no row, and stays in the page.
   return row ? showRow(/** @type {HTMLElement} */ (block), row, sheets, onHide, signal) : sheets;

@@ -74,7 +74,7 @@ function helpScrolling(list) {
  * @returns {() => void} fits the labels again, if the row's font or the screen has changed
  */
 export function labelFitter(row) {
-  const list = row.querySelector("div") ?? row;
+  const list = /** @type {HTMLElement} */ (row.querySelector("div"));
   const links = [...list.querySelectorAll("a")];
   let fitted = "";
   helpScrolling(list);

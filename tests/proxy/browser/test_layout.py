@@ -394,8 +394,15 @@ async def test_a_late_script_moves_nothing(show, theme, page, placement):
 
 async def test_a_row_that_floats_at_once_leaves_the_footer_where_it_was(show):
     html = themed(SHORT_PAGES["a footer at the foot"]).replace(b"1500px", b"9px")
-    before = await box_of(await show(with_block(html, SHORT)), "footer")
-    assert await box_of(await show(with_block(html, SHORT, scripted=True)), "footer") == before
+    tab, held = await show(with_block(html, SHORT, scripted=True)), []
+    await tab.route("**/minpath.*.js", lambda route: held.append(route))
+    await tab.reload(wait_until="domcontentloaded")
+    await tab.wait_for_function("performance.getEntriesByType('paint').length")
+    await tab.evaluate("void (performance.now = () => 0)")  # so the script is not late
+    before = await box_of(tab, "footer")
+    await (await eventually(lambda: held))[0].continue_()
+    await tab.wait_for_function("minpath.shadowRoot")
+    assert await box_of(tab, "footer") == before
 
 
 @pytest.mark.parametrize("where", ["header", "meta"])
