@@ -48,6 +48,7 @@ from minpath.training.retraining.run import run_once
 
 REPORT_EVERY_S = 6 * 3600
 _FIRST_REPORT_S = 60  # after the start, which has better uses for the processor
+_NICENESS = 10
 _ROUND_S = 0.25
 _PUBLISH_EVERY_S = 1
 _REST = 20  # times as long as publishing took, before the next time
@@ -230,6 +231,7 @@ def main() -> None:
 
     Each line of standard output is a problem.
     """
+    os.nice(_NICENESS)  # only now, or on a busy machine the imports would take a minute
     log_to_stderr()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a reload is for the proxy
     published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""

@@ -22,7 +22,6 @@ from minpath.reports.settings import ReportSettings
 from minpath.training.retraining.folder import DataFolder
 
 _DELAY_S = 3  # after the start, which has better uses for the processor
-_NICENESS = 10
 
 log = logging.getLogger(__name__)
 
@@ -121,8 +120,6 @@ class Launcher:
         assert process.stdout is not None
         sent = None
         try:
-            with suppress(ProcessLookupError):
-                os.setpriority(os.PRIO_PROCESS, process.pid, min(19, os.nice(0) + _NICENESS))
             while process.returncode is None:
                 if sent is not self.orders and not process.stdin.is_closing():
                     sent = self.orders
