@@ -86,7 +86,7 @@ def why_none(
     policy: Policy,
     shown: Collection[str] = (),
 ) -> str:
-    """The page's own standing, or else the objections to where its visitors go."""
+    """The objection to a block on the page, or else those to where its visitors go."""
     here = trail[-1]
     if not count:
         return "shortcuts is set to 0"

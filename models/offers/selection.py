@@ -17,7 +17,6 @@ from minpath.models.offers.policy import (
     why_not_offered,
 )
 from minpath.models.offers.site_model import SiteModel
-from minpath.models.offers.trends import is_in_plain_sight
 from minpath.models.predictors.table import Ranked
 from minpath.models.site import objections
 
@@ -175,7 +174,7 @@ def _with_trend(
             check.objection
             or no_block
             or objections.OTHER_LANGUAGE * (len(languages) > 1)
-            or objections.ALREADY_LINKED * is_in_plain_sight(gate, here, page)
+            or objections.ALREADY_LINKED * gate.is_in_plain_sight(here, page)
         )
         if not filtered.holds_back(page, objection):
             filtered.left_out.pop(page, None)

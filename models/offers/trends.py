@@ -70,11 +70,6 @@ def trends_by_page(trends: Iterable[Trend]) -> dict[str, list[str]]:
     return dict(offered)
 
 
-def is_in_plain_sight(gate: Gate, here: str, page: str) -> bool:
-    """Whether the crawl found a link that a shortcut would only repeat."""
-    return not gate.offer_linked and gate.catalog.link_taps(here, page) == 1
-
-
 class _Stay(NamedTuple):
     """One visitor on one page."""
 
@@ -224,7 +219,7 @@ def _stays_in(visit: Visit, gate: Gate) -> dict[str, _Stay]:
             here = route[0]
             # Those who follow one link need a shortcut only if the crawl found it hard to reach.
             linked = gate.catalog.link_taps(here, end.page)
-            if (len(route) > 2 or linked) and not is_in_plain_sight(gate, here, end.page):
+            if (len(route) > 2 or linked) and not gate.is_in_plain_sight(here, end.page):
                 stays[here].went.setdefault(end.page, route)
     return stays
 

@@ -148,8 +148,11 @@ class Gate:
         there = self.catalog.entries[shortcut]
         if language and there.language and language != there.language:
             return OTHER_LANGUAGE
-        in_plain_sight = self.catalog.link_taps(page, shortcut) == 1
-        return ALREADY_LINKED if in_plain_sight and not self.offer_linked else ""
+        return ALREADY_LINKED if self.is_in_plain_sight(page, shortcut) else ""
+
+    def is_in_plain_sight(self, page: str, shortcut: str) -> bool:
+        """Whether the crawl found a link that the shortcut would only repeat."""
+        return not self.offer_linked and self.catalog.link_taps(page, shortcut) == 1
 
     def taps(self, page: str, following: str) -> int:
         """What a step of a trail costs. One that no known link explains costs a tap.

@@ -4,7 +4,7 @@ So "several people" means several networks, and one network may supply only a sh
 Neither holds on a site with few networks: a local trial, an office, or one whose front server
 hides the visitors' addresses.
 
-The proxy applies both as requests arrive, with `Witnesses` and `Shares`. Logs have not been
+The proxy applies both as requests arrive, with `PeopleCounter` and `Shares`. Logs have not been
 through it, and get both as they are read, with `people_by_page` and `within_shares`.
 """
 
@@ -64,7 +64,7 @@ class Shares:
         return self._counts[network] <= limit or not self.has_many_networks
 
 
-class Witnesses:
+class PeopleCounter:
     """Counts who has lately asked for a URL, or has made a claim, until they are several."""
 
     def __init__(self, shares: Shares) -> None:

@@ -19,14 +19,13 @@ from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.visitors.store import Store
 from minpath.training.crawl.addresses import Address
 from minpath.training.crawl.aliases import bare
-from minpath.training.crawl.client import Client
+from minpath.training.crawl.client import REDIRECTS, Client
 from minpath.training.crawl.inspection import Inspection, Inspector
 from minpath.training.crawl.labels import label_alone, still_names
 
 MAX_CHECKS_A_SECOND = 5
 _MISSING = frozenset({404, 410})
-_REDIRECTS = frozenset({301, 302, 303, 307, 308})
-_REFUSALS = _MISSING | _REDIRECTS | {401, 403}
+_REFUSALS = _MISSING | REDIRECTS | {401, 403}
 _SHARED = "suspects"  # the list in the store by which workers tell each other of a withdrawal
 _IDLE_S = 1
 
@@ -62,7 +61,7 @@ class Checker:
         if rules.refuses_host(caller.host, caller.local):
             return
         page = rules.canonical(rules.site.page(caller.target))
-        if status in _REDIRECTS and rules.leads_back(page, location):
+        if status in REDIRECTS and rules.leads_back(page, location):
             return
         # An alias may break while the URL that we offer still works.
         entry = rules.entry(page)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from minpath.models.trails.networks import Witnesses
+from minpath.models.trails.networks import PeopleCounter
 from minpath.models.urls.hidden import hidden_name, keyed_digest, looks_secret, places_of
 from minpath.proxy.records.appender import append
 from minpath.proxy.shortcuts.rules import Rules
@@ -58,8 +58,8 @@ class DigestKey:
 
 
 class Naming:
-    def __init__(self, key: DigestKey, witnesses: Witnesses) -> None:
-        self.digest, self._witnesses = key.digest, witnesses
+    def __init__(self, key: DigestKey, people: PeopleCounter) -> None:
+        self.digest, self._people = key.digest, people
 
     def in_list(self, rules: Rules, page: str) -> str:
         if rules.knows(page):
@@ -72,7 +72,7 @@ class Naming:
         """Count a request for a page that the rules do not know, and for its folders."""
         for subject in (("page", page), *places_of(page)):
             if subject not in rules.known_places:
-                self._witnesses.add(subject, visitor, network, has_cookie)
+                self._people.add(subject, visitor, network, has_cookie)
 
     def in_journal(self, rules: Rules, page: str) -> str:
         if rules.knows(page) or self.is_common(page):
@@ -80,11 +80,11 @@ class Naming:
         return self._hidden(rules, page, partial(self._is_known_place, rules))
 
     def is_common(self, page: str) -> bool:
-        return self._witnesses.are_several(("page", page)) and not looks_secret(page)
+        return self._people.are_several(("page", page)) and not looks_secret(page)
 
     def _is_known_place(self, rules: Rules, place: str) -> bool:
         return place in rules.known_places or (
-            self._witnesses.are_several(place) and not looks_secret(place)
+            self._people.are_several(place) and not looks_secret(place)
         )
 
     def _hidden(self, rules: Rules, page: str, is_known: Callable[[str], bool]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cachetools import TTLCache
 
 from minpath.models.offers.policy import Policy
-from minpath.models.trails.networks import Shares, Witnesses
+from minpath.models.trails.networks import PeopleCounter, Shares
 from minpath.models.urls.hidden import KEY_FILE
 from minpath.proxy.checks.checker import Checker
 from minpath.proxy.editing.cache import EditCache
@@ -49,9 +49,9 @@ class ShortcutService:
         self.metrics, self.replica = metrics, replica
         self.edits = EditCache()
         self.shares = Shares()
-        self.witnesses = Witnesses(self.shares)
+        self.people = PeopleCounter(self.shares)
         self.digest_key = DigestKey(store, key_file)
-        self.naming = Naming(self.digest_key, self.witnesses)
+        self.naming = Naming(self.digest_key, self.people)
         # The hashes of pages that can take no block, such as downloads. They keep their 304s.
         self.blockless: TTLCache[int, bool] = TTLCache(_MOST_BLOCKLESS, _BLOCKLESS_S)
         script()  # built now, so that no page waits for it

@@ -331,9 +331,9 @@ class View:
         """A reported error is no step. It is the page's failure only if several people say so."""
         if status < 500 or self._pseudonym is None:
             return 404
-        witnesses, claim = self._service.witnesses, ("failed", self.page)
-        witnesses.add(claim, self._pseudonym, self._network, self._cookie is None)
-        return status if witnesses.are_several(claim) else 404
+        people, claim = self._service.people, ("failed", self.page)
+        people.add(claim, self._pseudonym, self._network, self._cookie is None)
+        return status if people.are_several(claim) else 404
 
     def _reloads_without_cookie(self) -> bool:
         """With cookies off, each reload would pass for one more person who knows the URL."""

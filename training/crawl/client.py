@@ -29,6 +29,7 @@ REMOTE_RATE = 5  # requests a second
 LONGEST_INTERVAL_S = 2.0  # however much Crawl-delay or a rate limiter asks for
 LONGEST_RETRY_S = 60.0
 _RETRY_WAITS_S = (0.5, 1.0)
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _BUSY = (429, 502, 503, 504)
 _AS_A_PHONE = {
     "User-Agent": CRAWLER_USER_AGENT,
@@ -52,7 +53,7 @@ class Fetched:
     @property
     def location(self) -> str:
         """Where it redirects to, if it does."""
-        if self.status not in (301, 302, 303, 307, 308) or "Location" not in self.headers:
+        if self.status not in REDIRECTS or "Location" not in self.headers:
             return ""
         return absolute(self.headers["Location"], self.url)
 

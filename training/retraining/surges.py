@@ -7,7 +7,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 
-from minpath.models.offers.trends import FEWEST_VISITORS, LEAST_SHARE, WINDOW_S, is_in_plain_sight
+from minpath.models.offers.trends import FEWEST_VISITORS, LEAST_SHARE, WINDOW_S
 from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Visit
 
@@ -31,7 +31,7 @@ def _goals(visit: Visit, gate: Gate) -> set[str]:
     first, *later = visit.steps
     passed = {step.parent for step in later}
     goals = {step.page for step in later if step.taken or step not in passed}
-    return {page for page in goals if not is_in_plain_sight(gate, first.page, page)}
+    return {page for page in goals if not gate.is_in_plain_sight(first.page, page)}
 
 
 def _surge(places: list[int], starts: list[float]) -> list[int]:
