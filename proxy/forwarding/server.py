@@ -19,7 +19,6 @@ from minpath.training.http.heads import MAX_HEAD_BYTES
 
 MAX_HEAD_S = 30  # from the first byte of a request's head to its last
 KEEPALIVE_S = 650  # longer than that of any common load balancer, so that it is they who close
-MAX_STALL_S = 300  # for which a visitor may take nothing of what we send
 
 _LINGER_S = 10
 _REQUEST_START = re.compile(rb"[\r\n]*[A-Z_-]+ ")  # with any method that nginx takes
@@ -86,9 +85,6 @@ class Server:
 
     async def listen(self, sock: socket.socket, backlog: int) -> None:
         loop = asyncio.get_running_loop()
-        # Connections inherit this. Without it, a stalled one would hold the origin's for ever.
-        if sock.family != socket.AF_UNIX and hasattr(socket, "TCP_USER_TIMEOUT"):
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(MAX_STALL_S * 1000))
         self._listener = await loop.create_server(
             lambda: VisitorConnection(self, loop), sock=sock, backlog=backlog
         )

@@ -14,9 +14,8 @@ MEGABYTE = bytes(2**20)
 
 
 @pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="It needs Linux.")
-async def test_a_visitor_who_stops_reading_is_cut_off(origin, serve, monkeypatch):
-    monkeypatch.setattr("minpath.proxy.forwarding.server.MAX_STALL_S", 2)
-    served = await serve()
+async def test_a_visitor_who_stops_reading_is_cut_off(origin, serve):
+    served = await serve(timeout_seconds=2)
     origin.routes["/big"] = response(MEGABYTE * 30)
     async with asking(served.port, "/big") as visitor:
         await visitor.head()
