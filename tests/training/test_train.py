@@ -39,7 +39,7 @@ def test_a_well_worn_path_earns_a_labelled_link_as_the_site_spells_it(train):
     site = corridor("/end?z=1&amp;a=2") | {"/end?z=1&a=2": page("The end", head=canonical)}
     model, _ = train(site, [["/", "/a", "/b", "/end?a=2&z=1&utm_source=x"]] * 100)
     best = offers_of(model, ["/"], 3)[0]
-    assert best[:3] == ("/end?a=2&z=1", "/end?z=1&a=2", "The end")
+    assert best[:3] == ("/end?a=2&z=1", "/end?z=1&a=2", "The end · B")
     assert best.savings == pytest.approx(2, abs=0.2)  # three clicks become one
 
 
@@ -67,7 +67,7 @@ def test_a_title_that_takes_a_log_in_to_see_is_never_a_label(train):
     site = corridor("/orders") | {"/orders": account}
     site["/"] = page("Home", "/a", headers={"Set-Cookie": "session=4711"})
     model, fetched = train(site, [["/", "/a", "/b", "/orders", "/orders/4711"]] * 50)
-    assert offers_of(model, ["/"], 1)[0].label == "Your orders"
+    assert offers_of(model, ["/"], 1)[0].label == "Your orders · B"
     assert "/orders/4711" not in {*fetched, *ever_offered(model)}
 
 

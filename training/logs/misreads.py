@@ -56,10 +56,11 @@ def check_views(rows: pl.DataFrame, idle_s: float, tally: Tally) -> None:
     if visitors == 1 and len(views) >= 5 * _ENOUGH:
         raise MinPathError(f"All the views are one visitor's, so visitors were merged: {fix}")
     if len(moves) >= _ENOUGH and _nearly_all(moves["source"] == ELSEWHERE):
-        raise NoTrailError(
+        cause = (
             "No usable trail: visitors view many pages, but nearly every Referer names another "
             "site. Give all the site's names in --site, with commas between."
         )
+        raise NoTrailError(" ".join((cause, *tally.notes)))
     if len(moves) >= _ENOUGH and _nearly_all(moves["gap"] > idle_s):
         raise NoTrailError(
             "No usable trail: visitors view many pages, but hardly ever two within idle_minutes. "
