@@ -77,7 +77,7 @@ async def test_visits_for_another_host_leave_no_trace(serve, origin, named):
         phone.cookie = f"minpath={number:022}"
         assert (await phone.open("/news")).status == 200
     await served.phone().open("/sport")
-    assert [record["page"] for record in await served.journal(1)] == ["/sport"]
+    assert [record["host"] for record in await served.journal(1)] == [f"localhost:{served.port}"]
 
 
 async def test_with_site_a_forwarded_request_gets_its_block(serve, origin):
