@@ -42,15 +42,16 @@ def words_for(language: str, heading: str | Mapping[str, str] | None) -> Words:
 _RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "iw", "ps", "sd", "ug", "ur", "yi"])
 
 
-def _direction(label: str, language: str) -> str | None:
-    """A link's `dir`. A label in scripts of both directions runs as its page does.
+@lru_cache(4096)
+def _direction(label: str, language: str) -> str:
+    """A link's `dir` attribute. A label in scripts of both directions runs as its page does.
 
     `auto` would go by its first letter, which may be that of "PDF" in a Hebrew label.
     """
     kinds = set(map(bidirectional, label))
     if "L" not in kinds or kinds.isdisjoint(("R", "AL")):
-        return "auto"
-    return "rtl" if language in _RIGHT_TO_LEFT else None
+        return ' dir="auto"'
+    return ' dir="rtl"' if language in _RIGHT_TO_LEFT else ""
 
 
 # With no .css, since front servers often look for such files on their own disk.
@@ -86,7 +87,7 @@ def _text(sheet: Sheet) -> str:
     return environment.get_template("block/style.css").render(sheet._asdict()).replace("\n", "")
 
 
-_CACHED_BLOCKS = 4096
+_CACHED_BLOCKS = 8192
 
 _ORIGIN = re.compile(r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]+)?")
 # Controls, what XML forbids, and the bidi overrides that could reorder the text around a label.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from minpath.proxy.editing.editor import Edited
+from minpath.proxy.editing.frame import Frame
 from minpath.proxy.reasons import Reason
 
 CACHE_BYTES = 48 * 2**20
@@ -19,7 +20,7 @@ _ENTRY_BYTES = 2048  # for a key and the cache's own records
 
 class _Page(NamedTuple):
     body: bytes
-    results: dict[Hashable, Edited]
+    results: dict[Hashable, Edited | Frame]
     size: int
 
 
@@ -27,13 +28,13 @@ class EditCache:
     def __init__(self) -> None:
         self._pages: LRUCache[str, _Page] = LRUCache(CACHE_BYTES, attrgetter("size"))
 
-    def get(self, page: str, body: bytes, key: Hashable) -> Edited | None:
+    def get(self, page: str, body: bytes, key: Hashable) -> Edited | Frame | None:
         """`key` holds all else that the result depends on."""
         kept = self._pages.get(page)
         return kept.results.get(key) if kept and kept.body == body else None
 
-    def put(self, page: str, body: bytes, key: Hashable, edited: Edited) -> None:
-        if edited.length is None or edited.reason is Reason.ERROR:
+    def put(self, page: str, body: bytes, key: Hashable, edited: Edited | Frame) -> None:
+        if edited.length is None or (isinstance(edited, Edited) and edited.reason is Reason.ERROR):
             return
         kept = self._pages.get(page)
         if kept is None or kept.body != body or kept.size > _PAGE_BYTES:

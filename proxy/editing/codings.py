@@ -16,7 +16,7 @@ else:
 
 IDENTITY = "identity"
 PIECE_BYTES = 256 * 1024
-ISAL_LEVEL = 2  # smaller than zlib's level 1, which is nginx's default, in a fifth of the time
+ISAL_LEVEL = 1  # smaller than zlib's level 1, which is nginx's default, in a quarter of the time
 
 _COMPRESSED = ("gzip", "zstd", "br", "deflate")  # in order of preference
 _BROKEN: Any = (isal_zlib.error, zstd.ZstdError, brotli.error)  # isal's stubs mistype its error

@@ -41,7 +41,8 @@ class Editor:
         """`block` is also told whether the page has got the tag."""
         self.verdict: Spot | Reason | None = None  # the block's place, or why it has none
         self.reason: Reason | None = None  # the verdict, if it is a reason
-        self.ended = self._tagged = False
+        self.ended = False
+        self.tag_bytes = 0  # that the page has got
         self._held, self._released = b"", 0  # the page's bytes from that offset on
         self._block, self._tag = block, tag
         self._scanner = Scanner(placement if block else Placement.TOP, xhtml=xhtml)
@@ -53,7 +54,7 @@ class Editor:
     def declines(self) -> bool:
         """Whether the page is better left as it is, if none of it has gone out yet."""
         reason = self.reason
-        return reason is not None and not (self._tagged and reason in _STILL_TAKES_SCRIPT)
+        return reason is not None and not (self.tag_bytes and reason in _STILL_TAKES_SCRIPT)
 
     def feed(self, chunk: bytes, last: bool) -> Iterator[bytes]:
         """All that can go out now, in one piece or more of bounded cost. Raises BrokenCoding."""
@@ -101,12 +102,12 @@ class Editor:
         if self._tag and verdict is not Reason.HAS_BLOCK and (head := self._scanner.head):
             # A misplaced <meta> or <base> after the head applies to the script too.
             tag = self._tag(verdict if isinstance(verdict, Spot) else head)
-            self._tag, self._tagged = None, bool(tag)
+            self._tag, self.tag_bytes = None, len(tag)
             yield head.offset, tag
         if self._block and isinstance(verdict, Spot):
             if self._kept is not None and self._may_ask_secret(self._kept):
                 verdict = Reason.NOT_PUBLIC
-            elif block := self._block(verdict, self._tagged):
+            elif block := self._block(verdict, self.tag_bytes > 0):
                 yield verdict.offset, block
             else:
                 verdict = Reason.ERROR

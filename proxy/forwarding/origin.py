@@ -89,6 +89,9 @@ class Exchange:
 
     async def opening(self) -> bytes:
         content = self._content
+        if content.is_eof() and content.total_bytes:
+            self._opening = wire.whole_body(content)
+            return self._opening
         self._opening = opening = await content.readany()
         if not content.at_eof():
             chunks = [opening]

@@ -168,6 +168,13 @@ class Connection(BaseProtocol):
         self._parser = None  # it points back here
 
 
+def whole_body(body: StreamReader) -> bytes:
+    """All that is unread of a body that has ended, without flow control for each chunk."""
+    whole = b"".join(body._buffer)
+    body._buffer.clear()
+    return whole
+
+
 def request_on(connection: Connection, head: RequestHead, body: StreamReader) -> web.BaseRequest:
     """The connection must have `ssl_context`, `peername` and `sockname`. Raises Malformed."""
     unused: Any = None  # aiohttp's writer and task

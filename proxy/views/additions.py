@@ -7,11 +7,14 @@ from multidict import CIMultiDict, MultiMapping
 from minpath.proxy.editing import caching
 from minpath.proxy.editing.block import Link, PageInfo, placement_for
 from minpath.proxy.editing.cache import EditCache
-from minpath.proxy.editing.codings import describe_body
+from minpath.proxy.editing.codings import IDENTITY, describe_body
 from minpath.proxy.editing.editor import Edited, Editor, start_editing
+from minpath.proxy.editing.frame import Frame
 from minpath.proxy.editing.replies import hands_off
+from minpath.proxy.editing.scanner import Spot
 from minpath.proxy.editing.script import Tag
-from minpath.proxy.forwarding.relay import Source
+from minpath.proxy.forwarding.relay import Source, WholeBody
+from minpath.proxy.reasons import Reason
 from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.http.csp import policies_of, scripting
@@ -68,27 +71,50 @@ class Additions:
         if not (decision.links or tag):
             return None
         opening, unread = await body.opening(), self._rules.is_unread(page)
+        links, (received, sent) = decision.links, codings
+
+        def edit(coding: str) -> Edited:
+            self.editor = self._new_editor(links, info, tag, (received, coding), unread)
+            return start_editing(self.editor, body, opening)
+
         # A page with no validator is most likely made anew for each request.
-        is_cached = caching.has_validator(headers) and body.ended()
-        key = decision.digest, info, tag, codings, unread
-        edited = cache.get(page, opening, key) if is_cached else None
-        if edited is None:
-            self.editor = self._new_editor(decision.links, info, tag, codings, unread)
-            edited = start_editing(self.editor, body, opening)
-            if is_cached:
-                cache.put(page, opening, key, edited)
+        if not (caching.has_validator(headers) and body.ended()):
+            edited = edit(sent)
+        else:
+            takes_frame = bool(links) and sent == "gzip"
+            key = takes_frame or decision.digest, info, tag, codings, unread
+            if (kept := cache.get(page, opening, key)) is None:
+                frame = await self._frame(edit(IDENTITY), links, info) if takes_frame else None
+                kept = frame or edit(sent)
+                cache.put(page, opening, key, kept)
+            edited = self._framed(kept, links, info) if isinstance(kept, Frame) else kept
         if edited.body:
-            describe_body(headers, codings[1], edited.length)
+            describe_body(headers, sent, edited.length)
             if tag:
                 tag.mark(headers)
         return edited
+
+    async def _frame(self, plain: Edited, links: tuple[Link, ...], info: PageInfo) -> Frame | None:
+        """None unless the whole page has got its block."""
+        editor = self.editor
+        if not (editor and isinstance(editor.verdict, Spot) and plain.body and plain.length):
+            return None
+        spot, scripted, html = editor.verdict, editor.tag_bytes > 0, await plain.body.read()
+        start = spot.offset + editor.tag_bytes
+        end = start + len(self._rules.blocks.render(links, info, spot, scripted))
+        return Frame(html[:start], html[end:], spot, scripted)
+
+    def _framed(self, frame: Frame, links: tuple[Link, ...], info: PageInfo) -> Edited:
+        block = self._rules.blocks.render(links, info, frame.spot, frame.scripted)
+        page = frame.around(block)
+        return Edited(WholeBody(page), None if block else Reason.ERROR, len(page))
 
     def _page_info(self, headers: MultiMapping[str], decision: Decision) -> PageInfo:
         policies, xhtml = policies_of(headers), is_xhtml(headers["Content-Type"])
         if front_policy := self._rules.settings.front_policy:
             policies += (front_policy,)
-        phone, unseen = self._feature_phone, self._unseen_policy
-        return PageInfo(self._origin, policies, xhtml, decision.language, phone, False, unseen)
+        known = self._origin, policies, xhtml, decision.language, self._feature_phone
+        return PageInfo(*known, unseen_policy=self._unseen_policy)
 
     def _new_editor(
         self,

@@ -12,7 +12,9 @@ import asyncio
 import math
 from collections import defaultdict
 from contextlib import suppress
+from typing import Any
 
+from hiredis import pack_command
 from redis.asyncio import Redis, RedisCluster
 from redis.exceptions import (
     AskError,
@@ -164,11 +166,12 @@ class RedisSender:
 
 
 async def _evaluate(server: Redis, *arguments: int | str) -> list[str]:
-    """As `server.eval`, whose retries and measurements cost as much as the call itself."""
+    """As `server.eval`, whose encoding, retries and measurements cost more than the call itself."""
     pool = server.connection_pool
     connection = await pool.get_connection()  # type: ignore[no-untyped-call]
     try:
-        await connection.send_command("EVAL", _SCRIPT, *arguments)
+        command: Any = "EVAL", _SCRIPT, *arguments  # hiredis's stubs take a tuple of one
+        await connection.send_packed_command(pack_command(command))
         lists: list[str] = await connection.read_response()  # which hangs up if it is cancelled
         return lists
     finally:

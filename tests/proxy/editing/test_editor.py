@@ -5,6 +5,7 @@ import random
 import subprocess
 import zlib
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,7 +65,11 @@ def test_gnu_gzip_reads_it():
     assert subprocess.check_output([program("gzip"), "-d"], input=body) == start + b"<block>" + END
 
 
-async def test_an_earlier_result_serves_only_the_same_page_block_and_coding(origin, served):
+@pytest.mark.parametrize("placement", ["top", "bottom"])
+async def test_an_earlier_result_serves_only_the_same_page_block_and_coding(
+    origin, serve, placement
+):
+    served = await serve(placement=placement)
     for version in (b"one", b"two", b"one", b"one"):
         origin.routes["/"] = page_reply(
             page := html("/").replace(b"Send", version), headers={"ETag": '"never changed"'}

@@ -20,6 +20,7 @@ ATTRIBUTES = {
     "BaseProtocol": "_buffer_paused _drain_helper _parser _pause_reading_for_buffer _paused "
     "_resume_reading_for_buffer _upgraded",
     "BaseConnector": "_factory",
+    "StreamReader": "_buffer",
 }
 # What is overridden, or called by position, with the parameters that come first.
 SIGNATURES = {
@@ -37,7 +38,11 @@ def nodes(path, kind):
 @pytest.mark.parametrize("name", ATTRIBUTES)
 async def test_the_private_attributes_are_there(name):
     loop = asyncio.get_running_loop()
-    instance = BaseProtocol(loop) if name == "BaseProtocol" else aiohttp.BaseConnector()
+    instance = {
+        "BaseProtocol": lambda: BaseProtocol(loop),
+        "BaseConnector": aiohttp.BaseConnector,
+        "StreamReader": lambda: aiohttp.StreamReader(BaseProtocol(loop), 1, loop=loop),
+    }[name]()
     gone = [f"{name}.{part}" for part in ATTRIBUTES[name].split() if not hasattr(instance, part)]
     assert not gone, CHANGED % gone
 
