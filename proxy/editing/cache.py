@@ -36,7 +36,7 @@ class EditCache:
     def put(self, page: str, body: bytes, key: Hashable, edited: Edited | Frame) -> None:
         if edited.length is None or (isinstance(edited, Edited) and edited.reason is Reason.ERROR):
             return
-        kept = self._pages.get(page)
+        kept = self._pages.pop(page, None)  # or cachetools 6 would make room for both
         if kept is None or kept.body != body or kept.size > _PAGE_BYTES:
             kept = _Page(body, {}, len(body))
         kept.results[key] = edited
