@@ -125,7 +125,9 @@ class Launcher:
                     sent = self.orders
                     process.stdin.write(f"{sent.model_dump_json()}\n".encode())
                 with suppress(TimeoutError):
-                    if line := await asyncio.wait_for(process.stdout.readline(), 0.2):
+                    async with asyncio.timeout(0.2):  # wait_for could swallow our cancellation
+                        line = await process.stdout.readline()
+                    if line:
                         self._note(line.decode(errors="replace").strip())
                     else:
                         await process.wait()
