@@ -10,7 +10,7 @@ from tests.support.peers import eventually
 
 async def test_the_upkeep_ends_with_its_children_though_they_miss_a_signal(tmp_path, monkeypatch):
     deaf, started = tmp_path / "python", tmp_path / "started"
-    deaf.write_text(f"#!/bin/sh\ntrap '' TERM\nsleep 300 &\ntouch {started}\nwait\n")
+    deaf.write_text(f"#!/bin/sh\ntrap '' TERM\nread orders\nsleep 300 &\ntouch {started}\nwait\n")
     deaf.chmod(0o700)
     monkeypatch.setattr(sys, "executable", str(deaf))
     folder = DataFolder(tmp_path / "data")
