@@ -188,7 +188,7 @@ def _file(request: web.BaseRequest, kind: str, body: bytes, current: bool) -> An
 
 @lru_cache(_CACHED_FILES)
 def _zipped(body: bytes) -> bytes:
-    return gzip.compress(body, mtime=0)
+    return gzip.compress(body, 9, mtime=0)
 
 
 def _switch_preview(rules: Rules, caller: Caller, asked: MultiMapping[str]) -> Answer:

@@ -18,4 +18,4 @@ def test_the_bundle_is_up_to_date():
 
 @pytest.mark.skipif("ng" in zlib.ZLIB_RUNTIME_VERSION, reason="zlib-ng gives other sizes")
 def test_it_is_no_larger_than_that_of_0_2_0():
-    assert len(gzip.compress(script().body)) <= 8078
+    assert len(gzip.compress(script().body, 9)) <= 8078

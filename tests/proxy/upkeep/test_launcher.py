@@ -1,6 +1,8 @@
 import asyncio
 import sys
 
+import pytest
+
 from minpath.proxy.config import Config
 from minpath.proxy.shortcuts.live_rules import LiveRules
 from minpath.proxy.upkeep.launcher import Launcher
@@ -8,6 +10,7 @@ from minpath.training.retraining.folder import DataFolder, is_locked
 from tests.support.peers import eventually
 
 
+@pytest.mark.slow
 async def test_the_upkeep_ends_with_its_children_though_they_miss_a_signal(tmp_path, monkeypatch):
     deaf, started = tmp_path / "python", tmp_path / "started"
     deaf.write_text(f"#!/bin/sh\ntrap '' TERM\nread orders\nsleep 300 &\ntouch {started}\nwait\n")
