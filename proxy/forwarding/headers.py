@@ -128,4 +128,4 @@ def _public_url(url: str, caller: Caller, origin: OriginNames) -> str | None:
     upgrade = url.lower().startswith("https") and "https" not in (origin.scheme, caller.scheme)
     if upgrade or (target == caller.target and not _PORT.search(authority)):
         return None
-    return f"{caller.scheme}://{caller.host}{target}"
+    return caller.origin + target
