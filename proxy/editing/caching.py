@@ -68,10 +68,10 @@ def wrapped_etag(headers: MultiMapping[str], block: str) -> str:
     condition, name = "If-None-Match", "ETag"
     if name not in headers:
         condition, name = "If-Modified-Since", "Last-Modified"
-    return Validator(block, digest_of(policies_of(headers)), condition, headers[name]).etag()
+    return Validator(block, policies_digest(policies_of(headers)), condition, headers[name]).etag()
 
 
-def digest_of(policies: tuple[str, ...]) -> str:
+def policies_digest(policies: tuple[str, ...]) -> str:
     return str(crc32("".join(policies).encode(errors="replace")))
 
 

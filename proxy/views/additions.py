@@ -53,7 +53,7 @@ class Additions:
         if not (policies := policies_of(reply)):
             return False
         if self.browser_copy:
-            return self.browser_copy.policies != caching.digest_of(policies)
+            return self.browser_copy.policies != caching.policies_digest(policies)
         return self.tag is not None and scripting(policies, self._origin) is None
 
     async def add_to(
