@@ -352,7 +352,8 @@ class View:
             return
         if label and service.journal and self.tracking and self._pseudonym:
             rules, naming, page = self.rules, service.naming, self.page
-            if not (rules.knows(page) or self._reloads_without_cookie()):
+            is_known = rules.knows(page)
+            if not (is_known or self._reloads_without_cookie()):
                 naming.note(rules, page, self._pseudonym, self._network, self._cookie is None)
             record: journal.Record = {
                 "v": journal.VERSION,
@@ -370,7 +371,7 @@ class View:
                 "credentials": "Authorization" in self._asked,
                 "network": self._network,
             }
-            if record["page"] == page and not rules.knows(page):
+            if record["page"] == page and not is_known:
                 record["digest"] = naming.digest(page)
             if self.reported:
                 record["reported"] = True
