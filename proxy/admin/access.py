@@ -4,31 +4,41 @@ import asyncio
 import hmac
 import time
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from ipaddress import ip_network
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from minpath.models.urls.pages import is_loopback, split_url
-from minpath.proxy.settings import Settings
+from minpath.proxy.forwarding.callers import Proxies
+from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.http.clients import network_of
 
 FOR_MONITORS = ("/healthz", "/readyz", "/metrics")
-GUESS_S = 1.0  # a network gets one answer to a wrong password in this time
+COOKIE = "minpath_admin"  # marks a browser that has given the right password before
+GUESS_S = 1.0  # a client gets one answer to a wrong password in this time
 _LONGEST_WAIT_S = 10
+_MOST_GUESSERS = 10  # at one time, since a front server may pass on made-up addresses
+_COOKIE_S = 400 * 86400
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="minpath", charset="UTF-8"'}
 
 
-def guard(current: Callable[[], Settings]) -> Middleware:
-    turns = _Turns()
+def guard(current: Callable[[], Rules]) -> Middleware:
+    limit = _GuessLimit()
+    proxies = Proxies(map(ip_network, current().settings.trusted_proxies))
 
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
-        settings = current()
+        settings, key, cookie = current().settings, current().preview_key, ""
         if request.path in FOR_MONITORS:
             return await handler(request)
         if settings.admin_password:
-            await _check_password(request, settings.admin_password.get_secret_value(), turns)
+            password = settings.admin_password.get_secret_value().encode(errors="surrogateescape")
+            cookie = hmac.digest(key, b"admin " + password, "sha256").hex() if key else ""
+            network = network_of(proxies.caller(request).address)
+            client = COOKIE if _has_cookie(request, cookie) else network
+            await _check_password(request, password, limit, client)
         elif is_loopback(settings.admin_listen or "localhost") and not is_loopback(request.host):
             # A web page can point its own host name at loopback (DNS rebinding), but not hide it.
             raise web.HTTPForbidden(text="Open this page as localhost or 127.0.0.1.\n")
@@ -37,41 +47,55 @@ def guard(current: Callable[[], Settings]) -> Middleware:
                 raise web.HTTPForbidden(text="This port is read-only: set admin_password.\n")
             if not _is_from_admin_page(request):
                 raise web.HTTPForbidden(text="Changes are accepted only from the admin pages.\n")
-        return await handler(request)
+        reply = await handler(request)
+        if cookie and not _has_cookie(request, cookie):
+            reply.set_cookie(COOKIE, cookie, max_age=_COOKIE_S, httponly=True, samesite="Lax")
+        return reply
 
     return guarded
 
 
-class _Turns:
-    """Makes a network wait out its wrong passwords, even to hear that the next one is right."""
+class _GuessLimit:
+    """Makes a client wait out its wrong passwords, even to hear that the next one is right.
+
+    A client is a network. Browsers with the cookie are one more client, so editors get in even if
+    a front server gives them a guesser's address. The cookie never stands in for the password.
+    """
 
     def __init__(self) -> None:
-        self._free_at: dict[int | None, float] = {}
+        self._free_at: dict[Hashable, float] = {}
 
-    def wait_s(self, network: int | None, wrong: bool, now: float) -> float:
-        wait = max(0, self._free_at.get(network, now) - now)
-        if wait > _LONGEST_WAIT_S:
+    def wait_s(self, client: Hashable, wrong: bool, now: float) -> float:
+        self._free_at = waiting = {one: end for one, end in self._free_at.items() if end > now}
+        wait = waiting.get(client, now) - now
+        has_room = client == COOKIE or client in waiting or len(waiting) < _MOST_GUESSERS
+        if wait > _LONGEST_WAIT_S or not has_room:
             raise web.HTTPTooManyRequests(
                 text="Too many wrong passwords. Try again in a few seconds.\n",
                 headers={"Retry-After": str(_LONGEST_WAIT_S)},
             )
         if wrong:
             wait += GUESS_S
-            waiting = {other: end for other, end in self._free_at.items() if end > now}
-            self._free_at = waiting | {network: now + wait}
+            waiting[client] = now + wait
         return wait
 
 
-async def _check_password(request: web.Request, password: str, turns: _Turns) -> None:
+def _has_cookie(request: web.Request, value: str) -> bool:
+    given = request.cookies.get(COOKIE, "")
+    return bool(value) and given.isascii() and hmac.compare_digest(given, value)
+
+
+async def _check_password(
+    request: web.Request, password: bytes, limit: _GuessLimit, client: Hashable
+) -> None:
     scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "basic":
         try:
             given = b64decode(credentials).partition(b":")[2]
         except ValueError:
             given = b""
-        right = hmac.compare_digest(given, password.encode(errors="surrogateescape"))
-        network = network_of(request.remote or "")
-        await asyncio.sleep(turns.wait_s(network, not right, time.monotonic()))
+        right = hmac.compare_digest(given, password)
+        await asyncio.sleep(limit.wait_s(client, not right, time.monotonic()))
         if right:
             return
     raise web.HTTPUnauthorized(

@@ -52,7 +52,7 @@ def admin_app(
         doing = "This is a replica. The primary has the admin pages for the whole fleet"
         return as_json({"doing": doing, "problems": problems})
 
-    app = web.Application(middlewares=[guard(lambda: service.rules.settings)])
+    app = web.Application(middlewares=[guard(lambda: service.rules)])
     app.add_routes(web.get(f"/{one.__name__}", one) for one in (healthz, readyz, metrics))
     status_paths = "/", "/status", "/status.json"
     if service.replica:

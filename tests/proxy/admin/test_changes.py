@@ -6,6 +6,7 @@ import re
 import time
 from base64 import b64encode
 from datetime import date, timedelta
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
@@ -61,6 +62,30 @@ async def test_all_but_the_monitors_paths_need_the_password_and_guesses_wait(ser
     monkeypatch.setattr(access, "GUESS_S", 1)
     guesses = [ask(served.admin_port, "/", log_in(f"guess {n}")) for n in range(5)]
     assert sorted(reply.status for reply in await asyncio.gather(*guesses)) == [401] + [429] * 4
+
+
+async def test_behind_a_front_server_a_guesser_keeps_no_editor_out(serve, monkeypatch):
+    served = await serve(admin_password=PASSWORD)
+
+    async def status(address, password=PASSWORD, cookie=""):
+        headers = log_in(password) | {"X-Forwarded-For": address, "Cookie": cookie}
+        return (await ask(served.admin_port, "/choices", headers)).status
+
+    first = await ask(served.admin_port, "/choices", log_in())
+    cookie = first.headers["Set-Cookie"].partition(";")[0]
+    assert await status("192.0.2.1", "wrong", cookie) == 401
+    # With the clock stopped, no wait ends.
+    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: 1e9))
+    monkeypatch.setattr(access, "GUESS_S", 0.01)
+    monkeypatch.setattr(access, "_LONGEST_WAIT_S", 0)
+    assert [await status("192.0.2.1", "wrong") for _ in range(2)] == [401, 429]
+    assert await status("198.51.100.1") == 200
+    assert await status("192.0.2.1", cookie=cookie) == 200
+    assert await status("192.0.2.1", cookie="minpath_admin=é") == 429
+
+    made_up = [await status(f"2001:db8:{n}::1", "wrong") for n in range(20)]
+    assert made_up == [401] * 9 + [429] * 11
+    assert await status("198.51.100.1", cookie=cookie) == 200
 
 
 async def test_a_change_from_anywhere_else_is_refused(serve):
