@@ -13,7 +13,7 @@ from tests.support import programs
 from tests.support.programs import MINPATH, free_port, program, running
 
 # The proxy under test has one core. The client, the origin and Redis share another.
-HELPERS, SUBJECT = sorted(os.sched_getaffinity(0))[:2]
+HELPERS, SUBJECT = (sorted(os.sched_getaffinity(0)) * 2)[:2]
 CONNECTIONS = 32
 
 
