@@ -15,6 +15,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -226,12 +227,20 @@ class Upkeep:
         return child is not None and child.is_alive()
 
 
+def _lower_priority() -> None:
+    """Linux may schedule each session as a group, and then only the group's niceness counts
+    against the workers (sched(7), "The autogroup feature"). This process leads a session."""
+    os.nice(_NICENESS)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+
+
 def main() -> None:
     """Orders come as lines of JSON on standard input, which ends when the worker does.
 
     Each line of standard output is a problem.
     """
-    os.nice(_NICENESS)  # only now, or on a busy machine the imports would take a minute
+    _lower_priority()  # only now, or on a busy machine the imports would take a minute
     log_to_stderr()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a reload is for the proxy
     published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""
