@@ -1,6 +1,6 @@
 """Whether a page's policy leaves `delivery = "script"` with no way to work."""
 
-from minpath.proxy.editing.scanner import Scanner, Spot
+from minpath.proxy.editing.scanner import Scanner
 from minpath.proxy.editing.settings import Delivery, Placement
 from minpath.proxy.settings import Settings
 from minpath.training.crawl.client import Fetched
@@ -14,8 +14,8 @@ def why_script_is_refused(settings: Settings, reply: Fetched) -> str:
         return ""
     origin = "/".join(reply.url.split("/")[:3])
     scanner = Scanner(Placement.TOP, xhtml=is_xhtml(reply.headers["Content-Type"]))
-    spot = scanner.feed(reply.body) or scanner.close()
-    in_page = spot.policies if isinstance(spot, Spot) else ()
+    scanner.feed(reply.body, last=True)
+    in_page = scanner.page.declared.policies
     policies = (*policies_of(reply.headers), settings.front_policy or "", *in_page)
     if scripting(policies, origin) is not None:
         return ""

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from minpath import templates
 from minpath.models.predictors.settings import USUAL_COUNT
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.markup import NOTHING_DECLARED, Declared
 from minpath.proxy.editing.settings import BlockSettings, Delivery, Placement
 from minpath.proxy.editing.template import OwnTemplate
 from minpath.templates import environment
@@ -122,7 +122,8 @@ class Blocks:
         self._settings = settings
         self._folder = "" if settings.delivery is Delivery.PLAIN else folder
         # Templates are written for the default of three links, so they are tried with three.
-        trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), Spot(0))
+        responsive = NOTHING_DECLARED.with_viewport(b"initial-scale=1")
+        trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), responsive)
         self._built_in = environment.get_template("block.html", globals={"direction": _direction})
         self._own = OwnTemplate(settings.template, trial) if settings.template else None
         self._cached = lru_cache(_CACHED_BLOCKS)(self._render)
@@ -137,31 +138,35 @@ class Blocks:
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
     def render(
-        self, links: tuple[Link, ...], page: PageInfo, spot: Spot, scripted: bool = False
+        self, links: tuple[Link, ...], page: PageInfo, declared: Declared, scripted: bool = False
     ) -> bytes:
         """The block; empty when no link is left to show. `scripted` pages have our script."""
-        return self._cached(links, page, Spot(0, *spot[1:]), scripted)
+        return self._cached(links, page, declared, scripted)
 
-    def _render(self, links: tuple[Link, ...], page: PageInfo, spot: Spot, scripted: bool) -> bytes:
+    def _render(
+        self, links: tuple[Link, ...], page: PageInfo, declared: Declared, scripted: bool
+    ) -> bytes:
         shown = [
             Link(href, _printable(link.label), link.likely)
             for link in links
-            if (href := url_for(link.href, page.origin, spot.rebased))
+            if (href := url_for(link.href, page.origin, declared.rebased))
         ]
         if not shown:
             return b""
-        variables = self._variables(shown, page, spot, scripted)
+        variables = self._variables(shown, page, declared, scripted)
         own = self._own and self._own.render(variables, xhtml=page.xhtml)
         return (own or self._built_in.render(variables)).encode("ascii", "xmlcharrefreplace")
 
     def _variables(
-        self, links: list[Link], page: PageInfo, spot: Spot, scripted: bool = False
+        self, links: list[Link], page: PageInfo, declared: Declared, scripted: bool = False
     ) -> dict[str, Any]:
         words = words_for(page.language, self._settings.heading)
         placement = placement_for(self._settings.placement, page)
-        csp = styling(page.policies + spot.policies)
+        csp = styling(page.policies + declared.policies)
         # Blocks with fewer links share the usual sheet, so that a visitor fetches only one.
-        sheet = Sheet(placement is Placement.BOTTOM, spot.responsive, max(USUAL_COUNT, len(links)))
+        sheet = Sheet(
+            placement is Placement.BOTTOM, declared.responsive, max(USUAL_COUNT, len(links))
+        )
         inline = csp.element and not page.unseen_policy
         return {
             "links": links,
@@ -171,18 +176,18 @@ class Blocks:
             "language": page.language.partition("-")[0],
             "csp": csp,
             "rules": sheet.text,
-            "linked": None if inline else self._linked(sheet, page, spot),
-            "responsive": spot.responsive,
-            "fixed_scale": spot.fixed_scale,
+            "linked": None if inline else self._linked(sheet, page, declared),
+            "responsive": declared.responsive,
+            "fixed_scale": declared.fixed_scale,
             "scripted": scripted,
             "feature_phone": page.feature_phone,
             "prefetch": scripted and self._settings.prefetch and not page.saves_data,
         }
 
-    def _linked(self, sheet: Sheet, page: PageInfo, spot: Spot) -> dict[str, str] | None:
+    def _linked(self, sheet: Sheet, page: PageInfo, declared: Declared) -> dict[str, str] | None:
         """The attributes of a link to the sheet; None if the page could not load it."""
-        href = self._folder and url_for(self._folder + sheet.name, page.origin, spot.rebased)
-        nonce = linking(page.policies + spot.policies, page.origin)
+        href = self._folder and url_for(self._folder + sheet.name, page.origin, declared.rebased)
+        nonce = linking(page.policies + declared.policies, page.origin)
         if not href or nonce is None:
             return None
         return {"href": href, "nonce": nonce} if nonce else {"href": href}

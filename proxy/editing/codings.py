@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 import brotli
 from isal import igzip_lib, isal_zlib
@@ -102,28 +102,22 @@ class Decoder:
         return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if gzip else igzip_lib.DECOMP_ZLIB)
 
 
-class Encoder(Protocol):
-    def __call__(self, data: bytes, last: bool, /) -> bytes:
-        """Bytes that decode to all of `data` at once, so that a browser can start on them."""
-
-
-def encoder(coding: str) -> Encoder:
+def encoder(coding: str) -> Callable[[bytes, bool], bytes]:
+    """It is given each piece, and whether that is the last. Its bytes decode to all of the piece at
+    once, so that a browser can start on them."""
     if coding == IDENTITY:
         return lambda data, last: data
     if coding == "br":
         br = brotli.Compressor(brotli.MODE_TEXT, _BROTLI_QUALITY, lgwin=18)
-        return _flushing(br.process, br.flush, br.finish)
+        return lambda data, last: br.process(data) + (br.finish() if last else br.flush())
     if coding == "zstd":
         z = zstd.ZstdCompressor()
-        return _flushing(z.compress, lambda: z.flush(z.FLUSH_BLOCK), z.flush)
+        return lambda data, last: z.compress(data, z.FLUSH_FRAME if last else z.FLUSH_BLOCK)
     deflate = isal_zlib.compressobj(ISAL_LEVEL, wbits=31 if coding == "gzip" else 15)
-    return _flushing(deflate.compress, lambda: deflate.flush(isal_zlib.Z_SYNC_FLUSH), deflate.flush)
-
-
-def _flushing(
-    add: Callable[[bytes], bytes], flush: Callable[[], bytes], finish: Callable[[], bytes]
-) -> Encoder:
-    return lambda data, last: add(data) + (finish() if last else flush())
+    return lambda data, last: (
+        deflate.compress(data)
+        + deflate.flush(isal_zlib.Z_FINISH if last else isal_zlib.Z_SYNC_FLUSH)
+    )
 
 
 def describe_body(headers: CIMultiDict[str], coding: str, length: int | None) -> None:

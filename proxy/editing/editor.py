@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from minpath.proxy.editing.codings import IDENTITY, BrokenCoding, Decoder, encoder
+from minpath.proxy.editing.markup import Declared
 from minpath.proxy.editing.replies import asks_secret
-from minpath.proxy.editing.scanner import Scanner, Spot
+from minpath.proxy.editing.scanner import Scanner
 from minpath.proxy.editing.settings import Placement
 from minpath.proxy.forwarding.relay import Body, WholeBody
 from minpath.proxy.reasons import Reason
@@ -30,8 +31,8 @@ class Editor:
 
     def __init__(
         self,
-        block: Callable[[Spot, bool], bytes] | None,
-        tag: Callable[[Spot], bytes] | None,
+        block: Callable[[Declared, bool], bytes] | None,
+        tag: Callable[[Declared], bytes] | None,
         placement: Placement,
         xhtml: bool = False,
         received: str = IDENTITY,
@@ -39,13 +40,13 @@ class Editor:
         unread: bool = False,
     ) -> None:
         """`block` is also told whether the page has got the tag."""
-        self.verdict: Spot | Reason | None = None  # the block's place, or why it has none
+        self.verdict: int | Reason | None = None  # the block's offset, or why it has none
         self.reason: Reason | None = None  # the verdict, if it is a reason
         self.ended = False
         self.tag_bytes = 0  # that the page has got
         self._held, self._released = b"", 0  # the page's bytes from that offset on
         self._block, self._tag = block, tag
-        self._scanner = Scanner(placement if block else Placement.TOP, xhtml=xhtml)
+        self.scanner = Scanner(placement if block else Placement.TOP, xhtml)
         self._decoder = None if received == IDENTITY else Decoder(received)
         self._encode = encoder(sent)
         self._kept = bytearray() if block and unread else None
@@ -58,60 +59,54 @@ class Editor:
 
     def feed(self, chunk: bytes, last: bool) -> Iterator[bytes]:
         """All that can go out now, in one piece or more of bounded cost. Raises BrokenCoding."""
-        html = chunk
-        if self._decoder is not None:
-            html = b""
-            for piece in self._decoder.feed(chunk):
-                if len(html) > WHOLE_BYTES:
-                    yield self._encode(self._splice(html), False)
-                    html = b""
-                html += piece
-            if last:
-                self._decoder.close()
+        if self._decoder is None:
+            return iter([self._edited(chunk, last)])
+        return self._decoded_and_edited(self._decoder, chunk, last)
+
+    def _decoded_and_edited(self, decoder: Decoder, chunk: bytes, last: bool) -> Iterator[bytes]:
+        html = b""
+        for piece in decoder.feed(chunk):
+            if len(html) > WHOLE_BYTES:
+                yield self._edited(html, False)
+                html = b""
+            html += piece
+        if last:
+            decoder.close()
+        yield self._edited(html, last)
+
+    def _edited(self, html: bytes, last: bool) -> bytes:
         self.ended = last
-        html = self._splice(html)
-        yield self._encode(html, last) if html or last else b""
-
-    def _splice(self, html: bytes) -> bytes:
-        if self.verdict is not None:
-            return html
-        held, start = memoryview(self._held + html), self._released
-        pieces: list[bytes | memoryview] = []
-        taken = 0
-        try:
-            for offset, addition in self._additions(html):
-                pieces += held[taken : offset - start], addition
-                taken = offset - start
-        except Exception:  # part of the page may have gone out, and the rest must follow
-            log.exception("Editing a page failed.")
-            self.verdict = Reason.ERROR
         if self.verdict is None:
-            self._released = self._scanner.settled
-            held, self._held = held[: self._released - start], bytes(held[self._released - start :])
-        elif isinstance(self.verdict, Reason):
-            self.reason = self.verdict
-        return b"".join((*pieces, held[taken:]))
+            html = self._spliced(html)
+        return self._encode(html, last) if html or last else b""
 
-    def _additions(self, html: bytes) -> Iterator[tuple[int, bytes]]:
-        """Those whose place these bytes settle, each with its offset in the origin's page."""
+    def _spliced(self, html: bytes) -> bytes:
+        scanner, page, start = self.scanner, self.scanner.page, self._released
+        held, tag, tag_at, block = memoryview(self._held + html), b"", 0, b""
         if self._kept is not None and len(self._kept) <= WHOLE_BYTES:
             self._kept += html
-        verdict = self._scanner.feed(html)
-        if verdict is None and self.ended:
-            verdict = self._scanner.close()
-        if self._tag and verdict is not Reason.HAS_BLOCK and (head := self._scanner.head):
-            # A misplaced <meta> or <base> after the head applies to the script too.
-            tag = self._tag(verdict if isinstance(verdict, Spot) else head)
-            self._tag, self.tag_bytes = None, len(tag)
-            yield head.offset, tag
-        if self._block and isinstance(verdict, Spot):
-            if self._kept is not None and self._may_ask_secret(self._kept):
-                verdict = Reason.NOT_PUBLIC
-            elif block := self._block(verdict, self.tag_bytes > 0):
-                yield verdict.offset, block
-            else:
-                verdict = Reason.ERROR
-        self.verdict = verdict
+        try:
+            verdict = scanner.feed(html, self.ended)
+            if self._tag and page.head_end is not None and verdict is not Reason.HAS_BLOCK:
+                tag, tag_at = self._tag(page.declared), page.head_end - start
+                self._tag, self.tag_bytes = None, len(tag)
+            if self._block and isinstance(verdict, int):
+                if self._kept is not None and self._may_ask_secret(self._kept):
+                    verdict = Reason.NOT_PUBLIC
+                elif not (block := self._block(page.declared, self.tag_bytes > 0)):
+                    verdict = Reason.ERROR
+        except Exception:  # part of the page may have gone out, and the rest must follow
+            log.exception("Editing a page failed.")
+            verdict = Reason.ERROR
+        self.verdict, block_at = verdict, len(held)
+        if verdict is None:
+            self._released = scanner.settled
+            held, self._held = held[: self._released - start], bytes(held[self._released - start :])
+        elif isinstance(verdict, int):
+            block_at = verdict - start
+        else:
+            self.reason = verdict
+        return b"".join((held[:tag_at], tag, held[tag_at:block_at], block, held[block_at:]))
 
     def _may_ask_secret(self, page: bytearray) -> bool:
         return not self.ended or len(page) > WHOLE_BYTES or asks_secret(bytes(page))

@@ -9,7 +9,7 @@ from functools import lru_cache
 from isal import isal_zlib
 
 from minpath.proxy.editing.codings import ISAL_LEVEL
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.markup import Declared
 
 _HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"  # RFC 1952, 2.3
 _LAST_BLOCK = b"\x03\0"  # an empty one
@@ -24,8 +24,8 @@ _deflated_block = lru_cache(4096)(_deflated)
 
 
 class Frame:
-    def __init__(self, before: bytes, after: bytes, spot: Spot, scripted: bool) -> None:
-        self.spot, self.scripted = spot, scripted  # as the block's template needs them
+    def __init__(self, before: bytes, after: bytes, declared: Declared, scripted: bool) -> None:
+        self.declared, self.scripted = declared, scripted  # as the block's template needs them
         self._start, self._end = _HEADER + _deflated(before), _deflated(after) + _LAST_BLOCK
         self._crc, self._before_bytes, self._after = isal_zlib.crc32(before), len(before), after
         self.length = len(self._start) + len(self._end) + len(after)  # of all that it keeps

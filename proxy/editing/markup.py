@@ -8,7 +8,8 @@ cut. Nothing is decoded: in UTF-8, Shift_JIS, GBK and the like, no character hid
 import html
 import re
 from collections.abc import Generator
-from typing import TypeVar
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 Reading = Generator[None, None, T]
@@ -67,22 +68,33 @@ def attributes(text: bytes) -> dict[bytes, bytes]:
     return {name.lower(): double or single or bare for name, double, single, bare in found}
 
 
-def scaling(viewport: bytes) -> tuple[bool, bool]:
-    """From the lower-case content of a viewport <meta>: is it responsive, and its scale fixed?"""
-    fixed_scale = b"initial-scale" in viewport
-    return fixed_scale or b"device-width" in viewport, fixed_scale
+class Declared(NamedTuple):
+    """What a page has said of itself, before the place for something of ours."""
+
+    policies: tuple[str, ...] = ()  # each Content-Security-Policy in a <meta>
+    rebased: bool = False  # a <base> may send links to another host
+    responsive: bool = False  # else a phone lays the page out about 980 pixels wide
+    fixed_scale: bool = False  # else a phone zooms out until all of the page's width shows
+
+    def with_viewport(self, content: bytes) -> "Declared":
+        fixed_scale = b"initial-scale" in content.lower()
+        responsive = fixed_scale or b"device-width" in content.lower()
+        return self._replace(responsive=responsive, fixed_scale=fixed_scale)
 
 
-class TooIntricate(Exception):
+NOTHING_DECLARED = Declared()
+_with_usual_viewport = lru_cache(16)(Declared.with_viewport)
+
+
+class TooManySteps(Exception):
     """Reading the page has taken MAX_STEPS."""
 
 
 class Cursor:
     """The bytes of a page so far, and a place in them."""
 
-    def __init__(self) -> None:
-        self.data: bytes | bytearray = b""
-        self.at = self._steps = 0
+    data: bytes | bytearray = b""
+    at = _steps = 0
 
     def add(self, chunk: bytes) -> None:
         """Most pages come in one piece, which needs no copy."""
@@ -96,7 +108,7 @@ class Cursor:
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
-            raise TooIntricate
+            raise TooManySteps
 
     def skip(self, run: re.Pattern[bytes]) -> None:
         """Pass what `run` matches here, without waiting for more."""
@@ -214,7 +226,7 @@ _USUAL_HEAD = re.compile(
         link%(rest)b
       | script%(rest)b[^<]*+(?:<(?!/[sS]|!)[^<]*+){0,99}</script>
       | meta[ ](?:name|property)="(?!(?i:viewport))[^"]*+"[ ]content="[^"]*+"[ ]?/?>
-      | meta[ ]name="viewport"[ ]content="(?P<viewport>[^"]*+"[ ]?/?>)
+      | meta[ ]name="viewport"[ ]content="(?P<viewport>[^"]{0,200}+"[ ]?/?>)
       | meta[ ]charset="(?P<charset>[^"]*+"[ ]?/?>)
       | style%(rest)b[^<]*+</style>
       | title>[^<]*+</title>
@@ -225,7 +237,7 @@ _USUAL_HEAD = re.compile(
     % {b"space": SPACE, b"rest": _REST},
     re.VERBOSE,
 )
-DULL_BODY = re.compile(
+PLAIN_BODY = re.compile(
     rb"(?:[^<]++|<!--(?!\s*minpath)[^<>-]*+-->"
     rb"|</?(?!(?:%b|base|meta|svg|template)\b)[a-z][a-z0-9]*+%b){0,999}"
     % (b"|".join(sorted(RAW_TEXT)), PLAIN_ATTRIBUTES)
@@ -238,11 +250,10 @@ class Reader(Cursor):
     """Call `next_token`, then `finish` with the name that it gave."""
 
     def __init__(self, xhtml: bool) -> None:
-        super().__init__()
         self.xhtml = xhtml
         self.hold: int | None = None  # the start of a token that the block may yet precede
-        self.policies: tuple[str, ...] = ()
-        self.charset = self.rebased = self.responsive = self.fixed_scale = False
+        self.head_end: int | None = None
+        self.declared, self.charset = NOTHING_DECLARED, False
         self.depth = {b"template": 0, b"svg": 0}
 
     def pass_usual_head(self) -> re.Match[bytes]:
@@ -250,15 +261,23 @@ class Reader(Cursor):
         assert usual is not None
         self.at = usual.end()
         if (viewport := usual["viewport"]) is not None:
-            self.responsive, self.fixed_scale = scaling(viewport.lower())
+            self.declared = _with_usual_viewport(self.declared, viewport)
         self.charset = self.charset or usual["charset"] is not None
         return usual
 
-    def next_token(self, dull: re.Pattern[bytes]) -> Reading[tuple[int, bytes]]:
-        """The offset and the name of the next token that is not dull."""
+    def end_head(self, offset: int) -> None:
+        if self.head_end is None and not self.is_misread(offset):
+            self.head_end = offset
+
+    def is_misread(self, offset: int) -> bool:
+        """UTF-16 has these byte order marks, and ISO-2022-JP spells kana with < > and quotes."""
+        return self.data.startswith((b"\xff", b"\xfe")) or self.data.find(b"\x1b$", 0, offset) >= 0
+
+    def next_token(self, skipped: re.Pattern[bytes]) -> Reading[tuple[int, bytes]]:
+        """The offset and the name of the next token after those that are `skipped`."""
         self.spend()
         while True:
-            self.skip(dull)
+            self.skip(skipped)
             self.hold = start = self.at
             if (name := self.opening()) is not None:
                 self.hold = None
@@ -279,7 +298,8 @@ class Reader(Cursor):
         if name == b"meta":
             self._note_meta(attributes(rest))
         elif name == b"base":
-            self.rebased |= not _OWN_PATH.fullmatch(attributes(rest).get(b"href", b""))
+            if not _OWN_PATH.fullmatch(attributes(rest).get(b"href", b"")):
+                self.declared = self.declared._replace(rebased=True)
         elif rest.endswith(b"/>") and (self.xhtml or name == b"svg" or self.depth[b"svg"]):
             pass  # only in XML and SVG does the slash close an element
         elif name in RAW_TEXT and not self.xhtml:
@@ -293,7 +313,8 @@ class Reader(Cursor):
     def _note_meta(self, meta: dict[bytes, bytes]) -> None:
         content = meta.get(b"content", b"")
         if meta.get(b"http-equiv", b"").lower() == b"content-security-policy":
-            self.policies += (html.unescape(content.decode("latin-1")),)
+            policy = html.unescape(content.decode("latin-1"))
+            self.declared = self.declared._replace(policies=(*self.declared.policies, policy))
         if meta.get(b"name", b"").lower() == b"viewport":
-            self.responsive, self.fixed_scale = scaling(content.lower())
+            self.declared = self.declared.with_viewport(content)
         self.charset |= b"charset" in meta

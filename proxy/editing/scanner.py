@@ -5,20 +5,20 @@ starts where the HTML Standard's tree construction (13.2.6.4) starts it, with or
 Only the head is read, unless a marker is sought, and one pattern passes all that is usual in it.
 """
 
+import ctypes
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from minpath.proxy.editing.markup import (
     COMMENTS,
-    DULL_BODY,
     HEAD_SPACES,
+    PLAIN_BODY,
+    SPACE,
     SPACES,
     TEXT,
     Reader,
     Reading,
-    TooIntricate,
+    TooManySteps,
     attributes,
 )
 from minpath.proxy.editing.settings import Placement
@@ -35,6 +35,7 @@ _BODY_END_TAGS = frozenset([b"/body", b"/html", b"/br"])  # other stray end tags
 _AMP_ATTRIBUTES = frozenset([b"amp", "⚡".encode(), "⚡\ufe0f".encode()])
 
 _DOCTYPE = re.compile(rb"<!doctype\s*html", re.IGNORECASE)
+_USUAL_CONTENT = re.compile(rb"[%b]*+(?=<(?!meta|base|nav)[a-z]{1,15}+[ >])" % SPACE)
 _MARKER = re.compile(rb"<!--\s*minpath\s*-->")
 _NAV_START = re.compile(rb"[^>]{0,511}>|[^>]{512}")
 _LATE_CHARSET = re.compile(rb"<meta[^<>]*charset", re.IGNORECASE)
@@ -55,160 +56,103 @@ _TEXT_EDGE = re.compile(
 )
 _OPEN_TAG = re.compile(rb"<[^<>]*+\Z")
 
-
-class Spot(NamedTuple):
-    """A place for something of ours, and what the page has said before it."""
-
-    offset: int
-    policies: tuple[str, ...] = ()  # each Content-Security-Policy in a <meta>
-    rebased: bool = False  # a <base> may send links to another host
-    responsive: bool = True  # else a phone lays the page out about 980 pixels wide
-    fixed_scale: bool = True  # else a phone zooms out until all of the page's width shows
+# The C library searches a page five times as fast as bytes.find, but stops at a NUL.
+_strstr = ctypes.PyDLL(None).strstr
+_strstr.restype = ctypes.c_void_p
 
 
-def has_block(html: bytes | bytearray) -> bool:
+def has_block(html: bytes) -> bool:
     """Whether these bytes hold a tag with the id `minpath`."""
-    # On HTML, rfind is several times as fast as find.
-    return html.rfind(b"minpath") >= 0 and _BLOCK.search(html) is not None
-
-
-class Ending:
-    """Finds the end of a body that starts at `offset`, from its last bytes alone.
-
-    The block goes before a `</body>` that only `</html>`, spaces and simple comments follow. Such a
-    tag cannot stand in a script or an attribute. In any other page the block goes last of all,
-    since a browser adds all that follows `</body>` to the body (HTML Standard, 13.2.6.4.19).
-    """
-
-    def __init__(self, offset: int, xhtml: bool) -> None:
-        self.recent = b""
-        self._end = offset
-        self._xhtml = xhtml
-
-    def feed(self, chunk: bytes | memoryview) -> None:
-        self._end += len(chunk)
-        self.recent = (self.recent + chunk[-WINDOW:])[-WINDOW:]
-
-    @property
-    def settled(self) -> int:
-        """The block will not go before this offset."""
-        return self._start_of(_TRAILER_SO_FAR.search(self.recent))
-
-    def close(self) -> int | Reason:
-        """The block's place, now that the page has ended."""
-        trailer = _TRAILER.search(self.recent)
-        if trailer is None and (self._xhtml or _is_cut_short(self.recent)):
-            return Reason.CUT_SHORT
-        return self._start_of(trailer)
-
-    def _start_of(self, match: re.Match[bytes] | None) -> int:
-        return self._end - len(match[0]) if match else self._end
+    return bool((0 in html or _strstr(html, b"minpath")) and _BLOCK.search(html))
 
 
 class Scanner:
     """Reads one page up to the block's place."""
 
-    def __init__(self, placement: Placement, *, xhtml: bool = False) -> None:
-        self.head: Spot | None = None  # the end of the head, once it has been reached
-        self._verdict: Spot | Reason | None = None
-        self._ending: Ending | None = None
-        self._page = Reader(xhtml)
-        self._placement = placement
-        self._steps = self._scan()
+    def __init__(self, placement: Placement, xhtml: bool = False) -> None:
+        self.page = Reader(xhtml)
+        self._at_bottom = placement is Placement.BOTTOM
+        self._steps: Reading[int | Reason] | None = _scan(self.page, placement)  # until it ends
+        self._size = 0  # of the page so far
+        self._recent = b""  # the last bytes of its body
 
     @property
     def settled(self) -> int:
         """While there is no verdict: nothing more will go before this offset."""
-        if self._ending is not None:
-            return self._ending.settled
-        return len(self._page.data) if self._page.hold is None else self._page.hold
+        if self._steps is None:
+            trailer = _TRAILER_SO_FAR.search(self._recent)
+            return self._size - len(trailer[0]) if trailer else self._size
+        return self._size if self.page.hold is None else self.page.hold
 
-    def feed(self, chunk: bytes) -> Spot | Reason | None:
-        """The verdict, or None if the bytes so far do not decide it."""
-        if self._verdict is None and self._ending is None:
-            page = self._page
-            # Only on its way to the bottom does the scanner pass the whole page.
-            if not page.data and self._placement is not Placement.BOTTOM and has_block(chunk):
-                self._verdict = Reason.HAS_BLOCK
-                return self._verdict
-            room = SCAN_LIMIT - len(page.data)
-            page.add(chunk[:room])
-            chunk = chunk[room:]
-            self._resume(ended=False)
-            if chunk and self._verdict is None and self._ending is None:
-                self._verdict = Reason.SCAN_LIMIT
-        if chunk and self._verdict is None and self._ending is not None:
-            if has_block(self._ending.recent + chunk):
-                self._verdict = Reason.HAS_BLOCK
-            self._ending.feed(chunk)
-        return self._verdict
+    def feed(self, chunk: bytes, last: bool) -> int | Reason | None:
+        """The verdict: the block's offset, or why it has none. None if more bytes must tell."""
+        before, self._size = self._size, self._size + len(chunk)
+        if self._steps is None:
+            return self._pass_body(self._recent + chunk, 0, last)
+        # Only on its way to the bottom does the scanner pass the whole page.
+        if not (self._at_bottom or before) and has_block(chunk):
+            return Reason.HAS_BLOCK
+        page, room = self.page, SCAN_LIMIT - before
+        page.add(chunk[:room])
+        if (place := _resume(self._steps, last, len(chunk) > room)) is None:
+            return None
+        if page.is_misread(place if isinstance(place, int) else 0):
+            place = Reason.ENCODING
+        read, page.data, self._steps = page.data, b"", None
+        if self._at_bottom and isinstance(place, int):
+            return self._pass_body(bytes(read) + chunk[room:], place, last)
+        return place
 
-    def close(self) -> Spot | Reason:
-        """The verdict, now that the page has ended."""
-        while self._verdict is None and self._ending is None:
-            self._resume(ended=True)  # a step that was only looking ahead hands over to the next
-        if self._verdict is None:
-            assert self._ending is not None
-            end = self._ending.close()
-            self._verdict = end if isinstance(end, Reason) else self._spot(end)
-        return self._verdict
+    def _pass_body(self, html: bytes, body_start: int, last: bool) -> int | Reason | None:
+        """The end of a body is found from its last bytes alone.
 
-    def _resume(self, ended: bool) -> None:
-        try:
-            self._steps.throw(EOFError) if ended else next(self._steps)
-        except StopIteration as end:
-            self._arrive(end.value)
-        except EOFError:
-            self._arrive(Reason.NO_BODY)
-        except TooIntricate:
-            self._arrive(Reason.SCAN_LIMIT)
-
-    def _scan(self) -> Reading[int | Reason]:
-        """Yields for more bytes. When there are no more, EOFError is raised at that yield."""
-        page = self._page
-        if refusal := (yield from (_xhtml_head if page.xhtml else _head)(page, self._end_head)):
-            return refusal
-        marked = self._placement is Placement.MARKER
-        return (yield from _marker(page) if marked else _first_content(page))
-
-    def _end_head(self, offset: int) -> None:
-        if self.head is None and not self._is_misread(offset):
-            self.head = self._spot(offset)
-
-    def _arrive(self, outcome: int | Reason) -> None:
-        """Reading token by token is over."""
-        page = self._page
-        if self._is_misread(0 if isinstance(outcome, Reason) else outcome):
-            self._verdict = Reason.ENCODING
-        elif isinstance(outcome, Reason):
-            self._verdict = outcome
-        elif self._placement is not Placement.BOTTOM:
-            self._verdict = self._spot(outcome)
-        elif has_block(page.data):
-            self._verdict = Reason.HAS_BLOCK
-        else:
-            self._ending = Ending(outcome, page.xhtml)
-            self._ending.feed(memoryview(page.data)[outcome:])
-        page.data = b""
-
-    def _is_misread(self, offset: int) -> bool:
-        """UTF-16 has these byte order marks, and ISO-2022-JP spells kana with < > and quotes."""
-        data = self._page.data
-        return data.startswith((b"\xff", b"\xfe")) or data.find(b"\x1b$", 0, offset) >= 0
-
-    def _spot(self, offset: int) -> Spot:
-        page = self._page
-        return Spot(offset, page.policies, page.rebased, page.responsive, page.fixed_scale)
+        The block goes before a `</body>` that only `</html>`, spaces and simple comments follow.
+        Such a tag cannot stand in a script or an attribute. In any other page the block goes last,
+        since a browser adds all that follows `</body>` to the body (HTML Standard, 13.2.6.4.19).
+        """
+        if has_block(html):
+            return Reason.HAS_BLOCK
+        self._recent = recent = html[max(body_start, len(html) - WINDOW) :]
+        if not last:
+            return None
+        if trailer := _TRAILER.match(recent, recent.lower().rfind(b"</body")):
+            return self._size - len(trailer[0])
+        return Reason.CUT_SHORT if self.page.xhtml or _is_cut_short(recent) else self._size
 
 
-def _head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | None]:
+def _resume(steps: Reading[int | Reason], last: bool, at_limit: bool) -> int | Reason | None:
+    try:
+        next(steps)
+        while last and not at_limit:  # a step that was only looking ahead hands over to the next
+            steps.throw(EOFError)
+    except StopIteration as end:
+        place: int | Reason = end.value
+        return place
+    except EOFError:
+        return Reason.NO_BODY
+    except TooManySteps:
+        return Reason.SCAN_LIMIT
+    return Reason.SCAN_LIMIT if at_limit else None
+
+
+def _scan(page: Reader, placement: Placement) -> Reading[int | Reason]:
+    """Yields for more bytes. When there are no more, EOFError is raised at that yield."""
+    if refusal := (yield from _xhtml_head(page) if page.xhtml else _head(page)):
+        return refusal
+    if placement is Placement.MARKER:
+        return (yield from _marker(page))
+    usual = _USUAL_CONTENT.match(page.data, page.at)
+    return usual.end() if usual else (yield from _first_content(page))
+
+
+def _head(page: Reader) -> Reading[Reason | None]:
     """Pass all that comes before the content of the body."""
     document = False
     while True:
         usual = page.pass_usual_head()
         document = document or usual["document"] is not None
         if usual["body"] is not None:
-            end_head(usual.start("end" if document else "body"))
+            page.end_head(usual.start("end" if document else "body"))
             return None
         start, name = yield from page.next_token(HEAD_SPACES)
         if name == b"frameset":
@@ -216,11 +160,11 @@ def _head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | Non
         if name == b"wml":
             return Reason.WML
         if name == b"body" or (name == b"/head" and document):
-            end_head(start)
+            page.end_head(start)
         if name in _BODY_END_TAGS or not (name in _BEFORE_CONTENT or name.startswith(b"/")):
             refusal = (yield from _implied_body(page, start)) if document else Reason.FRAGMENT
             if refusal is None:
-                end_head(start)
+                page.end_head(start)
             return refusal
         rest = yield from page.finish(name)
         if name == b"body":
@@ -229,7 +173,7 @@ def _head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | Non
             return Reason.AMP
         document = document or name in (b"html", b"head") or bool(_DOCTYPE.match(page.data, start))
         while page.depth[b"template"]:
-            _, name = yield from page.next_token(DULL_BODY)
+            _, name = yield from page.next_token(PLAIN_BODY)
             yield from page.finish(name)
 
 
@@ -247,13 +191,13 @@ def _implied_body(page: Reader, start: int) -> Reading[Reason | None]:
     return Reason.ENCODING if _LATE_CHARSET.search(page.data, start, _PRESCAN) else None
 
 
-def _xhtml_head(page: Reader, end_head: Callable[[int], None]) -> Reading[Reason | None]:
+def _xhtml_head(page: Reader) -> Reading[Reason | None]:
     """The same for XML, where nothing is implied."""
     root = b""
     while True:
         start, name = yield from page.next_token(TEXT)
         if name in (b"/head", b"body") and root == b"html" and not page.depth[b"template"]:
-            end_head(start)
+            page.end_head(start)
         rest = yield from page.finish(name)
         if not root and name not in COMMENTS:
             root = name
@@ -275,7 +219,7 @@ def _first_content(page: Reader) -> Reading[int | Reason]:
         page.hold = start
         while name == b"nav" and not (tag := _NAV_START.match(page.data, start)):
             yield
-        if name == b"nav" and tag and has_block(tag[0]):
+        if name == b"nav" and tag and has_block(bytes(tag[0])):
             return Reason.HAS_BLOCK
     return Reason.NO_BODY if page.hold is None else page.hold
 
@@ -284,7 +228,7 @@ def _marker(page: Reader) -> Reading[int | Reason]:
     """The end of the first marker comment that stands where an element would be shown."""
     with suppress(EOFError):
         while True:
-            start, name = yield from page.next_token(DULL_BODY)
+            start, name = yield from page.next_token(PLAIN_BODY)
             yield from page.finish(name)
             if _MARKER.match(page.data, start) and not any(page.depth.values()):
                 return page.at

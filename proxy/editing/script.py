@@ -11,7 +11,7 @@ from multidict import CIMultiDict, MultiMapping
 
 from minpath import templates
 from minpath.proxy.editing.block import PageInfo, url_for
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.markup import Declared
 from minpath.training.http.csp import scripting
 
 PREFETCH_NAME = "prefetch.json"
@@ -67,9 +67,9 @@ class Tag(NamedTuple):
         """As far as the page's headers tell."""
         return bool(_element(self, page.origin, page.policies, False))
 
-    def render(self, page: PageInfo, spot: Spot) -> bytes:
+    def render(self, page: PageInfo, declared: Declared) -> bytes:
         """Empty if the page's policy would refuse the script or its requests."""
-        return _element(self, page.origin, page.policies + spot.policies, spot.rebased)
+        return _element(self, page.origin, page.policies + declared.policies, declared.rebased)
 
 
 @lru_cache(_CACHED_TAGS)

@@ -11,7 +11,6 @@ from minpath.proxy.editing.codings import IDENTITY, describe_body
 from minpath.proxy.editing.editor import Edited, Editor, start_editing
 from minpath.proxy.editing.frame import Frame
 from minpath.proxy.editing.replies import hands_off
-from minpath.proxy.editing.scanner import Spot
 from minpath.proxy.editing.script import Tag
 from minpath.proxy.forwarding.relay import Source, WholeBody
 from minpath.proxy.reasons import Reason
@@ -97,15 +96,15 @@ class Additions:
     async def _frame(self, plain: Edited, links: tuple[Link, ...], info: PageInfo) -> Frame | None:
         """None unless the whole page has got its block."""
         editor = self.editor
-        if not (editor and isinstance(editor.verdict, Spot) and plain.body and plain.length):
+        if not (editor and isinstance(editor.verdict, int) and plain.body and plain.length):
             return None
-        spot, scripted, html = editor.verdict, editor.tag_bytes > 0, await plain.body.read()
-        start = spot.offset + editor.tag_bytes
-        end = start + len(self._rules.blocks.render(links, info, spot, scripted))
-        return Frame(html[:start], html[end:], spot, scripted)
+        declared, scripted = editor.scanner.page.declared, editor.tag_bytes > 0
+        html, start = await plain.body.read(), editor.verdict + editor.tag_bytes
+        end = start + len(self._rules.blocks.render(links, info, declared, scripted))
+        return Frame(html[:start], html[end:], declared, scripted)
 
     def _framed(self, frame: Frame, links: tuple[Link, ...], info: PageInfo) -> Edited:
-        block = self._rules.blocks.render(links, info, frame.spot, frame.scripted)
+        block = self._rules.blocks.render(links, info, frame.declared, frame.scripted)
         page = frame.around(block)
         return Edited(WholeBody(page), None if block else Reason.ERROR, len(page))
 

@@ -20,8 +20,7 @@ from pydantic import BaseModel, Field, ValidationError
 from minpath.models.urls.pages import host_of, split_url
 from minpath.proxy.editing.block import PageInfo, sheet_named
 from minpath.proxy.editing.codings import coding_for
-from minpath.proxy.editing.markup import scaling
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.markup import NOTHING_DECLARED
 from minpath.proxy.editing.script import (
     PREFETCH_NAME,
     PREFETCH_RULES,
@@ -230,8 +229,8 @@ async def _block(
     if decision.reason:
         return _NO_BLOCK
     page = PageInfo(caller.origin, (), False, decision.language, saves_data=saves_data(asked))
-    spot = Spot(0, (), False, *scaling(report.viewport.lower().encode()))
-    block = view.rules.blocks.render(decision.links, page, spot, scripted=True)
+    declared = NOTHING_DECLARED.with_viewport(report.viewport.encode())
+    block = view.rules.blocks.render(decision.links, page, declared, scripted=True)
     return _described(block, view.rules.settings.placement)
 
 

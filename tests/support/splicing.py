@@ -21,7 +21,7 @@ def fed(editor, chunk, last=False):
 
 def splice(chunks, render, placement=Placement.BOTTOM, xhtml=False, tag=None):
     """The bytes that go out, and the verdict."""
-    editor = Editor(render and (lambda spot, _: render(spot)), tag, placement, xhtml)
+    editor = Editor(render and (lambda declared, _: render(declared)), tag, placement, xhtml)
     return b"".join([*(fed(editor, one) for one in chunks), fed(editor, b"", True)]), editor.verdict
 
 

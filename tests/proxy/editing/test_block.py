@@ -7,17 +7,17 @@ from multidict import CIMultiDict
 
 from minpath.models.errors import MinPathError
 from minpath.proxy.editing.block import Blocks, Link, words_for
-from minpath.proxy.editing.scanner import Spot
+from minpath.proxy.editing.markup import Declared
 from minpath.proxy.editing.settings import BlockSettings, Placement
 from minpath.training.crawl.document import Document
 from tests.support.splicing import LINKS, PAGE, with_block
 
 STRICT = PAGE._replace(policies=("default-src 'self'",))
-SPOT = Spot(0)
+RESPONSIVE = Declared(responsive=True, fixed_scale=True)
 
 
-def render(links=LINKS, page=PAGE, spot=SPOT, **settings):
-    return Blocks(BlockSettings(**settings)).render(tuple(links), page, spot)
+def render(links=LINKS, page=PAGE, declared=RESPONSIVE, **settings):
+    return Blocks(BlockSettings(**settings)).render(tuple(links), page, declared)
 
 
 def element(block):
@@ -78,12 +78,14 @@ def test_control_and_bidi_characters_are_dropped():
     ],
 )
 def test_links_lead_to_this_site(target, rebased, href):
-    assert links_in(render([Link(target, "A")], spot=Spot(0, rebased=rebased))) == [Link(href, "A")]
+    assert links_in(render([Link(target, "A")], declared=Declared(rebased=rebased))) == [
+        Link(href, "A")
+    ]
 
 
 def test_a_host_header_that_is_no_host_is_never_written():
     page = PAGE._replace(origin="https://example.com@other.example")
-    assert render(page=page, spot=Spot(0, rebased=True)) == b""
+    assert render(page=page, declared=Declared(rebased=True)) == b""
 
 
 def test_no_links_no_block():

@@ -52,7 +52,7 @@ def test_each_view_gets_its_own_page_tag_and_block(series):
         page = START + b"</head><body>" + content + END
         body = gzip.compress(page, 1, mtime=0) if received == "gzip" else page
         render = (lambda *_, block=block: block) if block else None
-        editor = Editor(render, lambda spot, tag=tag: tag, placement, False, received, sent)
+        editor = Editor(render, lambda _, tag=tag: tag, placement, False, received, sent)
         inside = block + content if placement is Placement.TOP else content + block
         decode = {"identity": bytes, "gzip": one_member, "deflate": zlib.decompress}[sent]
         assert decode(fed(editor, body, True)) == START + tag + b"</head><body>" + inside + END

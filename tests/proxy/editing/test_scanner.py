@@ -2,7 +2,8 @@
 
 import pytest
 
-from minpath.proxy.editing.scanner import SCAN_LIMIT, Scanner, Spot, has_block
+from minpath.proxy.editing.markup import Declared
+from minpath.proxy.editing.scanner import SCAN_LIMIT, Scanner, has_block
 from minpath.proxy.editing.settings import Placement
 from minpath.proxy.reasons import Reason
 from tests.support.splicing import splice
@@ -16,9 +17,9 @@ def verdict(page, encoding="utf-8", **options):
     options.setdefault("placement", Placement.TOP)
     expected = page.encode(encoding)
     origin = page.replace("^", "").replace("~", "").encode(encoding)
-    whole = splice([origin], lambda spot: b"^", **options)
+    whole = splice([origin], lambda _: b"^", **options)
     assert whole[0] == expected
-    assert splice([bytes([byte]) for byte in origin], lambda spot: b"^", **options) == whole
+    assert splice([bytes([byte]) for byte in origin], lambda _: b"^", **options) == whole
     return whole[1]
 
 
@@ -184,16 +185,20 @@ def test_no_marker_no_block():
     assert verdict("<body><p>Text</body>", placement=Placement.MARKER) is Reason.NO_MARKER
 
 
+def declared_by(page):
+    seen = []
+    splice([page.encode()], lambda declared: seen.append(declared) or b"^")
+    return seen[0]
+
+
 def test_what_the_head_says_is_noted():
-    spot = verdict(
+    declared = declared_by(
         '<head><META content="style-src &#39;self&#39;" HTTP-EQUIV=Content-Security-Policy>'
         '<!-- <meta http-equiv="Content-Security-Policy" content="old"> -->'
-        '<meta name="Viewport" content="width=device-width"><body>^'
+        '<meta name="Viewport" content="width=device-width"><body>'
     )
-    assert spot == Spot(
-        spot.offset, policies=("style-src 'self'",), responsive=True, fixed_scale=False
-    )
-    assert not verdict("<body>^").responsive
+    assert declared == Declared(("style-src 'self'",), responsive=True, fixed_scale=False)
+    assert not declared_by("<body>").responsive
 
 
 @pytest.mark.parametrize(
@@ -207,7 +212,7 @@ def test_what_the_head_says_is_noted():
     ],
 )
 def test_a_base_that_may_lead_elsewhere_is_noted(base, rebased):
-    assert verdict(f"<head><base {base}><body>^").rebased is rebased
+    assert declared_by(f"<head><base {base}><body>").rebased is rebased
 
 
 @pytest.mark.parametrize(
@@ -216,16 +221,16 @@ def test_a_base_that_may_lead_elsewhere_is_noted(base, rebased):
 def test_a_head_of_500_kb_in_small_pieces(shape):
     head = b"<head>" + shape.encode() % (b"x" * 500_000) + b"<body>"
     pieces = [head[at : at + 50] for at in range(0, len(head), 50)]
-    assert splice([*pieces, b"Text"], lambda spot: b"^", Placement.TOP)[0] == head + b"^Text"
+    assert splice([*pieces, b"Text"], lambda _: b"^", Placement.TOP)[0] == head + b"^Text"
 
 
 def test_the_scan_has_a_limit():
     def page(size):
         return b"<head><!--".ljust(size - len(b"--><body>T")) + b"--><body>T"
 
-    assert Scanner(Placement.TOP).feed(page(SCAN_LIMIT) + b"ext").offset == SCAN_LIMIT - 1
+    assert Scanner(Placement.TOP).feed(page(SCAN_LIMIT) + b"ext", False) == SCAN_LIMIT - 1
     too_long = page(SCAN_LIMIT + 1)
-    assert splice([too_long], lambda spot: b"^") == (too_long, Reason.SCAN_LIMIT)
+    assert splice([too_long], lambda _: b"^") == (too_long, Reason.SCAN_LIMIT)
 
 
 @pytest.mark.parametrize(
@@ -234,6 +239,7 @@ def test_the_scan_has_a_limit():
         (b'<p>Text<nav id="minpath"></nav><a href="/minpath">', True),
         (b"<div class=a ID='minpath'>", True),
         (b"<div\nid=minpath>", True),
+        (b"<p>\0<div id=minpath>", True),
         (b'<h2 id="minpath-setup">', False),
         (b'<div data-id="minpath">', False),
         (b'<code>&lt;nav id="minpath"&gt;</code>', False),
@@ -291,7 +297,7 @@ def test_the_block_of_a_proxy_further_back_is_seen_at_the_end():
     ],
 )
 def test_the_scripts_tag_ends_the_head(page, xhtml):
-    verdict(page, placement=Placement.BOTTOM, xhtml=xhtml, tag=lambda spot: b"~")
+    verdict(page, placement=Placement.BOTTOM, xhtml=xhtml, tag=lambda _: b"~")
 
 
 @pytest.mark.parametrize(
@@ -308,12 +314,12 @@ def test_the_scripts_tag_ends_the_head(page, xhtml):
 def test_markup_that_would_take_long_to_read_is_passed_on(shape):
     before, unit, after = shape
     page = before + unit * (2**20 // len(unit)) + after + b"Text"
-    assert splice([page], lambda spot: b"^") == (page, Reason.SCAN_LIMIT)
+    assert splice([page], lambda _: b"^") == (page, Reason.SCAN_LIMIT)
 
 
 def test_the_body_may_be_of_any_length_and_intricacy():
     page = b"<body><p>" + b"<svg a a a>" * (SCAN_LIMIT // 10)
-    assert splice([page, b"</body>"], lambda spot: b"^")[0] == page + b"^</body>"
+    assert splice([page, b"</body>"], lambda _: b"^")[0] == page + b"^</body>"
 
 
 def test_the_id_may_be_taken_before_the_content_starts():

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minpath.proxy.editing.editor import Editor
-from minpath.proxy.editing.scanner import Spot
 from minpath.proxy.editing.settings import Placement
 from minpath.proxy.reasons import Reason
 from tests.support.splicing import fed, splice
@@ -55,22 +54,22 @@ def outline(tree):
 @given(PAGES | st.binary(), CUTS, st.sampled_from(Placement), st.booleans())
 def test_any_chunking_gives_the_same_page_and_keeps_the_origins_bytes(page, cuts, placement, xhtml):
     def through(chunks):
-        return splice(chunks, lambda spot: BLOCK, placement, xhtml, lambda spot: TAG)
+        return splice(chunks, lambda _: BLOCK, placement, xhtml, lambda _: TAG)
 
     out, verdict = through([page])
     assert through(cut(page, cuts)) == (out, verdict)
     assert through(cut(page, range(len(page)))) == (out, verdict)
     assert out.replace(BLOCK, b"", 1).replace(TAG, b"", 1) == page
-    assert (BLOCK in out) == isinstance(verdict, Spot)
+    assert (BLOCK in out) == isinstance(verdict, int)
 
 
 @settings(max_examples=500)
 @given(PAGES)
 def test_an_html5_parser_finds_the_block_in_the_body_and_all_else_as_it_was(page):
-    out, verdict = splice([page], lambda spot: BLOCK, Placement.TOP)
+    out, verdict = splice([page], lambda _: BLOCK, Placement.TOP)
     tree = parse(out)
     [body] = tree.getElementsByTagName("body")
-    if isinstance(verdict, Spot):
+    if isinstance(verdict, int):
         [block] = tree.getElementsByTagName("nav")
         body.removeChild(block)  # raises unless it is a child of the body
         assert outline(tree) == outline(parse(page))
@@ -82,7 +81,7 @@ def test_an_html5_parser_finds_the_block_in_the_body_and_all_else_as_it_was(page
 @settings(max_examples=300)
 @given(PAGES, st.sampled_from([b"", b"</body>", b"</body></html>\n"]))
 def test_an_html5_parser_finds_the_tag_in_the_head_and_all_else_as_it_was(page, end):
-    out, _ = splice([page + end], None, tag=lambda spot: TAG)
+    out, _ = splice([page + end], None, tag=lambda _: TAG)
     tree = parse(out)
     [head] = tree.getElementsByTagName("head")
     for script in tree.getElementsByTagName("script"):
@@ -92,7 +91,7 @@ def test_an_html5_parser_finds_the_tag_in_the_head_and_all_else_as_it_was(page, 
 
 
 def test_a_body_goes_out_as_it_comes_but_for_its_closing_tags():
-    editor = Editor(lambda *_: BLOCK, lambda spot: TAG, Placement.BOTTOM)
+    editor = Editor(lambda *_: BLOCK, lambda _: TAG, Placement.BOTTOM)
     assert fed(editor, b"<html><head></head><body><p>A") == b"<html><head>%b</head><body><p>A" % TAG
     assert fed(editor, b"B</bo") == b"B"
     assert fed(editor, b"dy></html>") == b""
