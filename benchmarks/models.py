@@ -17,7 +17,7 @@ from statistics import mean, median
 
 from minpath.models import fit
 from minpath.models.predictors.settings import KINDS, FitSettings
-from minpath.models.scoring.replay import as_in_paper, score
+from minpath.models.scoring.replay import as_in_paper, replay
 from minpath.models.scoring.scores import Score
 from minpath.models.trails.split import as_trails, improvable, split_by_time
 from minpath.models.trails.steps import Trail
@@ -61,7 +61,7 @@ def split(path: Path) -> tuple[list[Trail], list[Trail]]:
 @cache
 def scored(path: Path, settings: FitSettings) -> Score:
     training, test = split(path)
-    return score(as_in_paper(fit(training, settings=settings), 3), test)
+    return replay(as_in_paper(fit(training, settings=settings), 3), test).taps
 
 
 def row(*cells: object) -> None:

@@ -31,7 +31,7 @@ from minpath.models.offers.trends import Demand, Trends, trends_by_page
 from minpath.models.predictors import corpus
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.progress import silent
-from minpath.models.scoring.replay import as_served, score
+from minpath.models.scoring.replay import as_served, replay
 from minpath.models.scoring.scores import Score
 from minpath.models.site.gate import Gate
 from minpath.models.trails.rule import Event, Journey
@@ -98,7 +98,7 @@ def replayed(model: SiteModel, visits: list[Visit], watch: Watch | None = None) 
             watch.add(visit)
             checks = {one.page: Check(one.page, one.page, one.page) for one in watch.trends}
             policy = policy._replace(checks=checks, trending=trends_by_page(watch.trends))
-        own = score(as_served(model, USUAL_COUNT, policy), visit.trails())
+        own = replay(as_served(model, USUAL_COUNT, policy), visit.trails()).taps
         parts.append((own.before, own.after, own.visit * 0 + number))
     return Score(*np.hstack(parts))
 

@@ -1,7 +1,5 @@
 """`minpath evaluate`: what visitors would be served, and by each kind of model."""
 
-import sys
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,6 +7,7 @@ import typer
 from minpath.cli.options import Json, Logs, only_settings, with_settings
 from minpath.models.errors import MinPathError
 from minpath.models.predictors.settings import KINDS
+from minpath.models.progress import to_stderr
 from minpath.proxy.settings import Settings
 from minpath.reports.comparison import compare
 from minpath.reports.comparison_output import as_json, as_text
@@ -31,10 +30,9 @@ Kinds = Annotated[
 @with_settings(TrainingSettings, only_settings("shortcuts"))
 def evaluate(logs: Logs, settings: Settings, kinds: Kinds = None, json: Json = False) -> None:
     chosen = _kinds(",".join(kinds or [USUAL_KINDS]))
-    progress = partial(print, file=sys.stderr)
-    found = survey(read_logs(logs, settings), settings, progress)
-    progress(*summary(found.traffic), sep="\n")
-    comparison = compare(found, chosen, settings, progress, settings.shortcuts)
+    found = survey(read_logs(logs, settings), settings, to_stderr)
+    to_stderr("\n".join(summary(found.traffic)))
+    comparison = compare(found, chosen, settings, to_stderr, settings.shortcuts)
     print(as_json(comparison) if json else as_text(comparison))
 
 

@@ -1,13 +1,12 @@
 """`minpath report`: what logs say about shortcuts and stalls, as HTML or JSON."""
 
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from minpath.cli.options import Json, Logs, only_settings, with_settings
+from minpath.models.progress import to_stderr
 from minpath.proxy.settings import Settings
 from minpath.reports.conclusions import conclusions
 from minpath.reports.figures import figures
@@ -34,11 +33,10 @@ def report(logs: Logs, settings: Settings, output: Output = None, json: Json = F
         output = USUAL_OUTPUT
     if output:
         check_output(output)
-    progress = partial(print, file=sys.stderr)
     editors = editors_choices(settings)
-    inputs = gather(logs, settings, progress)
-    progress(*summary(inputs.survey.traffic), sep="\n")
-    result = figures(inputs, settings, progress, settings.shortcuts, editors)
+    inputs = gather(logs, settings, to_stderr)
+    to_stderr("\n".join(summary(inputs.survey.traffic)))
+    result = figures(inputs, settings, to_stderr, settings.shortcuts, editors)
     if output:
         write_report(as_html(result), output)
     if json:

@@ -1,12 +1,11 @@
 """`minpath retrain`: one run of what the proxy does on its schedule."""
 
-import sys
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from minpath.cli.options import with_settings
+from minpath.models.progress import to_stderr
 from minpath.proxy.settings import Settings
 from minpath.training.retraining.folder import DataFolder
 from minpath.training.retraining.run import run_once
@@ -21,8 +20,7 @@ Force = Annotated[
 @with_settings(RetrainSettings)
 def retrain(settings: Settings, force: Force = False) -> None:
     settings.require_origin()
-    say = partial(print, file=sys.stderr)
     folder = DataFolder(settings.data_folder) if settings.logs else DataFolder.existing(settings)
     if folder.status(settings).running:
-        say("Waiting for the training that is under way")
-    print(run_once(settings, say, force=force))
+        to_stderr("Waiting for the training that is under way")
+    print(run_once(settings, to_stderr, force=force))

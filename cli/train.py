@@ -1,8 +1,6 @@
 """`minpath train`: logs and a crawl in, a model file out."""
 
-import sys
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +9,7 @@ import typer
 from minpath.cli.options import Logs, with_settings
 from minpath.models.errors import MinPathError
 from minpath.models.offers.model_file import check_writable, load_if_readable
+from minpath.models.progress import to_stderr
 from minpath.proxy.settings import Settings
 from minpath.training.diagnosis import pages_with_shortcuts
 from minpath.training.logs.files import LogFile
@@ -28,7 +27,7 @@ def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) ->
     previous = load_if_readable(output)  # a missing or damaged model is simply replaced
     if previous is None and _is_a_log(output, settings):
         raise MinPathError(f"{output} is a log: choose another --output.")
-    model = train_model(logs, settings, output, partial(print, file=sys.stderr), previous)
+    model = train_model(logs, settings, output, to_stderr, previous)
     useful = len([*pages_with_shortcuts(model, settings.policy)])
     print(f"Wrote {output}: a {model.model.kind} model with shortcuts on {useful:,} pages.")
 

@@ -121,7 +121,7 @@ def fit(
     settings: FitSettings | None = None,
     gate: Gate | None = None,
     loads: Mapping[str, float] | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
     like: Model | None = None,
 ) -> Model:
     """Learn shortcuts from trails of pages, oldest first. The same input gives the same model.
@@ -140,7 +140,7 @@ def fit(
         settings = settings.model_copy(update={"kind": kind})
     known = as_trails(trails)
     if like is None:
-        settings, calibration = rehearse(known, settings, gate, loads, progress or silent)
+        settings, calibration = rehearse(known, settings, gate, loads, progress)
     else:
         chosen = AS_SERVED[like.kind] if settings.kind == "auto" else {}
         settings, calibration = settings.model_copy(update=chosen), like.calibration

@@ -9,7 +9,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
+from minpath.models.offers.editor_choices import EditorChoices
 from minpath.models.offers.policy import Policy
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.refresh.loads import expected_loads
@@ -30,6 +32,7 @@ from minpath.training.train import fit_site
 @dataclass(frozen=True)
 class Backtest:
     settings: TrainingSettings
+    policy: Policy
     training: Sequence[Trail]
     test: Sequence[Trail]  # empty if too few of the later trails follow a link
     improvable: int  # the later trails of two links or more
@@ -44,6 +47,7 @@ class Backtest:
         scored_steps: int,
         fitted_steps: float = math.inf,
         fewest: int = 1,
+        editors: EditorChoices = (),
     ) -> "Backtest":
         """The bounds keep the latest trails. They count steps, as a trail may have 2 or 200."""
         traffic, trails = found.traffic, latest(found.trails, fitted_steps, steps)
@@ -56,7 +60,8 @@ class Backtest:
         earlier = replace(traffic, visits=traffic.visits[:visits])
         catalog = found.gate.catalog if found.gate else catalog_from_steps(traffic, trails)
         gate = Gate(judged(catalog, earlier, settings.min_people), settings.offer_linked)
-        return cls(settings, training, test, testable, expected_loads(earlier.visits), gate)
+        policy, loads = settings.policy.with_editors(editors), expected_loads(earlier.visits)
+        return cls(settings, policy, training, test, testable, loads, gate)
 
     def of_kind(self, kind: str) -> "Backtest":
         if kind == self.settings.kind:
@@ -67,9 +72,9 @@ class Backtest:
     def model(self) -> SiteModel:
         return fit_site(self.training, self.loads, self.gate, self.settings)
 
-    def replay(self, count: int, policy: Policy | None = None) -> Replay:
-        """The test, with as many shortcuts as the proxy would serve under a policy."""
-        offering = as_served(self.model, count, policy or self.settings.policy)
+    def replay(self, count: int, **thresholds: Any) -> Replay:
+        """The test, as the proxy would serve it. `thresholds` replace those of the policy."""
+        offering = as_served(self.model, count, self.policy._replace(**thresholds))
         return replay(offering, self.test, self.training, self.gate)
 
 

@@ -80,12 +80,12 @@ def figures(
     """`count` is the number of shortcuts that the proxy is set to show."""
     traffic, gate = inputs.survey.traffic, inputs.survey.gate
     pages, loads = page_counts(traffic, inputs.journal), expected_loads(traffic.visits)
-    backtest = Backtest.of(inputs.survey, settings, SCORED_STEPS, FITTED_STEPS, FEWEST_TRAILS)
-    policy = settings.policy.with_editors(editors)
+    limits = SCORED_STEPS, FITTED_STEPS, FEWEST_TRAILS
+    backtest = Backtest.of(inputs.survey, settings, *limits, editors)
     recent, test = latest(inputs.survey.trails, RECENT_STEPS, steps), backtest.test
     progress(f"Fitting a model to {counted(len(backtest.training), 'trail')}")
     # A link of the site's own takes no block, so it need not be likely enough for one.
-    offering = as_served(backtest.model, USUAL_COUNT, policy._replace(min_chance=0))
+    offering = as_served(backtest.model, USUAL_COUNT, backtest.policy._replace(min_chance=0))
     shortcuts = [
         one
         for one in valued_shortcuts(recent, offering, settings.min_people)
@@ -96,8 +96,8 @@ def figures(
     return Figures(
         overview=_overview(inputs, backtest.improvable, len(recent), goals),
         effect=effect(inputs.journal, goals, gate.catalog.aliases if gate else {}),
-        served=served(backtest, count, traffic.phone_share, policy) if test else None,
-        savings=savings_by_count(backtest, policy) if test else None,
+        served=served(backtest, count, traffic.phone_share) if test else None,
+        savings=savings_by_count(backtest) if test else None,
         shortcuts=shortcuts[:LISTED],
         stalls=stalls(pages, traffic, LISTED),
         totals=total(pages),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from minpath.models.offers.policy import Policy
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.backtest import Backtest
 from minpath.reports.verdict import Verdict, verdict_on
@@ -68,17 +67,12 @@ def phones_only(share: float | None) -> str:
     return f"Only phones get shortcuts, and {made}. Suppose that every visit had been a phone's. "
 
 
-def served(
-    backtest: Backtest, count: int, phone_share: float | None, policy: Policy | None = None
-) -> Served:
-    policy = policy or backtest.settings.policy
-    by_chance = backtest.model.model.calibration is not None
-    setting = "min_chance" if by_chance else "min_savings"
-    own = policy.min_chance if by_chance else policy.min_savings
+def served(backtest: Backtest, count: int, phone_share: float | None) -> Served:
+    setting = "min_chance" if backtest.model.model.calibration else "min_savings"
+    own = getattr(backtest.policy, setting)
     trade, replays = {}, {}
     for line in sorted({own, *THRESHOLDS[setting]}):
-        moved = policy._replace(min_chance=line) if by_chance else policy._replace(min_savings=line)
-        links, taps, blocks = replays[line] = backtest.replay(count, moved)
+        links, taps, blocks = replays[line] = backtest.replay(count, **{setting: line})
         trade[line] = Tradeoff(
             line, links.saved, taps.saved, links.mean_after.value, blocks.shown, blocks.used
         )
@@ -108,10 +102,10 @@ class Savings:
     choice: Saving | None  # None if no count surely saves anything
 
 
-def savings_by_count(backtest: Backtest, policy: Policy | None = None) -> Savings:
+def savings_by_count(backtest: Backtest) -> Savings:
     by_count = []
     for count in range(1, MOST_SHORTCUTS + 1):
-        links, taps, _ = backtest.replay(count, policy)
+        links, taps, _ = backtest.replay(count)
         by_count.append(Saving(count, links.saved, taps.saved, links.mean_after.value))
     return Savings(
         backtest.model.model.kind, len(links), links.mean_before.value, by_count, choose(by_count)

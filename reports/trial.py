@@ -108,18 +108,20 @@ def holdout_trial(served: Outcomes, held: Outcomes, goals: Sequence[str]) -> Hol
         Mean.of(side.length[:, 0], own[own > 0], side.visitor, side.network)
         for side, own in zip(sides, weights, strict=True)
     ]
-    judge = _Judge(RISK / (1 + 3 * len(goals)), one.visitors + other.visitors, end - start)
-    links = judge.measure(one, other)
+    test = _Test(RISK / (1 + 3 * len(goals)), one.visitors + other.visitors, end - start)
+    links = test.measure(one, other)
     with_shortcuts, held_out = (
         Side(mean.visitors, len(side.start), mean.estimate())
         for side, mean in zip(sides, means, strict=True)
     )
-    compared = _goals(sides, goals, judge)
+    compared = _goals(sides, goals, test)
     return HoldoutTrial(start, end, with_shortcuts, held_out, links, links.difference, compared)
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _Test:
+    """Compares a measure between the sides, given the size of the whole trial."""
+
     risk: float  # of each measure
     visitors: int
     seconds: float
@@ -144,7 +146,7 @@ class _Judge:
         return Need(max(round((growth - 1) * self.visitors), 1), days, effect)
 
 
-def _goals(sides: Sequence[Outcomes], patterns: Sequence[str], judge: _Judge) -> list[Goal]:
+def _goals(sides: Sequence[Outcomes], patterns: Sequence[str], test: _Test) -> list[Goal]:
     """A visitor counts once, on the day of their first visit."""
     weights = _day_weights(*(side.start[side.firsts] for side in sides))
     if not weights[0].any():
@@ -159,7 +161,7 @@ def _goals(sides: Sequence[Outcomes], patterns: Sequence[str], judge: _Judge) ->
             if not len(known):
                 return None
             means.append(Mean.of(column[known], own[known], known, network[known]))
-        return judge.measure(*means)
+        return test.measure(*means)
 
     goals = []
     for number, pattern in enumerate(patterns):

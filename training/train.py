@@ -13,7 +13,7 @@ from minpath.models.offers.model_file import save_model
 from minpath.models.offers.site_model import SiteModel, naming_for
 from minpath.models.predictors.model import Model
 from minpath.models.predictors.routes import HORIZON
-from minpath.models.progress import Progress
+from minpath.models.progress import Progress, silent
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.site.gate import Gate
 from minpath.models.trails.split import latest
@@ -82,24 +82,23 @@ def build(
 def fit_site(
     trails: Sequence[Trail],
     loads: Mapping[str, float],
-    gate: Gate | None,
+    gate: Gate,
     settings: TrainingSettings,
-    progress: Progress | None = None,
+    progress: Progress = silent,
     like: Model | None = None,
 ) -> SiteModel:
     """The model that would be served. Whatever tests a model fits it here, as training does."""
     if settings.max_views:
         room = _SIZE_A_VIEW * max(settings.max_views, _LEAST_ROOM)
         count, trails = len(trails), latest(trails, room, _size)
-        if progress and len(trails) < count:
+        if len(trails) < count:
             progress(
                 f"The trails are long, so only the latest {len(trails):,} of {count:,} are fitted. "
                 "A higher max_views fits more, in more memory."
             )
-    if gate is not None:
-        name = naming_for(gate.catalog)
-        trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in trails]
-        loads = {name(page): count for page, count in loads.items()}
+    name = naming_for(gate.catalog)
+    trails = [replace(trail, pages=tuple(map(name, trail.pages))) for trail in trails]
+    loads = {name(page): count for page, count in loads.items()}
     model = fit(trails, settings=settings, gate=gate, loads=loads, progress=progress, like=like)
     return SiteModel.behind(gate, model)
 

@@ -86,16 +86,6 @@ def costs_several_taps(trail: Trail, gate: Gate | None) -> bool:
     return sum(_step_taps(trail, gate)) > 1
 
 
-def score(
-    offering: Offering,
-    trails: Iterable[Trail],
-    earlier: Iterable[Trail] = (),
-    gate: Gate | None = None,
-) -> Score:
-    """The taps saved."""
-    return replay(offering, trails, earlier, gate).taps
-
-
 def replay(
     offering: Offering,
     trails: Iterable[Trail],

@@ -63,7 +63,7 @@ class Changes:
         rules = self._service.rules
         editors = sorted(rules.editors, key=lambda choice: -choice.made)
         listed = [(choice, self._why_idle(choice)) for choice in editors]
-        return await as_page("choices", request, rules, self._service.policy, choices=listed)
+        return await as_page("choices", request, self._service, choices=listed)
 
     async def form(self, request: web.Request) -> web.Response:
         return await self._form(request, request.query, {})
@@ -86,15 +86,9 @@ class Changes:
         raise _back(form, "undone")
 
     async def _form(self, request: web.Request, form: Form, errors: Form) -> web.Response:
-        rules, policy = self._service.rules, self._service.policy
-        values: dict[str, object] = {
-            "kind": _kind(form),
-            "form": form,
-            "errors": errors,
-            "back": _way_back(form),
-        }
-        values["pages"] = await asyncio.to_thread(_busiest_pages, rules)
-        reply = await as_page("change", request, rules, policy, **values)
+        values = {"kind": _kind(form), "form": form, "errors": errors, "back": _way_back(form)}
+        pages = await asyncio.to_thread(_busiest_pages, self._service.rules)
+        reply = await as_page("change", request, self._service, pages=pages, **values)
         reply.set_status(422 if errors else 200)
         return reply
 

@@ -14,8 +14,8 @@ from minpath.models.offers.explanations import parse_typed
 from minpath.models.urls.pages import is_loopback, split_url
 from minpath.proxy.admin.preview_links import PreviewLinks
 from minpath.proxy.admin.problems import Problem, find_problems
-from minpath.proxy.admin.rendering import PRIVATE, as_json, as_page, render
-from minpath.proxy.admin.status import PERIODS, USUAL_PERIOD, first_day, status_of
+from minpath.proxy.admin.rendering import PERIODS, PRIVATE, as_json, as_page, render
+from minpath.proxy.admin.status import USUAL_PERIOD, first_day, status_of
 from minpath.proxy.admin.why import Explanation, explain
 from minpath.proxy.handler import Proxy
 from minpath.proxy.upkeep.destinations import ORDERS, Destination, destinations
@@ -61,9 +61,10 @@ class Pages:
             return as_json(asdict(now))
         report, is_renewing = await asyncio.to_thread(self._report_for_status)
         found = await self._destinations(period, "most_used")
-        return await self._page(
+        return await as_page(
             "status",
             request,
+            self._service,
             status=now,
             problems=problems,
             period=period,
@@ -114,7 +115,7 @@ class Pages:
             code = segno.make(url, micro=False).svg_data_uri(border=4, light="#fff", omitsize=True)
             values = {"url": url, "code": code, "base": base, "end": self._links.link_to_end(base)}
             facts = {"is_local": is_loopback(base.partition("//")[2]), "lasts_s": LIFETIME_S}
-            return await self._page("preview", request, page=page, **facts, **values)
+            return await as_page("preview", request, self._service, page=page, **facts, **values)
         raise web.HTTPBadRequest(text="That address is too long for a QR code.\n")
 
     async def report(self, request: web.Request) -> web.Response:
@@ -141,19 +142,14 @@ class Pages:
         refusal = refusal or (self._upkeep.problem if is_old() else latest.refusal)
         values = {"report": latest, "is_renewing": is_old(), "refusal": refusal}
         if not latest.refusal and (html := await asyncio.to_thread(published.report)):
-            view = self._service.rules, self._service.policy
-            tabs = await render("above_report", request, *view, **values)
+            tabs = await render("above_report", request, self._service, **values)
             html = html.replace(b"<body>", b"<body>" + tabs, 1)
             reply = web.Response(body=html, content_type="text/html", headers=PRIVATE)
         else:
-            reply = await self._page("no_report", request, **values)
+            reply = await as_page("no_report", request, self._service, **values)
         if is_old():
             reply.headers["Refresh"] = f"{_REFRESH_S}; url=report?since={since}"
         return reply
-
-    async def _page(self, name: str, request: web.Request, /, **values: object) -> web.Response:
-        rules, policy = self._service.rules, self._service.policy
-        return await as_page(name, request, rules, policy, periods=PERIODS, **values)
 
     async def _list(
         self, name: str, request: web.Request, query: Query, summary: Summary, found: dict[str, Any]
@@ -163,9 +159,10 @@ class Pages:
         listed = {"complete": complete, "next": f"?{following}" if end < found["total"] else None}
         if _wants_json(request):
             return as_json(listed | found)
-        return await self._page(
+        return await as_page(
             name,
             request,
+            self._service,
             list=listed | found,
             query=query,
             counted_at=summary.time,

@@ -1,15 +1,13 @@
 """Preview links, on the address at which a browser reaches the site through the proxy."""
 
-import asyncio
 import time
-from contextlib import suppress
 
 from aiohttp import web
 from yarl import URL
 
 from minpath.proxy.views.service import ShortcutService
 from minpath.proxy.visitors import preview
-from minpath.training.crawl.client import Client
+from minpath.training.crawl.client import fetch_once
 
 _SITE_WAIT_S = 2
 
@@ -43,14 +41,9 @@ class PreviewLinks:
         return web.Response(status=303, headers={"Location": location, "Cache-Control": "no-store"})
 
     async def _site_lacks_proxy(self) -> bool:
-        """Only a proxy refuses a made-up token with 410. If the site cannot be asked, assume so."""
+        """Only a proxy refuses a made-up token with 410. With no answer, assume it is there."""
         rules = self._service.rules
-        if rules.settings.front_door:
-            with suppress(TimeoutError):
-                async with (
-                    asyncio.timeout(_SITE_WAIT_S),
-                    Client(rules.settings, rules.site) as site,
-                ):
-                    reply = await site.get(f"{rules.script_folder}{preview.ENDPOINT}?token=0")
-                    return reply.status in (200, 404)
-        return False
+        if not rules.settings.front_door:
+            return False
+        target = f"{rules.script_folder}{preview.ENDPOINT}?token=0"
+        return (await fetch_once(rules.settings, target, _SITE_WAIT_S)).status in (200, 404)

@@ -17,8 +17,8 @@ from minpath.models.offers.policy import pin_for, why_not_offered
 from minpath.models.site import objections
 from minpath.models.urls.hidden import is_hidden
 from minpath.proxy.admin.advice import since_start
+from minpath.proxy.admin.mistakes import first_few, mistakes_in_settings
 from minpath.proxy.admin.rendering import name_of
-from minpath.proxy.admin.slips import slips_in_settings, some
 from minpath.proxy.admin.why import address_to_fetch
 from minpath.proxy.checks.script_policy import why_script_is_refused
 from minpath.proxy.editing.settings import Delivery
@@ -114,7 +114,7 @@ def _found(
         yield Problem(Kind.LEARNING, training.summary)
     yield Problem(Kind.LEARNING, upkeep.problem)
 
-    for text in (*service.live.problems.values(), *slips_in_settings(rules, summary.uncrawled)):
+    for text in (*service.live.problems.values(), *mistakes_in_settings(rules, summary.uncrawled)):
         yield Problem(Kind.SETTINGS, text)
     with suppress(MinPathError):  # a file that cannot be read is among the problems above
         for key, source in service.live.config.outranked().items():
@@ -189,9 +189,9 @@ def _from_checks(service: ShortcutService, summary: Summary) -> Iterator[Problem
     ]:
         yield Problem(
             Kind.MISSING_PAGE,
-            f"Visitors can no longer open {some(gone)}, so no shortcut leads there now. Publish "
-            "it again, or redirect its address to the page that replaced it. If it is meant to "
-            "be gone, mark it as never offered.",
+            f"Visitors can no longer open {first_few(gone)}, so no shortcut leads there now. "
+            "Publish it again, or redirect its address to the page that replaced it. If it is "
+            "meant to be gone, mark it as never offered.",
         )
     for target in rules.chosen.pins:
         objection = pin_for(rules.model, target, policy).objection

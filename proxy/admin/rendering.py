@@ -13,6 +13,7 @@ from aiohttp import web
 from minpath.models.offers.policy import Policy, trend_for
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.proxy.upkeep.index import title_of
+from minpath.proxy.views.service import ShortcutService
 from minpath.reports.wording import counted, percent, readable
 from minpath.templates import environment
 
@@ -22,6 +23,7 @@ PRIVATE = {
     "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",
 }
+PERIODS = {"1": "Today", "7": "7 days", "30": "30 days", "all": "All"}
 _POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'self'; "
     "connect-src 'self'; form-action 'self'"
@@ -44,21 +46,23 @@ def as_json(value: object) -> web.Response:
 
 
 async def as_page(
-    name: str, request: web.Request, rules: Rules, policy: Policy, /, **values: object
+    name: str, request: web.Request, service: ShortcutService, /, **values: object
 ) -> web.Response:
-    html = await render(name, request, rules, policy, **values)
+    html = await render(name, request, service, **values)
     headers = PRIVATE | {"Content-Security-Policy": _POLICY}
     return web.Response(body=html, content_type="text/html", charset="utf-8", headers=headers)
 
 
 async def render(
-    name: str, request: web.Request, rules: Rules, policy: Policy, /, **values: object
+    name: str, request: web.Request, service: ShortcutService, /, **values: object
 ) -> bytes:
     """`templates/admin/NAME.html`. `link` there is this page's URL, with some of its query new."""
+    rules, policy = service.rules, service.policy
     query = {key: value for key, value in request.query.items() if key != "done"}
     done = request.query.get("done", "")
     shared = {
         "settings": rules.settings,
+        "periods": PERIODS,
         "home": rules.site.path,
         "site_name": next(iter(rules.site.hosts), ""),
         "link": partial(_link, request.path[1:] or "./", query),

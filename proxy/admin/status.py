@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from minpath.models.site.objections import WITHDRAWN
 from minpath.proxy.admin import advice
+from minpath.proxy.admin.mistakes import first_few
 from minpath.proxy.admin.problems import Problem
 from minpath.proxy.admin.rendering import trending, when
 from minpath.proxy.fleet.members import ReplicaStatus
@@ -13,7 +14,6 @@ from minpath.proxy.upkeep.published import Summary
 from minpath.proxy.views.service import ShortcutService
 from minpath.training.retraining.folder import DataFolder, TrainingStatus
 
-PERIODS = {"1": "Today", "7": "7 days", "30": "30 days", "all": "All"}
 USUAL_PERIOD = "30"
 _MOST_DAYS = 3660
 
@@ -111,7 +111,7 @@ def _facts(service: ShortcutService, training: TrainingStatus | None) -> dict[st
         "Excluded": ", ".join(settings.exclude),
         "Redis": redis if settings.redis else "not used: trails are kept in the process",
         "Workers": str(settings.workers),
-        "Withdrawn": ", ".join(withdrawn[:20]) + (" and more" if withdrawn[20:] else ""),
+        "Withdrawn": first_few(withdrawn, 20),
     }
     if model:
         facts["Model"] = f"{model.model.kind}, from {model.trails:,} trails"

@@ -68,10 +68,7 @@ class Explanation:
 
 
 async def explain(
-    service: ShortcutService,
-    url: str,
-    about: Sequence[str] = (),
-    after: str = "",
+    service: ShortcutService, url: str, about: Sequence[str], after: str
 ) -> Explanation:
     """For a phone that starts on `url`, or comes there from `after`.
 
@@ -105,7 +102,7 @@ async def explain(
     if refusal := _left_alone(rules, page) or (found and _refusal(rules, found)):
         answer = no(*refusal)
     else:
-        answer = _decided(service, rules, page, about, after, fetched=address is not None)
+        answer = _decided(service, page, about, after, fetched=address is not None)
     if settings.mode is Mode.OBSERVE and answer.certain:
         outcome = "them." if answer.block else f"none either. {answer.explanation}"
         said = f"{Reason.OBSERVING.value} With the mode on, this page would get {outcome}"
@@ -119,15 +116,11 @@ def _left_alone(rules: Rules, page: str) -> Refusal | None:
 
 
 def _decided(
-    service: ShortcutService,
-    rules: Rules,
-    page: str,
-    about: Sequence[str],
-    after: str,
-    fetched: bool,
+    service: ShortcutService, page: str, about: Sequence[str], after: str, fetched: bool
 ) -> Explanation:
     """For a page whose reply allows a block."""
-    settings, policy, here = rules.settings, service.policy, rules.canonical(page)
+    rules, policy = service.rules, service.policy
+    settings, here = rules.settings, rules.canonical(page)
     if fetched:  # which is all that a pin would wait for
         service.checker.viewed(page, ())
         path = here.partition("?")[0]

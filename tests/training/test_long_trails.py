@@ -5,8 +5,10 @@ import pytest
 from minpath.models.trails.steps import Trail
 from minpath.training import train
 from minpath.training.settings import TrainingSettings
+from tests.support.predictors import gate_of
 
 OLD, NEW = (Trail(tuple(f"/{age}/{n}" for n in range(9))) for age in ("old", "new"))
+GATE = gate_of(OLD.pages, NEW.pages)
 
 
 @pytest.fixture
@@ -16,7 +18,7 @@ def fitted(monkeypatch):
 
     def fitted(max_views):
         settings, said = TrainingSettings(kind="markov", max_views=max_views), []
-        model = train.fit_site([OLD] * 5 + [NEW] * 10, {}, None, settings, said.append)
+        model = train.fit_site([OLD] * 5 + [NEW] * 10, {}, GATE, settings, said.append)
         return set(model.model.pages), " ".join(said)
 
     return fitted

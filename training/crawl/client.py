@@ -195,6 +195,14 @@ class Client:
         }
 
 
+async def fetch_once(settings: CrawlSettings, target: str, seconds: float) -> Fetched:
+    """One request outside a crawl, for someone who is waiting."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds), Client(settings, settings.as_site()) as client:
+            return await client.get(target)
+    return Fetched(target, error=f"none in {seconds} seconds")
+
+
 async def _read(content: aiohttp.StreamReader, limit: int) -> bytes:
     body = bytearray()
     while len(body) < limit and (chunk := await content.read(min(limit - len(body), 1 << 16))):

@@ -11,7 +11,7 @@ import numpy as np
 
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.progress import Progress
-from minpath.models.scoring.replay import as_served, costs_several_taps, score
+from minpath.models.scoring.replay import as_served, costs_several_taps, replay
 from minpath.models.scoring.scores import Estimate, Score
 from minpath.models.trails.steps import Trail
 from minpath.training.settings import RetrainSettings
@@ -63,7 +63,7 @@ def try_against(
     def scored(model: SiteModel) -> Score:
         """The test replayed once for each count. A visit's replays stay one unit of the sample."""
         offerings = (as_served(model, count, settings.policy) for count in COUNTS)
-        scores = [score(offering, test, earlier, found.gate) for offering in offerings]
+        scores = [replay(offering, test, earlier, found.gate).taps for offering in offerings]
         return Score(*np.hstack([(one.before, one.after, one.visit) for one in scores]))
 
     model = build(found.with_visits(training), settings, progress)

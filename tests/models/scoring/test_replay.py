@@ -1,13 +1,13 @@
 from minpath.models import fit
 from minpath.models.offers.policy import Policy
 from minpath.models.offers.site_model import SiteModel
-from minpath.models.scoring.replay import Moment, as_in_paper, as_served, replay, score
+from minpath.models.scoring.replay import Moment, as_in_paper, as_served, replay
 from minpath.models.trails.steps import Trail
 from tests.support.predictors import SPORT, gate_of
 
 
 def links_followed(pages, offering):
-    return score(offering, [Trail(tuple(pages))]).after.item()
+    return replay(offering, [Trail(tuple(pages))]).taps.after.item()
 
 
 def test_the_visitor_takes_the_farthest_shortcut_and_the_model_sees_only_what_was_viewed():
@@ -55,7 +55,7 @@ def test_a_visitors_past_is_their_own_earlier_visits_alone():
 
     earlier = [Trail(("P",), visitor=1), Trail(("Q",), visitor=2), Trail(("R",))]
     branches = [Trail(tuple("ABC"), visitor=1), Trail(tuple("ADE"), shared=1, visitor=1)]
-    score(offering, [*branches, Trail(tuple("FGH"), visitor=1), Trail(tuple("XYZ"))], earlier)
+    replay(offering, [*branches, Trail(tuple("FGH"), visitor=1), Trail(tuple("XYZ"))], earlier)
     assert (pasts["D"], pasts["G"], pasts["Y"]) == (["P"], ["P", "ABC", "ADE"], [])
 
 
@@ -77,5 +77,5 @@ def test_a_branch_knows_the_pages_of_earlier_ones_from_where_it_leaves_them():
         known["".join(moment.trail)] = "".join(sorted(moment.visited))
         return {}
 
-    score(offering, [Trail(tuple("ABC")), Trail(tuple("ABD"), shared=2), Trail(tuple("X"))])
+    replay(offering, [Trail(tuple("ABC")), Trail(tuple("ABD"), shared=2), Trail(tuple("X"))])
     assert known == {"A": "", "AB": "ABC", "ABC": "", "ABD": "ABC", "X": ""}

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from minpath.models.offers.model_file import load_model, save_model
-from minpath.proxy.admin.slips import slips_in_settings
+from minpath.proxy.admin.mistakes import mistakes_in_settings
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.rules import Rules
 from minpath.training.http.clients import CRAWLER_USER_AGENT
@@ -143,8 +143,8 @@ async def test_our_own_requests_are_not_counted_as_skipped_views(served):
 def test_pins_that_forget_the_folder_of_the_site_are_named():
     patterns = ["/$", "/bins/", "/", "/wiki$", "/wiki/Bins", "*/Bins$", "/w*/Bins"]
     settings = Settings(site="example.com/wiki/", pins=dict.fromkeys(patterns, "/wiki/Xmas"))
-    (slip,) = slips_in_settings(Rules(settings, None))
-    assert slip.endswith("start with /wiki/: /$, /bins/")
+    (mistake,) = mistakes_in_settings(Rules(settings, None))
+    assert mistake.endswith("start with /wiki/: /$, /bins/")
 
 
 async def test_reading_the_data_folder_says_nothing_of_our_own_files(served):
