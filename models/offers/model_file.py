@@ -7,7 +7,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, fields
 from io import BytesIO
 from pathlib import Path
@@ -20,7 +20,7 @@ from minpath.models.errors import MinPathError
 from minpath.models.files import replacing, write_errors
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.predictors.model import Model
-from minpath.models.site.catalog import ORIGIN, Catalog, Entry
+from minpath.models.site.catalog import ORIGIN, Catalog, Entry, LinkGraph
 from minpath.models.site.objections import ACTION
 from minpath.models.urls.actions import is_action
 from minpath.models.urls.hidden import is_hidden
@@ -88,13 +88,7 @@ def load_if_readable(path: Path) -> SiteModel | None:
 
 def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
     catalog = model.catalog
-    numbers = {page: number for number, page in enumerate(catalog.entries)}
-    link_counts: dict[str, int] = {}
-    targets: list[int] = []  # each read page's links in turn, as places in `entries`
-    for page in catalog.entries:
-        if (links := catalog.links_from(page)) is not None:
-            link_counts[page] = len(links)
-            targets.extend(numbers[link] for link in links)
+    graph = catalog.link_graph()
     site = {
         "site": asdict(model.site),
         **{name: getattr(model, name) for name in _PLAIN},
@@ -103,13 +97,12 @@ def _members(model: SiteModel) -> Iterator[tuple[str, bytes]]:
         "inline_door": catalog.inline_door,
         "entries": dict(catalog.entries),
         "aliases": dict(catalog.aliases),
-        "link_counts": link_counts,
+        "link_counts": graph.counts,
     }
     yield "format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode()
     yield "site.json", json.dumps(site).encode()
-    yield "links.npy", _npy(np.array(targets, dtype=np.uint32))
-    taps = b"".join(map(catalog.taps_from, link_counts))
-    yield "taps.npy", _npy(np.frombuffer(taps, np.uint8))
+    yield "links.npy", _npy(graph.targets)
+    yield "taps.npy", _npy(graph.taps)
     for name, array in model.model.to_arrays().items():
         yield f"model/{name}.npy", _npy(array)
 
@@ -132,15 +125,6 @@ def _version(archive: zipfile.ZipFile, where: str) -> int:
     return int(header["version"])
 
 
-def _migrated(old: Catalog, links: Mapping[str, Iterable[str]], version: int) -> Catalog:
-    """Version 1 knew fewer actions. Version 2 masked the names of pages that looked secret."""
-    masked = {Site().page(one.href): page for page, one in old.entries.items() if is_hidden(page)}
-    aliases = {**old.aliases, **masked}
-    catalog = Catalog(old.entries, links, aliases, old.door, old.unlinked, old.inline_door)
-    actions = (page for page, one in old.entries.items() if version == 1 and is_action(one.href))
-    return catalog.barring(dict.fromkeys(actions, ACTION))
-
-
 def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
     site = json.loads(archive.read("site.json"))
     # Each member is read to its end first, since that is when zipfile tests its checksum.
@@ -150,27 +134,26 @@ def _read(archive: zipfile.ZipFile, version: int) -> SiteModel:
         if name.startswith("model/")
     }
     entries = {page: Entry(*values) for page, values in site["entries"].items()}
-    pages = np.array(list(entries), dtype=object)
-    ends = np.cumsum(list(site["link_counts"].values()), dtype=np.int64)
-
-    def by_page(values: np.ndarray) -> dict[str, list[Any]]:
-        runs = zip(site["link_counts"], np.split(values, ends)[:-1], strict=True)
-        return {page: run.tolist() for page, run in runs}
-
-    links = by_page(pages[_array(archive.read("links.npy"))])
+    targets = _array(archive.read("links.npy")).astype(np.uint32)
+    if version < 3:  # it took every link to be in plain sight, and masked names that looked secret
+        taps = np.ones(len(targets), np.uint8)
+        masked = {Site().page(one.href): page for page, one in entries.items() if is_hidden(page)}
+    else:
+        taps, masked = _array(archive.read("taps.npy")).astype(np.uint8), {}
     catalog = Catalog(
         entries,
-        links,
-        site["aliases"],
+        {},
+        site["aliases"] | masked,
         site.get("door", ORIGIN),  # version 1 does not say which way its crawl went
         site.get("unlinked", ()),
         site.get("inline_door", ""),
-        # Older versions took every link to be in plain sight.
-        by_page(_array(archive.read("taps.npy"))) if version > 2 else None,
-    )
+    ).with_link_graph(LinkGraph(site["link_counts"], targets, taps))
+    if version == 1:  # it knew fewer actions
+        actions = (page for page, one in entries.items() if is_action(one.href))
+        catalog = catalog.barring(dict.fromkeys(actions, ACTION))
     return SiteModel(
         Model.from_arrays(arrays),
-        _migrated(catalog, links, version) if version < 3 else catalog,
+        catalog,
         Site(**{name: _frozen(value) for name, value in site["site"].items()}),
         **{name: site[name] for name in _PLAIN if name in site},
     )

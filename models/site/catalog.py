@@ -8,6 +8,9 @@ from hashlib import blake2b
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from minpath.models.site.objections import REPLACED, closes
 
 ORIGIN = "origin"  # the door of a crawl that went round whatever stands in front of the origin
@@ -30,6 +33,14 @@ class Entry(NamedTuple):
     def label_behind(self, front_door: str) -> str:
         """A front door may guard the page whose link gave the label."""
         return (front_door and self.own_label) or self.label
+
+
+class LinkGraph(NamedTuple):
+    """All links as a model file has them: those of each page that was read, in turn."""
+
+    counts: dict[str, int]
+    targets: NDArray[np.uint32]  # places in `entries`, rising within a page
+    taps: NDArray[np.uint8]
 
 
 class Catalog:
@@ -96,9 +107,28 @@ class Catalog:
         numbers = self._links.get(page)
         return None if numbers is None else [self._pages[number] for number in numbers]
 
-    def taps_from(self, page: str) -> bytes:
-        """What each of `links_from` costs."""
-        return self._taps.get(page, b"")
+    def link_graph(self) -> LinkGraph:
+        counts = {page: len(numbers) for page, numbers in self._links.items()}
+        targets = np.frombuffer(b"".join(self._links.values()), np.uint32)
+        return LinkGraph(counts, targets, np.frombuffer(b"".join(self._taps.values()), np.uint8))
+
+    def with_link_graph(self, graph: LinkGraph) -> "Catalog":
+        """A copy. Raises ValueError if the graph, which comes from a file, does not fit."""
+        counts, targets, taps = graph
+        pages = len(self._pages)
+        sources = np.repeat(np.arange(len(counts)), list(counts.values()) or 0)
+        fits = counts.keys() <= self.entries.keys() and len(sources) == len(targets) == len(taps)
+        if not (
+            fits and (targets < pages).all() and (np.diff(sources * pages + targets) > 0).all()
+        ):
+            raise ValueError("the links do not fit the pages, or are out of order")
+        catalog, start = copy(self), 0
+        catalog._links, catalog._taps = {}, {}
+        for page, count in counts.items():
+            catalog._links[page] = array("I", targets[start : start + count].tobytes())
+            catalog._taps[page] = taps[start : start + count].tobytes()
+            start += count
+        return catalog
 
     def reachable_from(self, start: str) -> set[str]:
         found, ahead = {start}, [start]
@@ -115,11 +145,8 @@ class Catalog:
 
     def links_to(self, page: str, other: str) -> bool | None:
         """None when either page is unknown."""
-        numbers, wanted = self._links.get(page), self._numbers.get(other)
-        if numbers is None or wanted is None:
-            return None
-        at = bisect_left(numbers, wanted)
-        return at < len(numbers) and numbers[at] == wanted
+        is_known = page in self._links and other in self._numbers
+        return self.link_taps(page, other) > 0 if is_known else None
 
     def link_taps(self, page: str, other: str) -> int:
         """What the cheapest link from one page to the other costs, or 0 if none is known."""

@@ -38,7 +38,10 @@ def path(tmp_path):
 
 def facts(model):
     catalog = model.catalog
-    links = [(catalog.links_from(page), catalog.taps_from(page)) for page in catalog.entries]
+    links = {
+        page: [(other, catalog.link_taps(page, other)) for other in catalog.links_from(page) or ()]
+        for page in catalog.entries
+    }
     rest = replace(model, model=None, catalog=None)
     return offers_of(model, ["/"], 3), catalog.entries, catalog.aliases, links, rest
 
@@ -90,6 +93,13 @@ def test_a_page_that_version_2_masked_is_found_by_its_url(path):
     header = b'{"format": "minpath-model", "version": 2}'
     rewrite(path, "format.json", lambda member: member.write(header))
     assert load_model(path).catalog.canonical(url) == masked
+
+
+@pytest.mark.parametrize("targets", [[0], [0, 99], [1, 0]])
+def test_links_that_do_not_fit_are_refused(path, targets):
+    rewrite(path, "links.npy", lambda member: np.save(member, np.array(targets, np.uint32)))
+    with pytest.raises(MinPathError, match="damaged"):
+        load_model(path)
 
 
 def test_a_pickle_is_refused(path):
