@@ -66,6 +66,7 @@ class SiteModel:
     def public_places(self) -> set[str]:
         return known_places([self.site.path, *self.catalog.entries])
 
+    @cached_property
     def as_public(self) -> "SiteModel":
         """For a client who only claims to be on a page, and must not learn whether it exists."""
         catalog = copy(self.catalog)

@@ -63,8 +63,10 @@ class Rules:
         self.script_folder = _script_folder(self.site, settings.script_path)
         self.blocks = Blocks(settings, self.script_folder)
         self.decide = Chooser(model, settings, self.blocks.fingerprint).decide
-        public = model and model.as_public()
+        public = model and model.as_public
         self.decide_for_report = Chooser(public, settings, self.blocks.fingerprint).decide
+        for one in filter(None, (model, public)):
+            one.gate.why_no_block(self.site.path)  # indexes the catalog now, off the event loop
         named = {self.site.path, *self.chosen.pinned, *self.chosen.pinned_on, *self.chosen.labels}
         self._known = {*named, *self.catalog.aliases, *(model.model.pages if model else ())}
         self.known_places = known_places(named) | (model.public_places if model else set())

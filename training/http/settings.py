@@ -2,16 +2,18 @@
 
 import re
 import ssl
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
-import aiohttp
 from pydantic import AfterValidator, BeforeValidator, Field, FilePath, field_validator
 
 from minpath.models.errors import MinPathError
 from minpath.models.settings import Group, Patterns, Strings, split_commas
 from minpath.models.urls.pages import Site, host_of
 from minpath.training.http.clients import Device
+
+if TYPE_CHECKING:
+    import aiohttp
 
 NO_ORIGIN = "No origin is set: give the site's address with --origin URL."
 
@@ -139,8 +141,10 @@ class OriginSettings(SiteSettings):
                 ) from error
         return context
 
-    def connector(self) -> aiohttp.BaseConnector:
+    def connector(self) -> "aiohttp.BaseConnector":
         """Connections to the origin, with no cap, so that pages never queue behind long polls."""
+        import aiohttp  # a third of the start-up of a command that makes no request
+
         if self.origin and self.origin.startswith("unix:"):
             path = self.origin.removeprefix("unix:")
             return aiohttp.UnixConnector(path, limit=0)
