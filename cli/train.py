@@ -13,7 +13,7 @@ from minpath.models.progress import to_stderr
 from minpath.proxy.settings import Settings
 from minpath.training.diagnosis import pages_with_shortcuts
 from minpath.training.logs.files import LogFile
-from minpath.training.logs.parse import parse
+from minpath.training.logs.parse import Reader
 from minpath.training.settings import TrainingSettings
 from minpath.training.train import train_model
 
@@ -35,5 +35,7 @@ def train(logs: Logs, settings: Settings, output: Output = Path("model.npz")) ->
 def _is_a_log(path: Path, settings: Settings) -> bool:
     """`--output access.log*`, with the file's name forgotten, must not cost the first of them."""
     with suppress(MinPathError):
-        return parse(LogFile(path.resolve()), settings).tally.lines > 0
+        file = Reader(LogFile(path.resolve()), settings)
+        next(file.requests(), None)
+        return file.tally.lines > 0
     return False

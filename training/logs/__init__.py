@@ -1,6 +1,6 @@
 """Access logs, journals and analytics exports in, visits out. `read` has the steps in order.
 
-folders, files, framing, sheets  bytes become a server's own lines, or a table's cells
+folders, files, sheets           bytes become a server's own lines, or a table's cells
 parse, formats, fields, values   those become one table of requests, whatever the format
 journal, analytics, vendors      and so do the journal and analytics exports
 sample, copies                   how many of its rows are kept, and each only once

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 import polars as pl
 
 from minpath.training.logs.clocks import TWO_WAY_DATE, sheet_seconds
-from minpath.training.logs.files import Block, UnreadableLogError
-from minpath.training.logs.json_lines import Keys, flattened, json_columns
+from minpath.training.logs.files import LogFile, UnreadableLogError
+from minpath.training.logs.json_lines import flattened, json_columns, schema_for
 from minpath.training.logs.table import as_table, per_value
 from minpath.training.logs.values import DATED_TIME, as_method, as_status, first_of, with_scheme
 from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary, word
@@ -33,15 +33,16 @@ _AGAIN = "export it again, and do not save it from a spreadsheet"
 class Export:
     """One file's columns, as rows of the table. Other events than views have no method."""
 
-    def __init__(self, source: str, log_fields: Collection[str], tablets: bool) -> None:
-        self.notes: list[str] = []
+    def __init__(
+        self, source: LogFile, log_fields: Collection[str], tablets: bool, notes: list[str]
+    ) -> None:
+        self._notes = notes
         self._source = source
         self._phones = (*_PHONES, "tablet") if tablets else _PHONES
         self._vocabulary = Vocabulary(log_fields)
         known = self._vocabulary.known
         self._inner = [name.split(".", 1) for name in known if "." in name]
         self._wanted = {*known, *(outer for outer, _ in self._inner), *map(str.lower, _NESTED)}
-        self._keys = Keys(self._wanted - set(map(str.lower, _NESTED)))
         self._chosen: dict[str, tuple[str, ...]] = {}  # where several columns may do
         self._day_first = True
         self._has_views = False
@@ -63,14 +64,9 @@ class Export:
         names["time"] += names["date"]
         return [field for field in NEEDED if have.isdisjoint(names[field])]
 
-    def from_json(self, block: Block) -> pl.DataFrame:
-        nested = {
-            key: dtype
-            for key, dtype in _NESTED.items()
-            if block.lines.str.contains(f'"{key}"', literal=True).any()
-        }
-        schema = {**self._keys.schema(block.lines), **nested}
-        return json_columns(block, schema or {"": pl.String})  # polars wants a column
+    def from_json(self, lines: pl.Series) -> pl.DataFrame:
+        schema = schema_for(self._wanted, lines)
+        return json_columns(lines, {key: _NESTED.get(key, dtype) for key, dtype in schema.items()})
 
     def rows(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Each row comes with a `line`, to show if it is broken."""
@@ -126,7 +122,7 @@ class Export:
                 f"the same {field} in every row of its column {chosen[0]}",
                 f"export one that varies, and name it with --log-fields {field}=NAME",
             )
-        self.notes += filter(None, [note])
+        self._notes += filter(None, [note])
         return chosen
 
     def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
@@ -195,7 +191,7 @@ class Export:
             )
 
     def _refusal(self, fault: str, fix: str) -> UnreadableLogError:
-        return UnreadableLogError(f"{self._source} has {fault}: {fix}.")
+        return self._source.refusal(f"has {fault}: {fix}")
 
 
 def _a_row_for_each_view(columns: pl.DataFrame) -> pl.DataFrame:

@@ -22,12 +22,12 @@ def without_bots(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     return leave_out(rows, each(rows["agent"], program, pl.Boolean()), "bots", tally)
 
 
-def without_nameless(file: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+def without_nameless(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """Browsers always send a user agent, but not every file records it."""
-    if 2 * file["agent"].null_count() >= len(file):
-        return file
+    nameless = pl.col("agent").is_null()
+    rare = nameless.mean().over("file") < 0.5
     return leave_out(
-        file, FROM_SERVER & pl.col("agent").is_null() & (pl.col("method") != "other"), "bots", tally
+        rows, FROM_SERVER & nameless & rare & (pl.col("method") != "other"), "bots", tally
     )
 
 

@@ -13,27 +13,22 @@ _REPORT_DELAY_S = 10  # analytics reports a view once the page has loaded
 _ZONES = range(-14 * 3600, 14 * 3600 + 1, 900)
 
 
-def merged(files: list[pl.DataFrame], tally: Tally) -> pl.DataFrame:
+def merged(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """In order of time. Lines of a second keep their order, even across a rotation.
 
     A request counts as often as the one file that has it most often says. Where time leaps back,
     another file has been appended, as by `cat`.
     """
-    files = sorted(files, key=lambda rows: (rows["time"].min() or 0, rows["time"].max() or 0))
-    starts = (pl.col("time").diff() < -_LATEST_LINE_S).fill_null(True)
-    rows = pl.concat(rows.with_columns(file=starts) for rows in files)
-    rows = rows.with_columns(pl.col("file").cum_sum()).sort("time", maintain_order=True)
-    if rows["file"].n_unique() > 1:
-        requests = rows.select("file", request=pl.struct(_REQUEST).hash()).with_row_index()
-        repeated = requests.filter(pl.col("request").is_duplicated())
-        turn = pl.int_range(pl.len()).over("file", "request")
-        copies = repeated.with_columns(turn=turn).filter(
-            ~pl.struct("request", "turn").is_first_distinct()
-        )
-        rows = leave_out(
-            rows, requests["index"].is_in(copies["index"].implode()), "also in another file", tally
-        )
-    return rows.drop("file")
+    time, file = pl.col("time"), pl.col("file")
+    starts = (time.diff() < -_LATEST_LINE_S) | (file != file.shift())
+    rows = rows.with_columns(file=starts.fill_null(False).cum_sum())
+    if not rows["file"].max():
+        return rows.drop("file").sort(time, maintain_order=True)
+    rows = rows.sort(time, time.min().over(file), time.max().over(file), maintain_order=True)
+    requests = rows.select("file", request=pl.struct(_REQUEST).hash())
+    turns = requests.with_columns(turn=pl.int_range(pl.len()).over("file", "request"))
+    copied = ~turns.select(pl.struct("request", "turn").is_first_distinct()).to_series()
+    return leave_out(rows.drop("file"), copied, "also in another file", tally)
 
 
 def without_journal_copies(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:

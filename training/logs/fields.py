@@ -77,6 +77,8 @@ NAMES: Names = {
     "cloudfront": ("x-edge-location", "x-edge-request-id", "x-edge-result-type", "x-host-header"),
 }
 
+KNOWN = frozenset(name for names in NAMES.values() for name in names)
+
 # Those that an operator may name. The last three are in tables of page views.
 FIELDS = (*(name for name in NAMES if not name.startswith("cloud")), "visitor", "event", "device")
 
@@ -124,7 +126,7 @@ def nginx_pattern(log_format: str) -> str:
     if _DIRECTIVE.match(layout) or layout.startswith("'"):
         layout = "".join(shlex.split(_DIRECTIVE.sub("", layout).removesuffix(";")))
     first, *rest = _VARIABLE.split(layout.replace(r"\t", "\t"))
-    unused = {name for names in NAMES.values() for name in names}
+    unused = set(KNOWN)
     pattern = _literal(first)
     for variable, literal in zip(rest[::2], rest[1::2], strict=True):
         name = variable.strip("{}").lower()

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
+
+import polars as pl
 
 from minpath.models.errors import MinPathError
 from minpath.models.trails.traffic import Tally
 from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
-from minpath.training.logs.parse import parse
+from minpath.training.logs.parse import Reader
 from minpath.training.logs.sample import Sample
 from minpath.training.logs.settings import LogSettings
-from minpath.training.logs.table import Parsed
 
 # What minpath itself keeps beside the journal, or writes where it is run.
 _OURS = re.compile(
@@ -19,29 +21,33 @@ _OURS = re.compile(
 _NAMED_SKIPS = 3
 
 
-def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> list[Parsed]:
+def parse_all(
+    paths: Sequence[Path], settings: LogSettings, tally: Tally
+) -> tuple[pl.DataFrame, list[str]]:
+    """The requests, each with the number of its `file`, and the lines of trails files."""
     sample = Sample(settings.max_views)
-    files: list[Parsed] = []
+    listed: dict[tuple[str, ...], None] = {}  # a trails file's copy adds nothing
     unreadable: list[NotALogError] = []
     strays: dict[str, NotALogError] = {}
-    for source in _log_files(paths):
+    for number, source in enumerate(_log_files(paths)):
+        file, before = Reader(source, settings), copy(sample)
         try:
-            files.append(parse(source, settings, sample))
+            for rows in file.requests():
+                sample.add(rows.with_columns(file=number), file.tally)
         except NotALogError as error:
             if source.named:
                 raise
+            sample = before
             if isinstance(error, UnreadableLogError):
                 unreadable.append(error)
             elif not _in_data_folder(source.path):  # there, whatever is no log is minpath's own
                 strays[source.name] = error
-            sample.keep_only(files)
             continue
-        if files[-1].tally.lines or source.named:
-            tally.files[source.name] = files[-1].format
+        if file.tally.lines or source.named:
+            tally.files[source.name] = file.format
         if source.cut:
             tally.notes.append(f"{source.name} breaks off, and was read as far as it goes.")
-    sample.finish()
-    for file in files:
+        listed[tuple(file.trails)] = None
         tally.lines += file.tally.lines
         tally.left_out += file.tally.left_out
         tally.examples = file.tally.examples | tally.examples
@@ -51,14 +57,7 @@ def parse_all(paths: Sequence[Path], settings: LogSettings, tally: Tally) -> lis
         empty = MinPathError(f"{names} is empty: give a log that has requests in it.")
         raise [*unreadable, *strays.values(), empty][0]
     tally.notes += _unread(unreadable) + _skipped([*strays])
-    tally.sampled = sample.share
-    if sample.share < 1:
-        tally.notes.append(
-            f"Sampled {100 * sample.share:.3g}% of the visitors, each with all their visits, to "
-            f"keep to max_views = {settings.max_views:,}. Counts of views and visits are those of "
-            "the sample."
-        )
-    return files
+    return sample.finished(tally), [line for lines in listed for line in lines]
 
 
 def _log_files(paths: Sequence[Path]) -> list[LogFile]:

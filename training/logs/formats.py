@@ -3,16 +3,41 @@
 A format only finds the fields in a line. What they mean is left to `fields` and `values`.
 """
 
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
+from minpath.training.logs import journal
 from minpath.training.logs.clients import PRIVATE
-from minpath.training.logs.fields import NAMES, Names
-from minpath.training.logs.files import Block
-from minpath.training.logs.json_lines import Keys, flattened, json_columns
+from minpath.training.logs.fields import KNOWN, Names, mapped, nginx_pattern
+from minpath.training.logs.json_lines import flattened, json_columns, schema_for
+from minpath.training.logs.settings import LogSettings
 from minpath.training.logs.table import per_value
 from minpath.training.logs.values import requests_from
+
+Parse = Callable[[pl.Series], pl.DataFrame]  # a row for each line; a broken line's has no time
+
+_STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)"
+_COMMON_START = r"[0-9a-f]*[.:][0-9a-f.:]+ - \S+ \["
+_PREFIX = "|".join(
+    [
+        rf"^{_STAMP} std(?:out|err) [FP] ",  # Kubernetes' log files
+        r"""^(?:[^\s"{#]+ +){0,6}?[^\s"{#]*[[:word:]\]]: """,  # syslog, journalctl, Heroku
+        rf"^(?:[[:word:]][[:word:].@-]* +\| |\[pod/\S+\] )(?:{_STAMP} )?",  # Compose, kubectl
+        rf"^{_STAMP} ",  # docker logs --timestamps
+        # Any other words before a common line or an object. One word alone may be a virtual host.
+        rf"""^(?:[^\s"{{]*[^\s"{{,] +){{2,9}}?({_COMMON_START}|\{{")""",
+    ]
+)
+# Where Docker, Fluentd and Vector, journalctl, Google Cloud and Loki keep the server's own line.
+_INNER_KEYS = ("log", "message", "MESSAGE", "textPayload", "line")
+
+_ALB = (
+    r"^(?:[a-z0-9]+ )?(?P<time>\d{4}-\S+) \S+ (?P<client>\S+):\d+ (?:\S+ ){4}(?P<status>\d{3}) "
+    r'(?:\S+ ){2}(?P<size>\S+) "(?P<request>[^"]*)" "(?P<agent>[^"]*)"'
+)
 
 # A trails file has one trail a line, with spaces between its pages, or what people use instead.
 _PAGE_START = r"(?:/|https?://)"
@@ -31,35 +56,63 @@ def with_spaces(trails: pl.Series) -> pl.Series:
     return trails.str.replace_all(_BETWEEN, " ${1}").str.replace_all(r"""^["']|["',;\s]+$""", "")
 
 
-class Format(Protocol):
+class Layout(NamedTuple):
     name: str
-
-    def parse(self, block: Block) -> pl.DataFrame:
-        """A row for each line. A broken line's has no time."""
-
-
-class Pattern:
-    """A layout that one regular expression describes."""
-
-    def __init__(self, name: str, pattern: str) -> None:
-        self.name = name
-        self._pattern = pattern
-
-    def parse(self, block: Block) -> pl.DataFrame:
-        return requests_from(block.lines.str.extract_groups(self._pattern).struct.unnest())
+    parse: Parse
+    framed: bool  # by a container or syslog, so its lines must be `unwrapped`
 
 
-ALB = Pattern(
-    "AWS load balancer",
-    r"^(?:[a-z0-9]+ )?(?P<time>\d{4}-\S+) \S+ (?P<client>\S+):\d+ (?:\S+ ){4}(?P<status>\d{3}) "
-    r'(?:\S+ ){2}(?P<size>\S+) "(?P<request>[^"]*)" "(?P<agent>[^"]*)"',
-)
+def best_layout(some: pl.Series, settings: LogSettings) -> tuple[Layout, pl.DataFrame]:
+    """The one that reads most of the lines, and its rows. The first wins a tie."""
+    inner, tried = unwrapped(some), []
+    frames = {False: some} if inner.equals(some) else {True: inner, False: some}
+    for layout in _layouts(frames, settings):
+        tried.append((layout, rows := layout.parse(frames[layout.framed])))
+        if not rows["time"].has_nulls():
+            break
+    return max(tried, key=lambda attempt: attempt[1]["time"].count())
+
+
+def _layouts(frames: dict[bool, pl.Series], settings: LogSettings) -> Iterator[Layout]:
+    if settings.log_format:
+        given = partial(_by_pattern, nginx_pattern(settings.log_format))
+        yield from (Layout("log_format", given, framed) for framed in frames)
+    for framed, lines in frames.items():
+        yield Layout("journal", journal.parse, framed)
+        yield Layout("JSON", partial(_from_json, mapped(settings.log_fields)), framed)
+        yield Layout("common or combined", Common(unescaped(lines)).parse, framed)
+        yield Layout("AWS load balancer", partial(_by_pattern, _ALB), framed)
+
+
+def unwrapped(lines: pl.Series) -> pl.Series:
+    """A server's own layout may start like a frame, so the caller tries the lines both ways."""
+    if (lines.str.starts_with("{") & lines.str.contains(f'"(?:{"|".join(_INNER_KEYS)})":')).any():
+        keys = json_columns(lines, dict.fromkeys(_INNER_KEYS, pl.String))
+        return keys.select(pl.coalesce(*_INNER_KEYS, lines)).to_series().str.strip_chars()
+    return lines.str.replace(_PREFIX, "${1}").str.strip_chars()
+
+
+def unescaped(lines: pl.Series) -> pl.Series:
+    """Servers' escapes and stray bytes become percent escapes, so any quote left is real."""
+    if not lines.str.contains("\\", literal=True).any():
+        return lines
+    return lines.str.replace_many(["\\\\", '\\"', "\\x"], ["%5C", "%22", "%"])
+
+
+def _by_pattern(pattern: str, lines: pl.Series) -> pl.DataFrame:
+    return requests_from(unescaped(lines).str.extract_groups(pattern).struct.unnest())
+
+
+def _from_json(names: Names, lines: pl.Series) -> pl.DataFrame:
+    """One object a line: Caddy's, Traefik's, or any whose keys are in `names`."""
+    # JSON has its own escape for quotes, and nearly every line of Caddy's uses it.
+    lines = unescaped(lines) if lines.str.contains(r"\\[\\x]").any() else lines
+    schema = schema_for({name for spellings in names.values() for name in spellings}, lines)
+    return requests_from(flattened(json_columns(lines, schema)), names)
 
 
 class Common:
     """Common and combined, with or without a virtual host in front and more fields behind."""
-
-    name = "common or combined"
 
     _WHO = (
         r"^(?:%[0-9a-f]{2})*"  # stray bytes
@@ -77,7 +130,7 @@ class Common:
         combined = tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"')
         self._other_fields = 10 * combined.sum() < len(tails)
 
-    def parse(self, block: Block) -> pl.DataFrame:
+    def parse(self, lines: pl.Series) -> pl.DataFrame:
         # Splitting at the quotes is several times as fast as one expression for the whole line.
         parts, head = pl.col("line").struct, pl.col("head").struct
         line = pl.col("line").str.replace(' "" [', " - [", literal=True)  # Apache's empty user
@@ -90,7 +143,7 @@ class Common:
             pieces, behind = 7, {"status": status, "referer": parts[3], "agent": parts[5]}
         ported = parts[pieces - 1].str.extract(self._WITH_PORT)
         fields = (
-            pl.LazyFrame({"line": block.lines})
+            pl.LazyFrame({"line": unescaped(lines)})
             .select(line.str.splitn('"', pieces))
             .with_columns(head=parts[0].str.splitn(" [", 2))
             .select(
@@ -115,13 +168,11 @@ class Common:
 class W3C:
     """IIS and CloudFront. Each `#Fields` directive names the columns of the lines after it."""
 
-    name = "W3C"
-
     def __init__(self) -> None:
         self._fields: list[str] = []
 
-    def parse(self, block: Block) -> pl.DataFrame:
-        lines = block.lines
+    def parse(self, lines: pl.Series) -> pl.DataFrame:
+        lines = unescaped(lines)
         directives = lines.str.starts_with("#Fields:")
         runs = pl.DataFrame({"line": lines, "run": directives.cum_sum()}).partition_by("run")
         return pl.concat(self._parse_run(run["line"]) for run in runs)
@@ -132,28 +183,13 @@ class W3C:
         tabbed = lines.str.contains("\t", literal=True).sum() > len(lines) / 3
         words = lines.str.split("\t") if tabbed else lines.str.extract_all(r'"[^"]*"|\S+')
         whole = pl.col("words").list.len() >= len(self._fields)
-        known = {name for names in NAMES.values() for name in names}
         fields = pl.DataFrame({"words": words}).with_columns(
             **{
                 name: pl.when(whole)
                 .then(pl.col("words").list.get(place, null_on_oob=True))
                 .str.strip_chars('"')
                 for place, name in enumerate(self._fields)
-                if name in known
+                if name in KNOWN
             }
         )
         return requests_from(fields)
-
-
-class Json:
-    """One object a line: Caddy's, Traefik's, or any whose keys are in `names`."""
-
-    name = "JSON"
-
-    def __init__(self, names: Names) -> None:
-        self._names = names
-        self._keys = Keys({name for spellings in names.values() for name in spellings})
-
-    def parse(self, block: Block) -> pl.DataFrame:
-        schema = {"status": pl.String, **self._keys.schema(block.lines)}
-        return requests_from(flattened(json_columns(block, schema)), self._names)

@@ -5,7 +5,6 @@ import polars as pl
 from minpath.models.errors import MinPathError
 from minpath.models.trails.journal import VERSION
 from minpath.models.trails.steps import Cohort
-from minpath.training.logs.files import Block
 from minpath.training.logs.json_lines import json_columns
 from minpath.training.logs.table import as_table
 
@@ -28,42 +27,30 @@ _WHOLE = pl.all_horizontal(
 )
 
 
-class JournalFormat:
-    name = "journal"
-
-    def parse(self, block: Block) -> pl.DataFrame:
-        records = json_columns(block, _KEYS)
-        _refuse_later_version(records)
-        rows = records.select(
-            *(pl.when(pl.col(name) != "").then(name) for name in ("host", "referer")),
-            "cohort",
-            "returned",
-            "credentials",
-            "offered",
-            "pinned",
-            time=pl.when(_WHOLE).then("time"),
-            client="visitor",
-            method=pl.col("event").replace_strict(_METHODS, default="GET"),
-            target="page",
-            status=pl.col("status").cast(pl.Int16, strict=False),
-            network=pl.col("network").cast(pl.Int32, strict=False),
-            kind=pl.lit("document"),
-            phone=True,
-            digest=pl.when(pl.col("v") >= 3).then(pl.col("digest").fill_null("")),
-            claimed="reported",
-        )
-        return as_table(rows)
-
-
-def visitors_in(lines: pl.Series) -> pl.Series:
-    """Far quicker than parsing the lines."""
-    return lines.str.extract(r'"visitor": ?"([^"]*)"')
-
-
-def _refuse_later_version(records: pl.DataFrame) -> None:
+def parse(lines: pl.Series) -> pl.DataFrame:
+    records = json_columns(lines, _KEYS)
     ours = pl.col("visitor").is_not_null() | pl.col("event").is_not_null()
     if (version := records.select(pl.col("v").filter(ours).max()).item() or 0) > VERSION:
         raise MinPathError(
             f"The journal has lines of version {version}, and this minpath reads up to version "
             f"{VERSION}: upgrade minpath."
         )
+    rows = records.select(
+        *(pl.when(pl.col(name) != "").then(name) for name in ("host", "referer")),
+        "cohort",
+        "returned",
+        "credentials",
+        "offered",
+        "pinned",
+        time=pl.when(_WHOLE).then("time"),
+        client="visitor",
+        method=pl.col("event").replace_strict(_METHODS, default="GET"),
+        target="page",
+        status=pl.col("status").cast(pl.Int16, strict=False),
+        network=pl.col("network").cast(pl.Int32, strict=False),
+        kind=pl.lit("document"),
+        phone=True,
+        digest=pl.when(pl.col("v") >= 3).then(pl.col("digest").fill_null("")),
+        claimed="reported",
+    )
+    return as_table(rows)

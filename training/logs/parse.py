@@ -1,223 +1,150 @@
 """One file, read in the format that fits most of its first lines."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import NamedTuple
 
 import polars as pl
 
-from minpath.training.logs import formats, sheets
+from minpath.models.trails.traffic import Tally
+from minpath.training.logs import formats, refusals, sheets
 from minpath.training.logs.analytics import Export
-from minpath.training.logs.fields import mapped, nginx_pattern
-from minpath.training.logs.files import Block, LogFile, NotALogError
-from minpath.training.logs.formats import ALB, W3C, Common, Format, Json, Pattern
-from minpath.training.logs.framing import as_json, as_text, unescaped, unwrapped
-from minpath.training.logs.journal import JournalFormat, visitors_in
+from minpath.training.logs.fields import mapped
+from minpath.training.logs.files import LogFile, NotALogError
 from minpath.training.logs.json_lines import flattened
-from minpath.training.logs.refusals import (
-    fit_to_show,
-    lacks_columns,
-    refuse_if_no_text,
-    refuse_if_totals,
-    unknown_format,
-)
-from minpath.training.logs.sample import UNSAMPLED, Sample
 from minpath.training.logs.settings import LogSettings
-from minpath.training.logs.table import FROM_SERVER, Parsed, leave_out
+from minpath.training.logs.table import FROM_SERVER, leave_out
 from minpath.training.logs.values import requests_from
 
-BROKEN = "broken lines"
-_COMMENTS = "comments and headers"
+Batches = Iterable[pl.DataFrame]  # of rows, each with the `line` to show if it is broken
+
+_BROKEN = "broken lines"
 _SAMPLE_LINES = 200
+_THREADS = 2
+_LOGGED = (("time", "date"), ("client",), ("request", "target", "path"))  # one of each makes a log
 
 
-class _Way(NamedTuple):
-    """One way to read a file's lines."""
-
-    layout: Format
-    spelling: Callable[[Block], Block]  # as the layout wants them
-    framed: bool = False  # by a container or syslog
-
-    def prepared(self, block: Block) -> Block:
-        return self.spelling(block.with_lines(unwrapped(block.lines)) if self.framed else block)
-
-
-def parse(source: LogFile, settings: LogSettings, sample: Sample | None = None) -> Parsed:
-    """Its requests go through `sample`, which may thin them out later too."""
-    return _Reading(source, settings, sample or Sample(settings.max_views)).parsed()
-
-
-class _Reading:
-    def __init__(self, source: LogFile, settings: LogSettings, sample: Sample) -> None:
+class Reader:
+    def __init__(self, source: LogFile, settings: LogSettings) -> None:
+        self.format = "empty"
+        self.tally = Tally()
+        self.trails: list[str] = []  # a trails file has these, and no requests
         self._source = source
         self._settings = settings
-        self._sample = sample
-        self._export = Export(source.name, settings.log_fields, settings.tablets)
-        self._parsed = Parsed("empty")
+        self._export = Export(source, settings.log_fields, settings.tablets, self.tally.notes)
 
-    def parsed(self) -> Parsed:
-        source = self._source
-        pieces = source.pieces()
-        start = next(pieces, b"")
-        pieces = chain([start], pieces)
-        if start.startswith(b"PAR1"):
-            self._read_parquet(pieces)
-        elif not self._read_csv(start, pieces):
-            refuse_if_no_text(source, start)
-            self._read_lines(start, source.blocks(pieces))
-        return self._parsed
+    def requests(self) -> Iterator[pl.DataFrame]:
+        is_parquet = self._source.start.startswith(b"PAR1")
+        for rows in self._parquet() if is_parquet else self._csv() or self._lines():
+            rows = self._whole(rows, rows["time"].is_not_null()).drop("line")
+            other = rows["method"].is_null()
+            rows = leave_out(rows, other, "events other than page views", self.tally)
+            if self._settings.shared_address:
+                rows = rows.with_columns(pl.when(~FROM_SERVER).then(pl.col("client", "forwarded")))
+            yield rows
 
-    def _read_csv(self, start: bytes, pieces: Iterable[bytes]) -> bool:
-        """False if the file has no header, of page views or of an access log."""
-        names = mapped(self._settings.log_fields)
-        needed = (("time", "date"), ("client",), ("request", "target", "path"))
-        for header in sheets.first_rows(self._source, start):
-            logged = {field for field in names if not set(names[field]).isdisjoint(header.names)}
-            is_log = all(logged.intersection(ways) for ways in needed)
-            if not self._export.missing(header.names) and not (is_log and "status" in logged):
-                wanted: Iterable[str] = filter(self._export.wants, header.names)
-                batches = sheets.csv_batches(self._source, start, pieces, header, wanted)
-                self._read_export("CSV", batches)
-                return True
-            if is_log:
-                self._parsed.format = "CSV"
-                wanted = (name for field in logged for name in names[field] if name in header.names)
-                for cells in sheets.csv_batches(self._source, start, pieces, header, wanted):
-                    line = pl.concat_str(pl.all().fill_null(""), separator=" ")
-                    full = cells if "status" in logged else cells.with_columns(status=pl.lit("200"))
-                    self._add(requests_from(full, names).hstack(cells.select(line=line)))
-                return True
-        return False
-
-    def _read_parquet(self, pieces: Iterable[bytes]) -> None:
-        batches = sheets.parquet_batches(self._source, pieces, self._export.wants)
+    def _parquet(self) -> Batches:
+        self.format = "page views in Parquet"
+        batches = sheets.parquet_batches(self._source, self._export.wants)
         first = list(islice(batches, 1))
         if first and (missing := self._export.missing(flattened(first[0]).columns)):
-            raise lacks_columns(self._source, missing)
-        self._read_export("Parquet", chain(first, batches))
+            raise refusals.lacks_columns(self._source, missing)
+        return self._export.rows(chain(first, batches))
 
-    def _read_export(self, kind: str, batches: Iterable[pl.DataFrame]) -> None:
-        self._parsed.format = f"page views in {kind}"
-        for rows in self._export.rows(batches):
-            self._add(rows)
-        self._parsed.tally.notes += self._export.notes
-
-    def _read_lines(self, start: bytes, blocks: Iterator[Block]) -> None:
-        first = next(blocks, None)
-        if first is None:
-            return None
-        blocks = chain([first], blocks)
-        if first.lines.str.starts_with("#Fields:").any():
-            # A block needs the directives before it.
-            return self._read_requests(blocks, _Way(W3C(), as_text), threads=1)
-        entries = first.lines.filter(~first.lines.str.starts_with("#"))
-        some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
-        refuse_if_totals(self._source, some)
-        spelling = formats.with_spaces if formats.has_separators(some) else unescaped
-        if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
-            self._refuse_if_a_table(start)
-            if not self._source.named and not spelling(entries).str.contains(r"\s").any():
-                raise NotALogError(
-                    f"{self._source.name} is a list of paths: name it to read it as trails."
+    def _csv(self) -> Batches | None:
+        """None if the file has no header, of page views or of an access log."""
+        names = mapped(self._settings.log_fields)
+        for header in sheets.first_rows(self._source):
+            logged = {field for field in names if not set(names[field]).isdisjoint(header.names)}
+            is_log = all(logged.intersection(ways) for ways in _LOGGED)
+            if not self._export.missing(header.names) and not (is_log and "status" in logged):
+                self.format = "page views in CSV"
+                wanted = filter(self._export.wants, header.names)
+                return self._export.rows(sheets.csv_batches(self._source, header, wanted))
+            if is_log:
+                self.format = "CSV"
+                known = {*chain(*names.values())}
+                wanted = filter(known.__contains__, header.names)
+                line = pl.concat_str(pl.all().fill_null(""), separator=" ")
+                status = {} if "status" in logged else {"status": pl.lit("200")}
+                return (
+                    requests_from(cells.with_columns(**status), names).hstack(
+                        cells.select(line=line)
+                    )
+                    for cells in sheets.csv_batches(self._source, header, wanted)
                 )
-            return self._read_trails(blocks, spelling)
-        way, rows = self._best_way(some)
-        missing = self._export.missing(
-            flattened(self._export.from_json(as_json(Block(some)))).columns
-        )
-        addresses = rows["client"].count() + rows["forwarded"].count()
-        if rows["time"].count() and (missing or addresses):
-            return self._read_requests(blocks, way, threads=2)
-        if missing:
-            self._refuse_if_a_table(start)
-            raise unknown_format(self._source, unescaped(unwrapped(some))[0], self._settings)
-        return self._read_export("JSON", map(self._export.from_json, blocks))
+        return None
 
-    def _best_way(self, some: pl.Series) -> tuple[_Way, pl.DataFrame]:
-        """The one that reads most of the lines, and its rows. The first wins a tie."""
-        tried = []
-        for way in self._ways(some):
-            rows = way.layout.parse(way.prepared(Block(some)))
-            if not rows["time"].has_nulls():
-                return way, rows
-            tried.append((way, rows))
-        return max(tried, key=lambda attempt: attempt[1]["time"].count())
+    def _lines(self) -> Batches:
+        source, export = self._source, self._export
+        refusals.refuse_if_no_text(source)
+        blocks = source.blocks()
+        if (first := next(blocks, None)) is None:
+            return ()
+        blocks = chain([first], blocks)
+        if first.str.starts_with("#Fields:").any():
+            self.format = "W3C"
+            return _parsed_ahead(blocks, formats.W3C().parse, 1)  # directives hold for later blocks
+        entries = first.filter(~first.str.starts_with("#"))
+        some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
+        refusals.refuse_if_totals(source, some)
+        spelling = formats.with_spaces if formats.has_separators(some) else formats.unescaped
+        if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
+            self._refuse_if_a_table()
+            if not source.named and not spelling(entries).str.contains(r"\s").any():
+                raise NotALogError(
+                    f"{source.name} is a list of paths: name it to read it as trails."
+                )
+            return self._trails(map(spelling, blocks))
+        layout, rows = formats.best_layout(some, self._settings)
+        has_times = rows["time"].count()
+        # Without addresses, what passes for a JSON log may be an export with statuses.
+        if not (has_times and rows["client"].count() + rows["forwarded"].count()):
+            if not export.missing(flattened(export.from_json(some)).columns):
+                self.format = "page views in JSON"
+                return export.rows(map(export.from_json, blocks))
+            if not has_times:
+                self._refuse_if_a_table()
+                line = formats.unescaped(formats.unwrapped(some))[0]
+                raise refusals.unknown_format(source, line, self._settings.log_format)
+        self.format = layout.name
+        blocks = map(formats.unwrapped, blocks) if layout.framed else blocks
+        return _parsed_ahead(blocks, layout.parse, _THREADS)
 
-    def _ways(self, some: pl.Series) -> Iterator[_Way]:
-        """The formats, each with and without a frame."""
-        inner = unwrapped(some)
-        frames = {False: some} if inner.equals(some) else {True: inner, False: some}
-        if log_format := self._settings.log_format:
-            given = Pattern("log_format", nginx_pattern(log_format))
-            yield from (_Way(given, as_text, framed) for framed in frames)
-        for framed, lines in frames.items():
-            yield _Way(JournalFormat(), as_json, framed)
-            yield _Way(Json(mapped(self._settings.log_fields)), as_json, framed)
-            yield _Way(Common(unescaped(lines)), as_text, framed)
-            yield _Way(ALB, as_text, framed)
-
-    def _refuse_if_a_table(self, start: bytes) -> None:
-        """A header that lacks only one column is surely a table's."""
-        headers = sheets.first_rows(self._source, start)
-        lacking = min((self._export.missing(row.names) for row in headers), key=len, default=[])
-        if len(lacking) == 1:
-            raise lacks_columns(self._source, lacking)
-
-    def _read_requests(self, blocks: Iterator[Block], way: _Way, threads: int) -> None:
-        layout, blocks = way.layout, map(way.prepared, blocks)
-        if isinstance(layout, JournalFormat):
-            blocks = filter(None, map(self._in_sample, blocks))
-        for block, rows in _parsed_ahead(blocks, layout, threads):
-            self._add(rows.with_columns(line=block.lines if rows["time"].has_nulls() else None))
-        self._parsed.format = layout.name
-
-    def _in_sample(self, block: Block) -> Block | None:
-        if self._sample.share == 1:
-            return block
-        tally, outside = self._parsed.tally, self._sample.turns_away(visitors_in(block.lines))
-        kept = leave_out(block.lines.to_frame(), outside, UNSAMPLED, tally).to_series()
-        tally.lines += len(block.lines) - len(kept)
-        return block.with_lines(kept) if len(kept) else None
-
-    def _read_trails(
-        self, blocks: Iterator[Block], spelling: Callable[[pl.Series], pl.Series]
-    ) -> None:
-        self._parsed.format = "trails"
+    def _trails(self, blocks: Iterable[pl.Series]) -> Batches:
+        self.format = "trails"
         for block in blocks:
-            lines = spelling(block.lines).to_frame("line").filter(pl.col("line") != "")
-            whole = self._whole(lines, pl.col("line").str.contains(formats.TRAIL))
-            self._parsed.trails += whole["line"].to_list()
+            lines = block.filter(block != "")
+            whole = self._whole(lines.to_frame("line"), lines.str.contains(formats.TRAIL))
+            self.trails += whole["line"].to_list()
+        return ()
 
-    def _add(self, rows: pl.DataFrame) -> None:
-        rows = self._whole(rows, pl.col("time").is_not_null()).drop("line")
-        other = rows["method"].is_null()
-        rows = leave_out(rows, other, "events other than page views", self._parsed.tally)
-        if self._settings.shared_address:
-            rows = rows.with_columns(pl.when(~FROM_SERVER).then(pl.col("client", "forwarded")))
-        self._sample.add(self._parsed, rows)
+    def _refuse_if_a_table(self) -> None:
+        """A header that lacks only one column is surely a table's."""
+        for header in sheets.first_rows(self._source):
+            if len(missing := self._export.missing(header.names)) == 1:
+                raise refusals.lacks_columns(self._source, missing)
 
-    def _whole(self, rows: pl.DataFrame, whole: pl.Expr) -> pl.DataFrame:
-        tally = self._parsed.tally
-        tally.lines += len(rows)
-        if rows.select(whole.all()).item():
+    def _whole(self, rows: pl.DataFrame, whole: pl.Series) -> pl.DataFrame:
+        self.tally.lines += len(rows)
+        if whole.all():
             return rows
-        rows = leave_out(rows, ~whole & pl.col("line").str.starts_with("#"), _COMMENTS, tally)
-        if BROKEN not in tally.examples:
-            for line in rows["line"].filter(~rows.select(whole).to_series()).head(1):
-                tally.examples[BROKEN] = fit_to_show(line)[:200]
-        return leave_out(rows, ~whole, BROKEN, tally)
+        faulty = rows.select("line").filter(~whole)
+        is_comment = pl.col("line").str.starts_with("#")
+        broken = leave_out(faulty, is_comment, "comments and headers", self.tally)["line"]
+        for line in formats.unescaped(broken.head(1)):
+            self.tally.examples.setdefault(_BROKEN, refusals.fit_to_show(line)[:200])
+            self.tally.left_out[_BROKEN] += len(broken)
+        return rows.filter(whole)
 
 
-def _parsed_ahead(
-    blocks: Iterator[Block], layout: Format, threads: int
-) -> Iterator[tuple[Block, pl.DataFrame]]:
-    """Blocks with their rows, in order. polars lets go of the GIL, so a few are parsed at once."""
+def _parsed_ahead(blocks: Iterator[pl.Series], parse: formats.Parse, threads: int) -> Batches:
+    """In order. polars lets go of the GIL, so a few blocks are parsed at once."""
     with ThreadPoolExecutor(threads) as pool:
-        started = ((block, pool.submit(layout.parse, block)) for block in blocks)
+        started = ((lines, pool.submit(parse, lines)) for lines in blocks)
         pending = deque(islice(started, threads))
         while pending:
             pending.extend(islice(started, 1))
-            block, rows = pending.popleft()
-            yield block, rows.result()
+            lines, rows = pending.popleft()
+            yield rows.result().with_columns(line=lines)

@@ -115,13 +115,8 @@ class Log:
 def read_logs(paths: Sequence[Path], settings: LogSettings) -> Log:
     """Parse logs, journals, exports and trails files, or folders of them. `-` is standard input."""
     tally = Tally()
-    files = parse_all(paths, settings, tally)
-    # A trails file has no times by which `merged` could tell its copy.
-    listed = [*chain(*dict.fromkeys(tuple(file.trails) for file in files))]
-    requests = copies.merged(
-        [clients.without_nameless(file.requests, tally) for file in files], tally
-    )
-    del files
+    requests, listed = parse_all(paths, settings, tally)
+    requests = copies.merged(clients.without_nameless(requests, tally), tally)
     requests = tidied(requests)
     requests = leave_out(requests, pl.col("target").is_null(), "malformed requests", tally)
     requests = leave_out(requests, pl.col("method") == "other", "neither GET nor POST", tally)

@@ -5,8 +5,7 @@ import re
 import polars as pl
 
 from minpath.models.urls.pages import split_url
-from minpath.training.logs.files import LogFile, NotALogError, UnreadableLogError
-from minpath.training.logs.settings import LogSettings
+from minpath.training.logs.files import LogFile, NotALogError
 
 _SIGNATURES = {
     b"PK\x03\x04": "is a zip file: unzip it or, if it is a spreadsheet, save it as CSV",
@@ -20,8 +19,8 @@ _TOTAL = r"""^"?(?:/|https?://)[^\s,;]*(?:[,;\t]"?[\d.:]+%?"?)+$"""
 _WORDS = {"visitor": "the visitor", "time": "the time", "target": "the URL"}
 
 
-def refuse_if_no_text(source: LogFile, start: bytes) -> None:
-    head = start[:4096]
+def refuse_if_no_text(source: LogFile) -> None:
+    head = source.start[:4096]
     faults = [fault for signature, fault in _SIGNATURES.items() if head.startswith(signature)]
     if head[257:262] == b"ustar":
         faults.append("is a tar archive: unpack it, and give the folder")
@@ -30,7 +29,7 @@ def refuse_if_no_text(source: LogFile, start: bytes) -> None:
     if re.match(rb'\s*\[\s*\{\s*"', head):
         faults.append("is one JSON array: give an object a line, as from jq -c '.[]'")
     if faults:  # any of these may well hold a log
-        raise UnreadableLogError(f"{source.name} {faults[0]}.")
+        raise source.refusal(faults[0])
     if 20 * len(_CONTROLS.findall(head)) > len(head):
         raise NotALogError(
             f"{source.name} is not text: give a log that is plain, gzip, bzip2, xz or zstd."
@@ -41,13 +40,13 @@ def refuse_if_totals(source: LogFile, lines: pl.Series) -> None:
     """`/sport,120` would pass for a trail of one page, but a trails file has no header."""
     totals = lines.str.contains(_TOTAL)
     if 2 * totals.sum() >= len(lines) > 1 and not lines[0].startswith(("/", "http")):
-        raise UnreadableLogError(
-            f"{source.name} has totals for each page, which hold no trails: export a row for each "
-            "view, with a visitor, a time and a URL."
+        raise source.refusal(
+            "has totals for each page, which hold no trails: export a row for each view, with a "
+            "visitor, a time and a URL"
         )
 
 
-def unknown_format(source: LogFile, line: str, settings: LogSettings) -> NotALogError:
+def unknown_format(source: LogFile, line: str, log_format: str | None) -> NotALogError:
     if line.startswith("{"):
         fix = (
             "name its keys with --log-fields time=KEY,client=KEY,target=KEY,status=KEY, or with "
@@ -55,7 +54,7 @@ def unknown_format(source: LogFile, line: str, settings: LogSettings) -> NotALog
         )
     elif "\thttp.log.access" in line:
         fix = "it is Caddy's console format, so give Caddy's log directive `format json`"
-    elif settings.log_format:
+    elif log_format:
         fix = "check --log-format against it"
     else:
         fix = (

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import polars as pl
 from w3lib.encoding import read_bom
 
-from minpath.training.logs import files
 from minpath.training.logs.fields import column_name
-from minpath.training.logs.files import LogFile, UnreadableLogError
+from minpath.training.logs.files import BLOCK_BYTES, LogFile
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30  # that may stand above the header
@@ -25,20 +24,18 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def first_rows(source: LogFile, start: bytes) -> Iterator[Header]:
+def first_rows(source: LogFile) -> Iterator[Header]:
     """Each way to read one of a file's first lines as the names of columns."""
-    for number, line in enumerate(islice(_text_lines(source, start, [start]), _TITLE_LINES)):
+    for number, line in enumerate(islice(_text_lines(source, [source.start]), _TITLE_LINES)):
         for separator in _SEPARATORS:
             if separator in line and not line.startswith("{"):
                 yield Header(number, separator, [*map(column_name, line.split(separator))])
 
 
-def csv_batches(
-    source: LogFile, start: bytes, pieces: Iterable[bytes], header: Header, wanted: Iterable[str]
-) -> Iterator[pl.DataFrame]:
+def csv_batches(source: LogFile, header: Header, wanted: Iterable[str]) -> Iterator[pl.DataFrame]:
     """The wanted columns of the rows that hold anything. A row with too many cells is all null."""
     places = {name: header.names.index(name) for name in wanted}
-    lines = islice(_text_lines(source, start, pieces), header.line + 1, None)
+    lines = islice(_text_lines(source, source.pieces()), header.line + 1, None)
     # Python's reader is the more patient with rows of any length, and with spaces before quotes.
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     width, nothing = len(header.names), [None] * len(places)
@@ -54,28 +51,26 @@ def csv_batches(
             cells = pl.DataFrame(batch, dict.fromkeys(places, pl.String), orient="row")
             yield cells.select(pl.all().str.strip_chars())
     except csv.Error:
-        raise UnreadableLogError(
-            f"{source.name} has a quote out of place at line {header.line + 1 + reader.line_num} "
-            "or before: mend it, or export the table again."
-        ) from None
+        line = header.line + 1 + reader.line_num
+        fault = f"has a quote out of place at line {line} or before"
+        raise source.refusal(f"{fault}: mend it, or export the table again") from None
 
 
-def _text_lines(source: LogFile, start: bytes, pieces: Iterable[bytes]) -> Iterator[str]:
+def _text_lines(source: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
     """Matomo's exports and Excel's "Unicode text" are UTF-16, and say so."""
     rest = ""
-    for text in codecs.iterdecode(pieces, read_bom(start)[0] or "utf-8", "replace"):
+    for text in codecs.iterdecode(pieces, read_bom(source.start)[0] or "utf-8", "replace"):
         *lines, rest = StringIO(rest + text.replace("\ufeff", ""), newline="").readlines() or [""]
-        if len(rest) > files.BLOCK_BYTES:
+        if len(rest) > BLOCK_BYTES:
             raise source.endless()
         yield from lines
     yield rest
 
 
-def parquet_batches(
-    source: LogFile, pieces: Iterable[bytes], wanted: Callable[[str], bool]
-) -> Iterator[pl.DataFrame]:
+def parquet_batches(source: LogFile, wanted: Callable[[str], bool]) -> Iterator[pl.DataFrame]:
     """Parquet is read from its end, so only what is piped or compressed is held whole."""
-    whole = source.path if source.plain and source.path.is_file() else BytesIO(b"".join(pieces))
+    on_disk = source.plain and source.path.is_file()
+    whole = source.path if on_disk else BytesIO(b"".join(source.pieces()))
     try:
         table = pl.scan_parquet(whole, glob=False, low_memory=True)
         table = table.select(name for name in table.collect_schema() if wanted(column_name(name)))

@@ -20,7 +20,7 @@ from minpath.training.logs.table import (
     leave_out,
     per_value,
 )
-from minpath.training.logs.views import kind_by_extension
+from minpath.training.logs.views import with_kinds
 
 _SECOND_SITE = 0.05  # of the page views; less is a stray Host header, or a site that hardly counts
 _OTHER_SITES = "for other sites"
@@ -43,8 +43,7 @@ def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> tupl
     """
     # Every n-th visitor's requests say as much as all. The first lines serve if visitors are few.
     chosen = pl.col("visitor").hash() % (len(requests) // _SAMPLE_LINES + 1) == 0
-    rows = requests.filter(chosen | (pl.int_range(pl.len()) < _SAMPLE_LINES // 10))
-    rows = rows.with_columns(kind=pl.col("kind").fill_null(kind_by_extension(rows["target"])))
+    rows = with_kinds(requests.filter(chosen | (pl.int_range(pl.len()) < _SAMPLE_LINES // 10)))
     pages = rows.filter(MAY_BE_PAGE, IS_SHOWN)
     logged = _main_hosts(pages.filter(~FROM_JOURNAL)["host"])
     viewers = among(pl.col("visitor"), pages["visitor"])  # and not those who saw a hotlinked image

@@ -5,7 +5,6 @@ from a string is worked out once for each distinct value.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, cast
 
 import polars as pl
@@ -61,20 +60,6 @@ IS_GET = pl.col("method") == "GET"
 IS_SHOWN = IS_GET & pl.col("status").is_in(SHOWN)
 # Seconds since the visitor's previous row, in rows that are sorted by visitor.
 GAP = pl.when(pl.col("visitor") == pl.col("visitor").shift()).then(pl.col("time").diff())
-
-
-@dataclass(eq=False)
-class Parsed:
-    """A file's requests, in parts, or the lines of a trails file."""
-
-    format: str
-    tally: Tally = field(default_factory=Tally)
-    parts: list[pl.DataFrame] = field(default_factory=list)
-    trails: list[str] = field(default_factory=list)
-
-    @property
-    def requests(self) -> pl.DataFrame:
-        return pl.concat([SCHEMA.to_frame(), *(part.select(*SCHEMA) for part in self.parts)])
 
 
 def as_table(columns: pl.DataFrame) -> pl.DataFrame:

@@ -45,6 +45,11 @@ def kind_by_extension(targets: pl.Series) -> pl.Series:
     return per_value(targets, kinds)
 
 
+def with_kinds(requests: pl.DataFrame) -> pl.DataFrame:
+    """A first guess, for what is decided before pages have names."""
+    return requests.with_columns(pl.col("kind").fill_null(kind_by_extension(requests["target"])))
+
+
 def name_pages(
     requests: pl.DataFrame, site: Site, catalog: Catalog | None, script_path: str
 ) -> pl.DataFrame:

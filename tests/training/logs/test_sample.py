@@ -5,10 +5,9 @@ import polars as pl
 import pytest
 
 from minpath.models.trails.steps import Cohort
-from minpath.training.logs import files, sample
-from minpath.training.logs.journal import JournalFormat
+from minpath.models.trails.traffic import Tally
+from minpath.training.logs import files, journal, sample
 from minpath.training.logs.summary import summary
-from minpath.training.logs.table import Parsed
 from tests.support.logs import Hit, text, traffic_in, trails, walk
 
 DAY = 86_400
@@ -72,11 +71,10 @@ def test_nor_does_one_networks_with_a_new_cookie_each_time(read):
 def test_lines_that_follow_a_flood_are_read():
     people = [hit.journal(network=who) for who in range(100) for hit in walk("/ /a", who)]
     flood = [Hit(n, f"/spam/{n}", "/", who=1000 + n).journal(network=999) for n in range(2000)]
-    file, taken = Parsed("journal"), sample.Sample(max_views=1000)
+    tally, taken = Tally(), sample.Sample(max_views=1000)
     for lines in (people[:100] + flood, people[100:]):
-        taken.add(file, JournalFormat().parse(files.Block(pl.Series(lines))))
-    taken.finish()
-    assert (file.requests["target"] == "/a").sum() == 100
+        taken.add(journal.parse(pl.Series(lines)), tally)
+    assert (taken.finished(tally)["target"] == "/a").sum() == 100
 
 
 def searches(length):
@@ -99,9 +97,9 @@ def test_distinct_text_counts_towards_the_limit_and_repeated_text_does_not(read)
 
 
 def test_the_text_of_rows_that_were_left_out_is_not_held():
-    file, taken = Parsed("journal"), sample.Sample(max_views=100)
+    tally, taken = Tally(), sample.Sample(max_views=100)
     lines = pl.Series(map(journal_line, searches(2000)))
     for start in range(0, len(lines), 100):
-        taken.add(file, JournalFormat().parse(files.Block(lines.slice(start, 100))))
-    held = file.parts[0]["target"].dtype.categories.to_series()
+        taken.add(journal.parse(lines.slice(start, 100)), tally)
+    held = taken.parts[0]["target"].dtype.categories.to_series()
     assert 0 < held.str.starts_with("/search").sum() < 10
