@@ -21,7 +21,6 @@ from minpath.proxy.records.appender import Appender
 from minpath.proxy.views.endpoint import Answer, endpoint_answer, is_for_endpoint
 from minpath.proxy.views.service import ShortcutService
 from minpath.proxy.views.view import View
-from minpath.proxy.visitors import cookie
 
 _LOG_FAILURES_EVERY_S = 1
 
@@ -71,8 +70,7 @@ class Proxy:
     ) -> None:
         upload = request.content if request.body_exists else None
         headers = for_origin(request.headers, caller, has_body=upload is not None)
-        if view.cookies and "Cookie" in headers:
-            cookie.remove_from(headers)
+        view.remove_cookie(headers)
         await view.begin(headers)
         fetch = partial(self.origin.fetch, request.method, caller.target, headers, upload)
         upstream = await fetch(reply.send_interim)

@@ -99,7 +99,7 @@ async def _call(
 
 
 async def _edit(view: View, response: web.StreamResponse) -> None:
-    if not (view.page and isinstance(response, web.Response)) or response.prepared:
+    if not (view.page.url and isinstance(response, web.Response)) or response.prepared:
         view.notice(response.status, response.headers)
         return
     content = response.body

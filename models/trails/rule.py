@@ -22,12 +22,9 @@ class Event(NamedTuple):
     page: str
     referer: str = ""  # as Site.referer gives it
     status: int = 200
-    post: bool = False
+    kind: str = "view"  # "post", "back", "hide" or "undo", as in Purpose. All others are views.
     offered: tuple[str, ...] = ()  # the shortcuts that the reply carried
-    back: bool = False  # the visitor returned to the page by Back or Forward
-    hide: bool = False  # they put the block away on it, which is no view
     pinned: tuple[str, ...] = ()  # those of `offered` that the operator pinned
-    undo: bool = False  # the script takes back the latest event on this page
 
 
 def failed(status: int) -> bool:
@@ -43,7 +40,7 @@ def _after_undoing(events: Iterable[Event]) -> list[Event]:
     """
     kept: list[Event] = []
     for event in events:
-        if not event.undo:
+        if event.kind != "undo":
             kept.append(event)
             continue
         for at in (-1, -2)[: len(kept)]:
@@ -85,39 +82,40 @@ class Journey:
             self.add(event)
 
     def add(self, event: Event) -> None:
-        if event.hide:
-            if step := self._stay_on(event.page):
+        time, page, referer, status, kind, offered, pinned = event
+        if kind == "hide":
+            if step := self._stay_on(page):
                 step.hid = True
             return
         here = self.here
-        if here is not None and event.time - self._last_time > self._idle_s:
-            if here.page == event.page and not self._acted:
-                event = event._replace(referer="")  # a late reload, with the Referer of old
+        if here is not None and time - self._last_time > self._idle_s:
+            if here.page == page and not self._acted:
+                referer = ""  # a late reload, with the Referer of old
             here = self.here = None
-        self._last_time = event.time
-        failing = event.status not in SHOWN
-        if event.post or (failing and not failed(event.status)):
-            self._pass_by(event)
+        self._last_time = time
+        failing = status not in SHOWN
+        if kind == "post" or (failing and not failed(status)):
+            self._pass_by(page, referer, status, kind)
             return
-        if here is None or here.page != event.page:
+        if here is None or here.page != page:
             if here is not None:
                 here.left = True
-            returned_to = self._stay_on(event.page) if event.back else None
-            here = self.here = returned_to or self._move(event)
-        elif event.back or self._acted:
+            returned_to = self._stay_on(page) if kind == "back" else None
+            here = self.here = returned_to or self._move(page, referer, time)
+        elif kind == "back" or self._acted:
             pass
-        elif here.failing or not self._repeat_is_no_reload(event):
+        elif here.failing or not self._repeat_is_no_reload(page, referer):
             # Tested before the Referer, because a reload repeats the old one.
             here.repeats = here.repeats or []
-            here.repeats.append(event.time)
+            here.repeats.append(time)
         self._acted, self._redirected = False, ""
-        self._error_pages.discard(event.page)
+        self._error_pages.discard(page)
         here.failing = failing
         here.failures += failing
-        if event.offered:
-            here.offered = tuple(dict.fromkeys(here.offered + event.offered))
-        if event.pinned:
-            here.pinned = tuple(dict.fromkeys(here.pinned + event.pinned))
+        if offered:
+            here.offered = tuple(dict.fromkeys(here.offered + offered))
+        if pinned:
+            here.pinned = tuple(dict.fromkeys(here.pinned + pinned))
 
     def _stay_on(self, page: str) -> Step | None:
         """The step of this visit on `page`: on the way to here if there is one, else the latest."""
@@ -129,41 +127,41 @@ class Journey:
         step = step or self._latest.get(page)
         return step if step is not None and step.page == page else None
 
-    def _pass_by(self, event: Event) -> None:
+    def _pass_by(self, page: str, referer: str, status: int, kind: str) -> None:
         """No step, but the same page after it is no refresh either."""
         self._acted = True
-        is_redirect = 300 <= event.status < 400 and not event.post
-        self._redirected = (self._redirected or event.page) if is_redirect else ""
-        if 400 <= event.status < 500:
-            self._error_pages.add(event.page)
+        is_redirect = 300 <= status < 400 and kind != "post"
+        self._redirected = (self._redirected or page) if is_redirect else ""
+        if 400 <= status < 500:
+            self._error_pages.add(page)
             # Links followed from an error page carry on from the page before it.
-            known = self._latest.get(event.page)
-            before = self._latest.get(event.referer) or known or self.here
-            if before is not None and not (known and known.page == event.page):
-                self._latest[event.page] = before
+            known = self._latest.get(page)
+            before = self._latest.get(referer) or known or self.here
+            if before is not None and not (known and known.page == page):
+                self._latest[page] = before
 
-    def _move(self, event: Event) -> Step:
-        parent = self._parent(event)
-        known = self._latest.get(event.page)
-        if known and known.page == event.page and parent and parent in (known, known.parent):
+    def _move(self, page: str, referer: str, time: float) -> Step:
+        parent = self._parent(page, referer, time)
+        known = self._latest.get(page)
+        if known and known.page == page and parent and parent in (known, known.parent):
             if not known.failing:
                 return known  # Back to a page that the browser did not keep
             parent = known.parent  # a new try, so that the stall is not forgotten
-        return self._step(event.page, event.time, parent)
+        return self._step(page, time, parent)
 
-    def _parent(self, event: Event) -> Step | None:
+    def _parent(self, page: str, referer: str, time: float) -> Step | None:
         """The step that the visitor came from, or None if a new visit starts."""
-        here, referer = self.here, event.referer
+        here = self.here
         if referer == ELSEWHERE or (here is not None and len(self.visits[-1].steps) >= MAX_STEPS):
             return None
         if not referer:
-            return self._linking_to(event.page)
+            return self._linking_to(page)
         if here is not None and referer in self._latest:
             return here if here.page == referer else self._latest[referer]
-        if referer == event.page or referer in self._error_pages:
+        if referer == page or referer in self._error_pages:
             return None
         # A page that came from a cache or a prefetch, or one that was read for a long time.
-        missed = self._step(referer, event.time, self._linking_to(referer))
+        missed = self._step(referer, time, self._linking_to(referer))
         missed.requested = False
         return missed
 
@@ -188,10 +186,9 @@ class Journey:
             self._latest[page] = step
         return step
 
-    def _repeat_is_no_reload(self, event: Event) -> bool:
+    def _repeat_is_no_reload(self, page: str, referer: str) -> bool:
         """A timer sent it, or a link to another URL of this page, as to a list's `?page=2`."""
         if self._map is None:
             return False
-        page = event.page
-        clicked = event.referer == page and self._map.has_aliases(page)
+        clicked = referer == page and self._map.has_aliases(page)
         return clicked or self._map.reloads_itself(page)

@@ -46,17 +46,17 @@ class Metrics:
         self, purpose: Purpose, status: int, label: Label | None, taken: bool, skip: Reason | None
     ) -> None:
         """One request of a phone. `skip` is why it got no block."""
-        if purpose is Purpose.HIDE:
+        if purpose == "hide":
             self._hidden.inc()
-        if purpose is Purpose.VIEW:
+        if purpose == "view":
             self._views.inc()
             if failed(status):
                 self._stalls.inc()
-            if label is Label.REFRESH:
+            if label == "refresh":
                 self._refreshes.inc()
             if taken:
                 self._taken.inc()
-        if purpose in (Purpose.VIEW, Purpose.PREFETCH):
+        if purpose in ("view", "prefetch"):
             (self._skips(skip) if skip else self._blocks).inc()
 
     def skipped(self, reason: Reason) -> None:

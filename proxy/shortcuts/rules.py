@@ -5,6 +5,7 @@ A reload builds new Rules and swaps one reference. A request keeps the ones that
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf
 from urllib.parse import urljoin
 
@@ -17,7 +18,14 @@ from minpath.models.offers.trends import Trends, trends_by_page
 from minpath.models.site.catalog import Entry
 from minpath.models.trails.rule import Event, Journey
 from minpath.models.urls.hidden import known_places
-from minpath.models.urls.pages import MAX_PAGE_LENGTH, Site, is_loopback, matcher, split_url
+from minpath.models.urls.pages import (
+    ELSEWHERE,
+    MAX_PAGE_LENGTH,
+    Site,
+    is_loopback,
+    matcher,
+    split_url,
+)
 from minpath.proxy.editing.block import Blocks
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.reasons import Reason
@@ -25,9 +33,23 @@ from minpath.proxy.settings import Mode, Settings
 from minpath.proxy.shortcuts.choosing import Chooser
 from minpath.proxy.visitors import cookie
 from minpath.training.http.clients import device_of, is_bot
-from minpath.training.http.purposes import Purpose
 
 MAX_HOST_LENGTH = 260  # a DNS name and a port. The Host is part of a key in the cache of blocks.
+
+
+@dataclass(slots=True)
+class Page:
+    """What the rules make of a request's target, or of a Referer."""
+
+    url: str = ""  # as `Site.page` spells it. A Referer's may be empty or ELSEWHERE.
+    canonical: str = ""
+    refusal: Reason | None = None  # why it is not tracked
+    is_known: bool = True  # the model or a setting shows that it is not one person's
+    is_unread: bool = False  # no stranger has seen what it asks of its visitors
+
+
+NO_URL = Page()
+_NO_PAGE_REFERERS = {"": NO_URL, ELSEWHERE: Page(ELSEWHERE, ELSEWHERE)}
 
 
 class Rules:
@@ -57,7 +79,7 @@ class Rules:
         self.excluded = matcher(self.policy.excluded)
         learned = model.site if model else Site()
         self.site = settings.as_site(learned)
-        self.only_local = settings.only_local
+        self.only_local, self.is_off = settings.only_local, settings.mode is Mode.OFF
         self._bare_referers = learned.bare_referers
         self._phones = settings.phones
         self.script_folder = _script_folder(self.site, settings.script_path)
@@ -69,6 +91,7 @@ class Rules:
             one.gate.why_no_block(self.site.path)  # indexes the catalog now, off the event loop
         named = {self.site.path, *self.chosen.pinned, *self.chosen.pinned_on, *self.chosen.labels}
         self._known = {*named, *self.catalog.aliases, *(model.model.pages if model else ())}
+        self._known_pages: dict[str, Page] = {}  # those that have been asked for
         self.known_places = known_places(named) | (model.public_places if model else set())
         self._crawled_host = model and _authority(model.catalog.door)
         self._inline_host = model and _authority(model.catalog.inline_door)
@@ -79,7 +102,7 @@ class Rules:
         user_agent = headers.get("User-Agent", "")
         if device_of(user_agent, headers.get("Sec-CH-UA-Mobile")) not in self._phones:
             return Reason.NOT_A_PHONE
-        if self.settings.mode is Mode.OFF:
+        if self.is_off:
             return Reason.OFF
         if is_bot(user_agent):
             return Reason.BOT
@@ -101,6 +124,27 @@ class Rules:
             return Reason.OTHER_PATH
         return Reason.EXCLUDED if self.excluded(page) else None
 
+    def page(self, target: str) -> Page:
+        return self._known_pages.get(target) or self._judged(self.site.page(target))
+
+    def referer(self, url: str, host: str) -> Page:
+        name = self.site.referer(url, host)
+        page = self._known_pages.get(name) or _NO_PAGE_REFERERS.get(name) or self._judged(name)
+        return NO_URL if page.refusal else page
+
+    def _judged(self, url: str) -> Page:
+        entries, canonical = self.catalog.entries, self.canonical(url)
+        spellings = url, url.removesuffix("/"), f"{url}/"
+        is_known = url in self._known or any(map(entries.__contains__, spellings))
+        if self.model is None:
+            is_unread = "?" in url  # the check for a pin asks for the path alone
+        else:
+            is_unread = self.catalog.is_crawled and not self.catalog.was_read(canonical)
+        page = Page(url, canonical, self.refuses_page(url), is_known, is_unread)
+        if is_known:
+            self._known_pages[url] = page
+        return page
+
     def may_track(self, headers: MultiMapping[str]) -> bool:
         if headers.get("Sec-GPC") == "1":
             return False
@@ -114,10 +158,10 @@ class Rules:
             return Reason.NO_MODEL
         return Reason.COUNT_IS_ZERO if self.settings.shortcuts == 0 else None
 
-    def withholds_block(self, host: str, pseudonym: str | None) -> Reason | None:
+    def withholds_block(self, pseudonym: str | None) -> Reason | None:
         """Why a visitor gets no block on any page. Only tracked visitors can be held out."""
-        if reason := self._withheld_from_all or self.refuses_host(host):
-            return reason
+        if self._withheld_from_all:
+            return self._withheld_from_all
         # The same visitor gets the same draw everywhere, and a larger share keeps the smaller.
         share = self.settings.holdout
         if share and pseudonym is not None and int(pseudonym, 16) < share * 2**64:
@@ -131,23 +175,11 @@ class Rules:
             return False
         return refused_since or caller.host != self._inline_host
 
-    def knows(self, page: str) -> bool:
-        """Whether the model or a setting shows that a page or a Referer is not one person's."""
-        entries = self.catalog.entries
-        is_known = page in entries or page in self._known or not page.startswith("/")
-        return is_known or page.removesuffix("/") in entries or f"{page}/" in entries
-
     def canonical(self, page: str) -> str:
         return self.catalog.canonical(page)
 
     def entry(self, page: str) -> Entry | None:
         return self.catalog.entries.get(page)
-
-    def is_unread(self, page: str) -> bool:
-        """Whether no stranger has seen what this page asks of its visitors."""
-        if self.model is None:
-            return "?" in page  # the check for a pin asks for the path alone
-        return self.catalog.is_crawled and not self.catalog.was_read(self.canonical(page))
 
     def leads_back(self, page: str, location: str) -> bool:
         """Whether a redirect names the same page, as a move to https does."""
@@ -157,13 +189,10 @@ class Rules:
             return False
         return moved is not None and self.canonical(self.site.page(moved[1])) == page
 
-    def event(self, time: float, page: str, referer: str, purpose: Purpose) -> Event:
+    def event(self, time: float, page: Page, referer: Page, kind: str) -> Event:
         """A request in the model's terms, as the log readers would give it."""
-        if self._bare_referers and referer == "/":
-            referer = ""
-        post, back, hide = purpose is Purpose.POST, purpose is Purpose.BACK, purpose is Purpose.HIDE
-        page, referer, undo = self.canonical(page), self.canonical(referer), purpose is Purpose.UNDO
-        return Event(time, page, referer, 200, post, (), back, hide, (), undo)
+        is_bare = self._bare_referers and referer.url == "/"
+        return Event(time, page.canonical, "" if is_bare else referer.canonical, 200, kind)
 
     def journey(self, events: Sequence[Event]) -> Journey:
         return Journey(events, self.settings.idle_minutes * 60, self.catalog)

@@ -218,15 +218,13 @@ def _record(line: bytes) -> Record | None:
 
 
 def _event(record: Record, pages: Mapping[str, str], catalog: Catalog) -> Event:
-    def named(page: str) -> str:
-        page = pages.get(digest_in(page), page)
-        return f"/{MARK}" if record["v"] == 1 and looks_secret(page) else catalog.canonical(page)
-
-    page, referer = named(record["page"]), named(record["referer"])
-    post, back, hide, undo = (record["event"] == one for one in ("post", "back", "hide", "undo"))
-    offered = tuple(map(named, record["offered"]))
-    time, status = record["time"], record["status"]
-    return Event(time, page, referer, status, post, offered, back, hide, undo=undo)
+    names = [record["page"], record["referer"], *record["offered"]]
+    if MARK in "".join(names):
+        names = [pages.get(digest_in(name), name) for name in names]
+    if record["v"] == 1:
+        names = [f"/{MARK}" if looks_secret(name) else name for name in names]
+    page, referer, *offered = map(catalog.canonical, names)
+    return Event(record["time"], page, referer, record["status"], record["event"], (*offered,))
 
 
 def _counted(events: list[Event], visits: list[Visit]) -> Iterator[Key]:

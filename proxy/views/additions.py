@@ -15,7 +15,7 @@ from minpath.proxy.editing.script import Tag
 from minpath.proxy.forwarding.relay import Source, WholeBody
 from minpath.proxy.reasons import Reason
 from minpath.proxy.shortcuts.choosing import Decision
-from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.shortcuts.rules import Page, Rules
 from minpath.training.http.csp import policies_of, scripting
 from minpath.training.http.documents import is_xhtml
 
@@ -26,7 +26,7 @@ class Additions:
     def __init__(
         self,
         rules: Rules,
-        page: str,
+        page: Page,
         origin: str,
         tag: Tag | None,
         feature_phone: bool = False,
@@ -48,7 +48,7 @@ class Additions:
         we added to the browser's copy would violate.
         """
         if status == 206:
-            return hands_off(self._page, 200, reply) is None
+            return hands_off(self._page.url, 200, reply) is None
         if not (policies := policies_of(reply)):
             return False
         if self.browser_copy:
@@ -64,12 +64,12 @@ class Additions:
         cache: EditCache,
     ) -> Edited | None:
         """None if there is nothing to add. `codings` are the one received and the one to send."""
-        page, info, tag = self._page, self._page_info(headers, decision), self.tag
+        page, info, tag = self._page.url, self._page_info(headers, decision), self.tag
         if tag and not tag.may_run(info):
             tag = None
         if not (decision.links or tag):
             return None
-        opening, unread = await body.opening(), self._rules.is_unread(page)
+        opening, unread = await body.opening(), self._page.is_unread
         links, (received, sent) = decision.links, codings
 
         def edit(coding: str) -> Edited:

@@ -150,9 +150,9 @@ async def endpoint_answer(
     try:
         view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
         view.add_cookie(found.headers)
-        if report.missing and not view.rules.catalog.was_read(view.rules.canonical(view.page)):
+        if report.missing and not view.rules.catalog.was_read(view.page.canonical):
             status = 404
-        if view.tracking and status == 200 and view.purpose in (Purpose.VIEW, Purpose.BACK):
+        if view.tracking and status == 200 and view.purpose in ("view", "back"):
             return found._replace(body=await _block(view, report, caller, request.headers))
     except Exception:
         log.exception("Answering the script failed.")
@@ -209,12 +209,11 @@ def _switch_preview(rules: Rules, caller: Caller, asked: MultiMapping[str]) -> A
 
 
 def _purpose_of(report: ScriptReport, rules: Rules, host: str) -> Purpose:
-    if report.event in ("hide", "undo"):
-        return Purpose[report.event.upper()]
+    if report.event != "view":
+        return "view" if report.event == "reload" else report.event
     page, referer = rules.site.page(report.page), rules.site.referer(report.referer, host)
     # A form that leads back to its own page, or a link to another of its URLs, is no refresh.
-    stayed = report.event == "view" and rules.canonical(page) == rules.canonical(referer)
-    return Purpose.BACK if stayed or report.event == "back" else Purpose.VIEW
+    return "back" if rules.canonical(page) == rules.canonical(referer) else "view"
 
 
 async def _block(
@@ -224,7 +223,7 @@ async def _block(
     if report.shown is not None:
         view.decision = _as_shown(decision, report.shown, view.rules)
         return _NO_BLOCK
-    if decision.links and report.asks_secret and view.rules.is_unread(view.page):
+    if decision.links and report.asks_secret and view.page.is_unread:
         decision = view.decision = Decision(Reason.NOT_PUBLIC)
     if decision.reason:
         return _NO_BLOCK

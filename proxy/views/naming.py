@@ -16,7 +16,7 @@ from pathlib import Path
 from minpath.models.trails.networks import PeopleCounter
 from minpath.models.urls.hidden import hidden_name, keyed_digest, looks_secret, places_of
 from minpath.proxy.records.appender import append
-from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.shortcuts.rules import Page, Rules
 from minpath.proxy.visitors.store import Lookup, Store
 
 _SHARED = "key"  # the list in the store, whose first entry all processes take
@@ -61,10 +61,10 @@ class Naming:
     def __init__(self, key: DigestKey, people: PeopleCounter) -> None:
         self.digest, self._people = key.digest, people
 
-    def in_list(self, rules: Rules, page: str) -> str:
-        if rules.knows(page):
-            return page
-        return self._hidden(rules, page, rules.known_places.__contains__)
+    def in_list(self, rules: Rules, page: Page) -> str:
+        if page.is_known:
+            return page.canonical
+        return self._hidden(rules, page.canonical, rules.known_places.__contains__)
 
     def note(
         self, rules: Rules, page: str, visitor: str, network: int | None, has_cookie: bool
@@ -74,10 +74,10 @@ class Naming:
             if subject not in rules.known_places:
                 self._people.add(subject, visitor, network, has_cookie)
 
-    def in_journal(self, rules: Rules, page: str) -> str:
-        if rules.knows(page) or self.is_common(page):
-            return page
-        return self._hidden(rules, page, partial(self._is_known_place, rules))
+    def in_journal(self, rules: Rules, page: Page) -> str:
+        if page.is_known or self.is_common(page.url):
+            return page.url
+        return self._hidden(rules, page.url, partial(self._is_known_place, rules))
 
     def is_common(self, page: str) -> bool:
         return self._people.are_several(("page", page)) and not looks_secret(page)

@@ -1,13 +1,17 @@
 """One request in its visitor's stored list: looking the list up, and adding the request to it."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
 from minpath.models.trails.rule import SHOWN, Event, Journey, failed
 from minpath.models.trails.steps import Step
 from minpath.models.urls.hidden import MARK
-from minpath.proxy.shortcuts.rules import Rules
+from minpath.proxy.shortcuts.rules import Page, Rules
 from minpath.proxy.visitors.store import Label, Lookup, Store, entry_of, events_in
+from minpath.training.http.purposes import Purpose
+
+NO_VIEWS = ("post", "hide", "undo")
 
 
 class Tracking:
@@ -22,13 +26,17 @@ class Tracking:
         self,
         rules: Rules,
         store: Store,
-        event: Event,
         identity: str | None,
-        name: Callable[[str], str],
+        page: Page,
+        referer: Page,
+        purpose: Purpose,
+        name: Callable[[Rules, Page], str],
     ) -> None:
         """`name` gives what the list calls a page."""
-        self.event, self._name = event, name
-        self._page, self._referer = name(event.page), name(event.referer)
+        self._label: Label = "view" if purpose == "prefetch" else purpose
+        self.event = event = rules.event(time.time(), page, referer, self._label)
+        self._name, self._page = name, name(rules, page)
+        self._referer = event.referer and name(rules, referer)
         self._rules, self._store, self._key = rules, store, f"visitor:{identity}"
         self._timely_lookup: Lookup | None = None  # gives no entries if the store is late
         self._full_lookup: Lookup | None = None  # gives them however long it takes
@@ -38,9 +46,9 @@ class Tracking:
 
     def look_up(self, prefetch: bool) -> None:
         """Start the page's one call to the store. It runs while the origin works."""
-        if self.event.post or self.event.undo:
+        if self._label in ("post", "undo"):
             self._store.write(self._key, self._entry(self._label))
-        elif not self.event.hide:
+        elif self._label != "hide":
             self._stored = "" if prefetch else self._entry(self._label)
             self._full_lookup = asyncio.get_running_loop().create_future()
             self._timely_lookup = self._store.read(self._key, self._stored, self._full_lookup)
@@ -56,20 +64,13 @@ class Tracking:
         if self._full_lookup is not None and not self._full_lookup.done():
             self._amend(status, offered, self._label)  # the next page must learn what was offered
             self._full_lookup.add_done_callback(lambda _: self.conclude(status, offered, then))
-        elif self.event.post or self.event.hide or self.event.undo:
+        elif self._label in NO_VIEWS:
             then(self._label, False)
         else:
             step = self._journey_after(self._full_lookup.result() if self._full_lookup else []).here
             label, taken = self._judge(step, status)
             self._amend(status, offered, label)
             then(label, taken)
-
-    @property
-    def _label(self) -> Label:
-        event = self.event
-        if event.post or event.hide:
-            return Label.POST if event.post else Label.HIDE
-        return Label.UNDO if event.undo else Label.BACK if event.back else Label.VIEW
 
     def _journey_after(self, entries: list[str]) -> Journey:
         if self._journey is None or entries != self._entries:
@@ -86,7 +87,7 @@ class Tracking:
         if MARK not in "".join(entries):
             return events
         given = {self.event.page, self.event.referer, *(one for e in events for one in e.offered)}
-        pages = {self._name(page): page for page in given}
+        pages = {self._name(self._rules, self._rules.page(url)): url for url in given}
         return [
             event._replace(
                 page=pages.get(event.page, event.page),
@@ -104,9 +105,9 @@ class Tracking:
     def _judge(self, step: Step | None, status: int) -> tuple[Label, bool]:
         now = self.event.time
         if step is None or not (status in SHOWN or failed(status)):
-            return Label.OTHER, False
-        if self.event.back and step.time != now:
-            return Label.BACK, False
+            return "other", False
+        if self._label == "back" and step.time != now:
+            return "back", False
         if step.repeats and step.repeats[-1] == now and step.refreshes:
-            return Label.REFRESH, False
-        return Label.VIEW if status in SHOWN else Label.STALL, step.taken and step.time == now
+            return "refresh", False
+        return "view" if status in SHOWN else "stall", step.taken and step.time == now

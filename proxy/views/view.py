@@ -30,11 +30,11 @@ from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.forwarding.origin import FAILURES
 from minpath.proxy.forwarding.relay import Body, Source
 from minpath.proxy.reasons import IN_THE_PAGE, Reason
-from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.choosing import Decision
+from minpath.proxy.shortcuts.rules import NO_URL
 from minpath.proxy.views.additions import Additions
 from minpath.proxy.views.service import ShortcutService
-from minpath.proxy.views.tracking import Tracking
+from minpath.proxy.views.tracking import NO_VIEWS, Tracking
 from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.preview import is_previewing
 from minpath.proxy.visitors.store import Label
@@ -54,12 +54,13 @@ class View:
         self.rules = rules = service.rules  # a reload does not change them for a request under way
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers
-        self.cookies, self._has_credentials = cookie.read(self._asked)  # the values of ours
+        self._our_cookies, self._sites_cookies = cookie.split(self._asked)
+        self._has_credentials = bool(self._sites_cookies) or "Authorization" in self._asked
         self._preview = self._has_credentials and is_previewing(
             rules.preview_key, self._asked, time.time()
         )
-        self.page = self._referer = ""  # empty for a request whose reply is only relayed
-        self.purpose = Purpose.OTHER
+        self.page = self._referer = NO_URL  # for a request whose reply is only relayed
+        self.purpose: Purpose = "other"
         self.tracking: Tracking | None = None  # None unless it is a phone's
         self.decision: Decision | None = None
         self.reported = False  # by the script, so the page and its status are only claims
@@ -72,6 +73,14 @@ class View:
         self._cookie: str | None = None  # the Set-Cookie header that is due
         self._has_cookie = False  # it came with the request, or has gone out with the reply
 
+    def remove_cookie(self, headers: CIMultiDict[str]) -> None:
+        """From the request's headers for the origin."""
+        if self._our_cookies and "Cookie" in headers:
+            if self._sites_cookies:
+                headers.update([("Cookie", line) for line in self._sites_cookies])
+            else:
+                del headers["Cookie"]
+
     async def begin(self, headers: CIMultiDict[str]) -> None:
         """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
         try:
@@ -82,40 +91,36 @@ class View:
                 self._begin_script_delivery()
                 return
             purpose = purpose_of(self._method, self._asked, frames_too=self._preview)
-            if purpose is Purpose.OTHER or not caller.target.startswith("/"):
+            if purpose == "other" or not caller.target.startswith("/"):
                 return
             self.arrive(purpose, caller.target, self._asked.get("Referer", ""))
-            if self.tracking and purpose is not Purpose.POST:
+            if self.tracking and purpose != "post":
                 self._additions = self._for_phone()
                 if "If-None-Match" in headers or "If-Modified-Since" in headers:
                     await self._revalidate(self._additions, headers)
         except Exception:
-            self.page, self.tracking, self._additions = "", None, None
+            self.page, self.tracking, self._additions = NO_URL, None, None
             log.exception("Tracking a request failed.")
 
     def arrive(self, purpose: Purpose, target: str, referer_url: str) -> None:
         """Start to track a phone on `target`, unless the rules refuse. The endpoint begins here."""
         service, rules, caller, asked = self._service, self.rules, self._caller, self._asked
         reason = None if self._preview else rules.refuses_client(asked, caller)
-        if reason := reason or rules.refuses_page(page := rules.site.page(target)):
+        if reason := reason or (page := rules.page(target)).refusal:
             is_ours = asked.get("User-Agent") == CRAWLER_USER_AGENT
-            if purpose in (Purpose.VIEW, Purpose.PREFETCH) and not is_ours:
+            if purpose in ("view", "prefetch") and not is_ours:
                 service.metrics.skipped(reason)
             return
-        referer = rules.site.referer(referer_url, caller.host)
-        if referer.startswith("/") and rules.refuses_page(referer):
-            referer = ""
+        referer = rules.referer(referer_url, caller.host)
         self.purpose, self.page, self._referer = purpose, page, referer
         self._network = network_of(caller.address)
         identity = self._identify()
         self._pseudonym = cookie.pseudonym(identity) if identity else None
-        self._withheld = rules.withholds_block(caller.host, self._pseudonym)
-        event = rules.event(time.time(), page, referer, purpose)
-        self.tracking = Tracking(
-            rules, service.store, event, identity, partial(service.naming.in_list, rules)
-        )
+        self._withheld = rules.withholds_block(self._pseudonym)
+        name = service.naming.in_list
+        self.tracking = Tracking(rules, service.store, identity, page, referer, purpose, name)
         if self._has_cookie:
-            self.tracking.look_up(prefetch=purpose is Purpose.PREFETCH)
+            self.tracking.look_up(prefetch=purpose == "prefetch")
 
     async def decide(self) -> Decision:
         """Waits for the visitor's trail only if they may get a block."""
@@ -154,7 +159,7 @@ class View:
             self.add_cookie(headers)
             caching.make_private(headers, additions.browser_copy.etag())
             return body
-        if reason := hands_off(self.page, status, headers):
+        if reason := hands_off(self.page.url, status, headers):
             self.decision = Decision(reason)
             return body
         try:
@@ -177,7 +182,7 @@ class View:
         try:
             anonymous, location = not self._has_credentials, headers.get("Location", "")
             self._service.checker.notice(self._caller, anonymous, status, location)
-            if status == 200 and not self.page and self._is_routers_page(headers):
+            if status == 200 and self.page is NO_URL and self._is_routers_page(headers):
                 caching.vary_by(headers, "Accept")
         except Exception:
             log.exception("Looking at a reply failed.")
@@ -197,7 +202,7 @@ class View:
                 self.decision = Decision(editor.reason)
             decision = self.decision = self.decision or Decision(Reason.STATUS)
             if status == 200 and decision.reason in IN_THE_PAGE:
-                self._service.blockless[hash(self.page)] = True
+                self._service.blockless[hash(self.page.url)] = True
             if status in SHOWN and decision.reason is Reason.NOT_HTML:
                 status = NO_PAGE
             if self.reported and status != 200:
@@ -205,7 +210,7 @@ class View:
             if status in SHOWN:
                 self._service.checker.viewed(self._page_to_check(), decision.pages)
             record = partial(self._record, status, decision)
-            if self._pseudonym and self._has_cookie and self.purpose is not Purpose.PREFETCH:
+            if self._pseudonym and self._has_cookie and self.purpose != "prefetch":
                 self.tracking.conclude(status, decision.pages, record)
             else:
                 record(None, False)
@@ -217,10 +222,10 @@ class View:
     def _begin_script_delivery(self) -> None:
         """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
         rules, caller = self.rules, self._caller
-        off = rules.settings.mode is Mode.OFF or rules.refuses_host(caller.host, caller.local)
+        off = rules.is_off or rules.refuses_host(caller.host, caller.local)
         if self._method == "GET" and (self._preview or not off):
-            page = rules.site.page(caller.target)
-            if not rules.refuses_page(page):
+            page = rules.page(caller.target)
+            if not page.refusal:
                 tag = Tag(rules.script_folder, False, self._preview, rules.settings.prefetch)
                 self.page, self._additions = page, Additions(rules, page, caller.origin, tag)
 
@@ -228,24 +233,24 @@ class View:
         """The identity under which the request is recorded, if it is. Notes any cookie due."""
         service, rules, asked = self._service, self.rules, self._asked
         secure, consents = self._caller.scheme == "https", rules.may_track(asked)
-        if self.purpose is Purpose.VIEW and not self._preview:
+        if self.purpose == "view" and not self._preview:
             service.consents.note(rules.settings.consent_cookie, asked, consents)
         if not consents:
-            if self.cookies:
+            if self._our_cookies:
                 self._cookie = cookie.set_cookie("", secure, 0, rules.site.path)
             return None
-        identity = cookie.identity_in(self.cookies)
+        identity = cookie.identity_in(self._our_cookies)
         if not service.shares.admits(self._network, identity is not None, time.monotonic()):
             return None
         if identity:
             self._has_cookie = True
             return identity
-        if self.purpose in (Purpose.POST, Purpose.HIDE, Purpose.UNDO):
+        if self.purpose in NO_VIEWS:
             return None
         identity, lifetime_s = cookie.new_identity(), rules.settings.cookie_days * 86400 or None
         self._cookie = cookie.set_cookie(identity, secure, lifetime_s, rules.site.path)
         # Coming from one of our pages without a cookie most likely means that cookies are off.
-        cookies_seem_off = self._referer.startswith("/") and self.purpose is not Purpose.PREFETCH
+        cookies_seem_off = self._referer.url.startswith("/") and self.purpose != "prefetch"
         return None if cookies_seem_off else identity
 
     def _for_phone(self) -> Additions:
@@ -253,15 +258,15 @@ class View:
         feature_phone, tag = not has_modern_engine(self._asked.get("User-Agent", "")), None
         if settings.delivery is Delivery.INLINE and not feature_phone:
             prefetch = settings.prefetch and not saves_data(self._asked)
-            seen, local = self.purpose is Purpose.VIEW, rules.only_local and not self._preview
+            seen, local = self.purpose == "view", rules.only_local and not self._preview
             tag = Tag(rules.script_folder, seen, self._preview, prefetch, local)
         unseen = rules.front_may_refuse_style(caller, self._service.checker.met_strict_policy)
         return Additions(rules, self.page, caller.origin, tag, feature_phone, unseen)
 
     async def _revalidate(self, additions: Additions, headers: CIMultiDict[str]) -> None:
-        ours = caching.our_validator(headers.get("If-None-Match", ""))
+        ours, url = caching.our_validator(headers.get("If-None-Match", "")), self.page.url
         # A copy that we did not mark would keep the script, the block or the next view from us.
-        if ours or not (kind_of_url(self.page) or hash(self.page) in self._service.blockless):
+        if ours or not (kind_of_url(url) or hash(url) in self._service.blockless):
             for name in caching.CONDITIONS:
                 headers.popall(name, None)
         if ours and ours.block == additions.digest(await self.decide()):
@@ -269,7 +274,7 @@ class View:
 
     def _may_be_draft(self) -> bool:
         """A check asks for the path alone, so it cannot vouch for an editor's `/?p=7`."""
-        return self._has_credentials and "?" in self.page and self.rules.is_unread(self.page)
+        return self._has_credentials and "?" in self.page.url and self.page.is_unread
 
     # When its reply has come
 
@@ -322,7 +327,7 @@ class View:
             and rules.settings.delivery is Delivery.INLINE
             and (self._preview or not rules.refuses_client(self._asked, caller))
             and caching.invites_reuse(headers)
-            and not rules.refuses_page(rules.site.page(caller.target))
+            and not rules.page(caller.target).refusal
         )
 
     # After it has gone out
@@ -331,7 +336,7 @@ class View:
         """A reported error is no step. It is the page's failure only if several people say so."""
         if status < 500 or self._pseudonym is None:
             return 404
-        people, claim = self._service.people, ("failed", self.page)
+        people, claim = self._service.people, ("failed", self.page.url)
         people.add(claim, self._pseudonym, self._network, self._cookie is None)
         return status if people.are_several(claim) else 404
 
@@ -341,7 +346,7 @@ class View:
 
     def _page_to_check(self) -> str:
         """One client's word never makes the proxy fetch a URL."""
-        page = self.page
+        page = self.page.url
         is_sure = not self.reported or self.rules.catalog.was_read(page)
         return page if is_sure or self._service.naming.is_common(page) else ""
 
@@ -352,13 +357,12 @@ class View:
             return
         if label and service.journal and self.tracking and self._pseudonym:
             rules, naming, page = self.rules, service.naming, self.page
-            is_known = rules.knows(page)
-            if not (is_known or self._reloads_without_cookie()):
-                naming.note(rules, page, self._pseudonym, self._network, self._cookie is None)
+            if not (page.is_known or self._reloads_without_cookie()):
+                naming.note(rules, page.url, self._pseudonym, self._network, self._cookie is None)
             record: journal.Record = {
                 "v": journal.VERSION,
                 "time": round(self.tracking.event.time, 6),
-                "event": str(label),
+                "event": label,
                 "visitor": self._pseudonym,
                 "returned": self._cookie is None,
                 "cohort": _COHORTS.get(self._withheld, Cohort.OBSERVED),
@@ -371,14 +375,14 @@ class View:
                 "credentials": "Authorization" in self._asked,
                 "network": self._network,
             }
-            if record["page"] == page and not is_known:
-                record["digest"] = naming.digest(page)
+            if not page.is_known and record["page"] == page.url:
+                record["digest"] = naming.digest(page.url)
             if self.reported:
                 record["reported"] = True
             if decision.pinned:
                 record["pinned"] = decision.pinned
             service.journal.add(record)
-        if purpose is Purpose.BACK and label not in (None, Label.BACK):
-            purpose = Purpose.VIEW  # the page was new to this visit
+        if purpose == "back" and label not in (None, "back"):
+            purpose = "view"  # the page was new to this visit
         if not self.counted:
             service.metrics.count(purpose, status, label, taken, decision.reason)

@@ -6,7 +6,7 @@ from functools import cache
 from hashlib import blake2b
 from urllib.parse import unquote
 
-from multidict import CIMultiDict, MultiMapping
+from multidict import MultiMapping
 
 from minpath.models.urls.pages import wildcards
 
@@ -54,27 +54,20 @@ def _plain(value: str) -> str:
     return unquote(value.strip().strip('"'))
 
 
-def read(headers: MultiMapping[str]) -> tuple[list[str], bool]:
-    """The values of our cookie, and whether the site may know who asks.
-
-    It may by HTTP credentials, or by any cookie but ours.
-    """
-    parts = _OURS.split(";".join(("", *headers.getall("Cookie", ()))))
-    return parts[1::2], "Authorization" in headers or bool("".join(parts[::2]).strip("; "))
+def split(headers: MultiMapping[str]) -> tuple[list[str], list[str]]:
+    """The values of our cookie, and the Cookie headers without it, otherwise byte for byte."""
+    ours, theirs = [], []
+    for line in headers.getall("Cookie", ()):
+        parts = _OURS.split(f";{line}")
+        ours += parts[1::2]
+        if rest := "".join(parts[::2]).lstrip("; "):
+            theirs.append(rest)
+    return ours, theirs
 
 
 def identity_in(values: list[str]) -> str | None:
     """None unless there is exactly one of our cookies, in the form that we give out."""
     return values[0] if len(values) == 1 and _IDENTITY.fullmatch(values[0]) else None
-
-
-def remove_from(headers: CIMultiDict[str]) -> None:
-    """Take our cookie out of a request, and leave the site's own byte for byte."""
-    lines = [_OURS.sub("", f";{line}").lstrip("; ") for line in headers.getall("Cookie")]
-    if any(lines):
-        headers.update([("Cookie", line) for line in lines if line])
-    else:
-        del headers["Cookie"]
 
 
 def set_cookie(

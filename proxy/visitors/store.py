@@ -8,12 +8,12 @@ break. The version of this format is part of each key.
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
-from enum import StrEnum
-from typing import Protocol
+from typing import Literal, Protocol
 
 from cachetools import TTLCache
 
 from minpath.models.trails.rule import Event
+from minpath.training.http.purposes import Purpose
 
 MAX_ENTRIES = 50  # a list keeps its latest
 MEMORY_BYTES = 16 * 2**20
@@ -86,18 +86,8 @@ def _bytes_of(text: str) -> int:
 
 VERSION = 1
 
-
-class Label(StrEnum):
-    """What an event turned out to be. The trail rule reads POST, BACK, HIDE and UNDO alone."""
-
-    VIEW = "view"
-    REFRESH = "refresh"
-    STALL = "stall"
-    POST = "post"
-    BACK = "back"
-    HIDE = "hide"
-    UNDO = "undo"
-    OTHER = "other"  # a redirect, a refusal or a download
+# What an event turned out to be. "other" is a redirect, a refusal or a download.
+Label = Purpose | Literal["refresh", "stall"]
 
 
 def entry_of(
@@ -113,11 +103,7 @@ def events_in(entries: Iterable[str]) -> list[Event]:
         try:
             time, label, status, page, referer, *offered = entry.split(" ")
             source = "" if referer == "-" else referer
-            post, back, hide = label == "post", label == "back", label == "hide"
-            shown, undo = tuple(offered), label == "undo"
-            events.append(
-                Event(float(time), page, source, int(status), post, shown, back, hide, (), undo)
-            )
+            events.append(Event(float(time), page, source, int(status), label, tuple(offered)))
         except ValueError:
             continue
     events.sort()

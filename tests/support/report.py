@@ -24,7 +24,9 @@ def events(story, start=MORNING):
         page, _, referer = word.rstrip("!").partition("<")
         status = 503 if word.endswith("!") else 200
         referer, hide = referer and f"/{referer.lstrip('/')}", page.startswith("-")
-        yield Event(time, page.lstrip("-"), referer, status, False, (*offered,), hide=hide)
+        yield Event(
+            time, page.lstrip("-"), referer, status, "hide" if hide else "view", (*offered,)
+        )
         time += 2 + number % 3 * 4  # uneven, or it would be taken for a timer
 
 
@@ -63,7 +65,7 @@ def write_journal(path, visitors):
     lines = [
         {
             **{"v": 2, "time": event.time, "visitor": f"{number:016x}"},
-            **{"event": "hide" if event.hide else "view", "network": None},
+            **{"event": event.kind, "network": None},
             **{"returned": place > 0, "cohort": cohort, "host": "example.com"},
             **{"page": event.page, "referer": event.referer, "status": event.status},
             **{"offered": event.offered, "taken": False, "credentials": False},

@@ -1,8 +1,8 @@
 """What a request is for, from its headers alone. The proxy and the log readers both ask here."""
 
 import re
-from enum import Enum, auto
 from functools import lru_cache
+from typing import Literal
 
 from multidict import MultiMapping, istr
 
@@ -19,34 +19,34 @@ _FETCHES = re.compile(r"WebKit/|Gecko/")
 _MODERN_ENGINE = re.compile(r"WebKit/(?:53[7-9]|5[4-9]\d|[6-9]\d\d)|Gecko/")
 _ONLY_CLAIMS_ONE = re.compile(r"KAIOS|Opera Mini|IEMobile|UCWEB|BB10", re.IGNORECASE)
 
-
-class Purpose(Enum):
-    VIEW = auto()
-    PREFETCH = auto()  # no view, but the visitor may be shown this very reply
-    POST = auto()
-    BACK = auto()  # the script's word that a page is shown again, which is never a refresh
-    HIDE = auto()  # its word that the visitor put the block away
-    UNDO = auto()  # its word that the latest record of a page is wrong
-    OTHER = auto()
+Purpose = Literal[
+    "view",
+    "prefetch",  # no view, but the visitor may be shown this very reply
+    "post",
+    "back",  # the script's word that a page is shown again, which is never a refresh
+    "hide",  # its word that the visitor put the block away
+    "undo",  # its word that the latest record of a page is wrong
+    "other",
+]
 
 
 def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False) -> Purpose:
     if method == "POST":
         # Beacons and pings change nothing that a page shows.
-        return Purpose.OTHER if headers.get("Sec-Fetch-Mode") == "no-cors" else Purpose.POST
+        return "other" if headers.get("Sec-Fetch-Mode") == "no-cors" else "post"
     destination = headers.get("Sec-Fetch-Dest")
     if frames_too and destination == "iframe":
         destination = "document"
     if method != "GET" or destination not in (None, "document", "empty") or "Range" in headers:
-        return Purpose.OTHER
+        return "other"
     if destination != "document" and not _could_be_navigation(headers):
-        return Purpose.OTHER
+        return "other"
     for name in filter(headers.__contains__, _PURPOSES):
         if headers[name].startswith("pre"):  # prefetch, prerender, preview
-            return Purpose.PREFETCH
+            return "prefetch"
     # A service worker passes a navigation on with an empty destination.
     fetched = destination == "empty" and headers.get("Sec-Fetch-Mode") != "navigate"
-    return Purpose.OTHER if fetched else Purpose.VIEW
+    return "other" if fetched else "view"
 
 
 def has_modern_engine(user_agent: str) -> bool:

@@ -8,7 +8,7 @@ from multidict import CIMultiDict
 
 from minpath.models.trails.rule import ABANDONED
 from minpath.training.http.documents import FileKind, kind_of_reply
-from minpath.training.http.purposes import SCRIPT_HEADERS, Purpose, purpose_of
+from minpath.training.http.purposes import SCRIPT_HEADERS, purpose_of
 from minpath.training.logs.clocks import seconds
 from minpath.training.logs.fields import NAMES, Names
 from minpath.training.logs.table import FROM_SERVER, KIND, TEXT, as_table, each, per_value
@@ -112,7 +112,7 @@ def _kind_in(packed: str) -> str | None:
         return "prefetch"
     if destination in _ASSET_DESTINATIONS:
         return FileKind.ASSET.value
-    if purpose is Purpose.OTHER:
+    if purpose == "other":
         if frame or destination not in (None, "empty") or (media and kind_of_reply(media)):
             return "fragment"
         return "fetched html" if media else "fetched"

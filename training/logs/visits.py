@@ -104,12 +104,9 @@ def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
         _shared(rows["page"], str),
         _shared(rows["source"], str),
         _values(rows["status"]),
-        _values(rows["method"] == "POST"),
+        _shared(rows["method"], str.lower),
         _shared(rows["offered"], pages_in),
-        _values(rows["method"] == "back"),
-        _values(rows["method"] == "hide"),
         _shared(rows["pinned"], pages_in),
-        _values(rows["method"] == "undo"),
     )
     # As Event._make does it, without a Python call for each event.
     return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))

@@ -29,7 +29,7 @@ def test_a_reload_is_a_refresh_although_it_repeats_the_old_referer():
 
 
 def test_the_same_page_after_a_post_is_neither_refresh_nor_step():
-    (visit,) = walk(("A",), ("A", "A", 303, True), ("A", "A")).visits
+    (visit,) = walk(("A",), ("A", "A", 303, "post"), ("A", "A")).visits
     assert [(step.page, step.refreshes) for step in visit.steps] == [("A", 0)]
 
 
@@ -106,16 +106,16 @@ def test_every_step_counts_once_and_none_repeats_its_parent(events):
 
 def test_back_returns_to_the_step_and_is_no_view():
     there_and_back = (Event(0, "X"), Event(1, "A", "X"), Event(2, "B", "A"))
-    journey = walk(*there_and_back, Event(3, "X", back=True), Event(4, "X", back=True))
+    journey = walk(*there_and_back, Event(3, "X", kind="back"), Event(4, "X", kind="back"))
     assert (journey.here.path(), journey.here.refreshes) == (("X",), 0)
-    assert trails(*there_and_back, Event(3, "A", back=True), Event(4, "C")) == ["XAB", "XAC"]
+    assert trails(*there_and_back, Event(3, "A", kind="back"), Event(4, "C")) == ["XAB", "XAC"]
 
 
 def test_back_after_a_long_pause_starts_a_visit():
-    assert trails(Event(0, "X"), Event(1, "A", "X"), Event(5000, "X", back=True)) == ["XA", "X"]
+    assert trails(Event(0, "X"), Event(1, "A", "X"), Event(5000, "X", kind="back")) == ["XA", "X"]
 
 
 def test_hiding_the_block_marks_its_step_and_moves_nobody():
-    journey = walk(Event(0, "X"), Event(1, "A", "X"), Event(2, "X", hide=True))
+    journey = walk(Event(0, "X"), Event(1, "A", "X"), Event(2, "X", kind="hide"))
     assert [(step.page, step.hid) for step in journey.visits[0].steps] == [("X", 1), ("A", 0)]
     assert (journey.here.page, journey.here.refreshes) == ("A", 0)

@@ -141,7 +141,7 @@ async def test_one_clients_held_out_visits_show_no_effect(start):
     site = await start(holdout=0.1, pins={"/games": ["/news"]})
     rules, chance = site.served.proxy.service.rules, Random(1)
     names = ("".join(chance.choices(string.ascii_letters, k=22)) for _ in range(9999))
-    held = (f"minpath={one}" for one in names if rules.withholds_block("localhost", pseudonym(one)))
+    held = (f"minpath={one}" for one in names if rules.withholds_block(pseudonym(one)))
     for _ in range(36):
         await site.client(1, [f"/none/{number}" for number in range(12)], held)
         await site.crowd(12, WAY[: chance.randint(2, 4)])

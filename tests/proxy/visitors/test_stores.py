@@ -6,7 +6,7 @@ import pytest
 
 from minpath.models.trails.rule import Event
 from minpath.proxy.visitors.redis_store import RedisStore
-from minpath.proxy.visitors.store import MAX_ENTRIES, Label, MemoryStore, entry_of, events_in
+from minpath.proxy.visitors.store import MAX_ENTRIES, MemoryStore, entry_of, events_in
 
 
 @pytest.fixture(params=["memory", "redis"])
@@ -88,6 +88,9 @@ async def test_a_flood_of_made_up_cookies_spares_those_who_are_browsing():
 
 def test_version_1_entries():
     stored = ["9.500000 post 303 /b -", "not ours", "1.250000 refresh 200 /a?b=c / /x /y"]
-    events = [Event(1.25, "/a?b=c", "/", 200, False, ("/x", "/y")), Event(9.5, "/b", "", 303, True)]
+    events = [
+        Event(1.25, "/a?b=c", "/", 200, "refresh", ("/x", "/y")),
+        Event(9.5, "/b", "", 303, "post"),
+    ]
     assert events_in(stored) == events
-    assert entry_of(1.25, Label.REFRESH, 200, "/a?b=c", "/", ("/x", "/y")) == stored[2]
+    assert entry_of(1.25, "refresh", 200, "/a?b=c", "/", ("/x", "/y")) == stored[2]
