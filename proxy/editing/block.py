@@ -42,16 +42,15 @@ def words_for(language: str, heading: str | Mapping[str, str] | None) -> Words:
 _RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "iw", "ps", "sd", "ug", "ur", "yi"])
 
 
-@lru_cache(4096)
 def _direction(label: str, language: str) -> str:
-    """A link's `dir` attribute. A label in scripts of both directions runs as its page does.
+    """A label in scripts of both directions runs as its page does.
 
     `auto` would go by its first letter, which may be that of "PDF" in a Hebrew label.
     """
     kinds = set(map(bidirectional, label))
     if "L" not in kinds or kinds.isdisjoint(("R", "AL")):
-        return ' dir="auto"'
-    return ' dir="rtl"' if language in _RIGHT_TO_LEFT else ""
+        return "auto"
+    return "rtl" if language in _RIGHT_TO_LEFT else ""
 
 
 # With no .css, since front servers often look for such files on their own disk.
@@ -88,6 +87,7 @@ def _text(sheet: Sheet) -> str:
 
 
 _CACHED_BLOCKS = 8192
+_CACHED_LINKS = 4096
 
 _ORIGIN = re.compile(r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]+)?")
 # Controls, what XML forbids, and the bidi overrides that could reorder the text around a label.
@@ -101,6 +101,21 @@ class Link(NamedTuple):
     href: str  # a target on this site, starting with /
     label: str
     likely: bool = False  # for operators' templates: its chance of a tap is at least LIKELY
+
+
+class ShownLink(NamedTuple):
+    """As templates get it."""
+
+    href: str
+    label: str
+    likely: bool
+    dir: str  # the value for that attribute, if it needs one
+
+
+@lru_cache(_CACHED_LINKS)
+def _shown(link: Link, origin: str, rebased: bool, language: str) -> ShownLink:
+    href, label = url_for(link.href, origin, rebased), _printable(link.label)
+    return ShownLink(href, label, link.likely, _direction(label, language))
 
 
 class PageInfo(NamedTuple):
@@ -123,8 +138,9 @@ class Blocks:
         self._folder = "" if settings.delivery is Delivery.PLAIN else folder
         # Templates are written for the default of three links, so they are tried with three.
         responsive = NOTHING_DECLARED.with_viewport(b"initial-scale=1")
-        trial = self._variables(3 * [Link("/", "Home")], PageInfo("", (), xhtml=False), responsive)
-        self._built_in = environment.get_template("block.html", globals={"direction": _direction})
+        links = 3 * [ShownLink("/", "Home", False, "auto")]
+        trial = self._variables(links, PageInfo("", (), xhtml=False), responsive)
+        self._built_in = environment.get_template("block.html")
         self._own = OwnTemplate(settings.template, trial) if settings.template else None
         self._cached = lru_cache(_CACHED_BLOCKS)(self._render)
         identity = (
@@ -146,19 +162,17 @@ class Blocks:
     def _render(
         self, links: tuple[Link, ...], page: PageInfo, declared: Declared, scripted: bool
     ) -> bytes:
-        shown = [
-            Link(href, _printable(link.label), link.likely)
-            for link in links
-            if (href := url_for(link.href, page.origin, declared.rebased))
-        ]
-        if not shown:
+        language = page.language.partition("-")[0]
+        shown = [_shown(link, page.origin, declared.rebased, language) for link in links]
+        if not (shown := [link for link in shown if link.href]):
             return b""
         variables = self._variables(shown, page, declared, scripted)
         own = self._own and self._own.render(variables, xhtml=page.xhtml)
-        return (own or self._built_in.render(variables)).encode("ascii", "xmlcharrefreplace")
+        html = own or self._built_in.render(variables).replace("\n", "")
+        return html.encode("ascii", "xmlcharrefreplace")
 
     def _variables(
-        self, links: list[Link], page: PageInfo, declared: Declared, scripted: bool = False
+        self, links: list[ShownLink], page: PageInfo, declared: Declared, scripted: bool = False
     ) -> dict[str, Any]:
         words = words_for(page.language, self._settings.heading)
         placement = placement_for(self._settings.placement, page)

@@ -1,4 +1,5 @@
 import gzip
+from importlib.resources import files
 from xml.etree import ElementTree
 
 import html5lib
@@ -48,6 +49,11 @@ def test_the_block_is_one_small_named_nav(placement, page):
     assert links_in(block) == list(LINKS)
     assert len(block) < 1850
     assert len(gzip.compress(block)) < 950
+
+
+def test_a_copy_of_the_built_in_template_works_as_an_own_one(template):
+    copy = template((files("minpath.templates") / "block.html").read_text("utf-8"))
+    assert render(template=copy).replace(b"\n", b"") == render()
 
 
 def test_other_scripts_are_written_in_ascii():
