@@ -6,7 +6,6 @@ import time
 from functools import partial
 from ipaddress import ip_network
 
-from aiohttp import web
 from multidict import CIMultiDict
 
 from minpath.models.trails.rule import ABANDONED
@@ -16,6 +15,7 @@ from minpath.proxy.forwarding.headers import for_origin, for_visitor, refusal, w
 from minpath.proxy.forwarding.origin import FAILURES, Origin, StalledUpload, describe
 from minpath.proxy.forwarding.relay import WholeBody, tunnel
 from minpath.proxy.forwarding.server import Reply, Server
+from minpath.proxy.forwarding.wire import Request
 from minpath.proxy.records.access_log import combined_line
 from minpath.proxy.records.appender import Appender
 from minpath.proxy.views.endpoint import Answer, endpoint_answer, is_for_endpoint
@@ -45,7 +45,7 @@ class Proxy:
     def draining(self) -> bool:
         return self.server.draining
 
-    async def handle(self, request: web.BaseRequest, reply: Reply) -> None:
+    async def handle(self, request: Request, reply: Reply) -> None:
         started, caller = time.monotonic(), self._proxies.caller(request)
         view = View(self.service, request, caller)
         try:
@@ -65,9 +65,7 @@ class Proxy:
             seconds = time.monotonic() - started
             self._loop.call_soon(self._finish, request, caller, view, reply, seconds)
 
-    async def _forward(
-        self, request: web.BaseRequest, caller: Caller, view: View, reply: Reply
-    ) -> None:
+    async def _forward(self, request: Request, caller: Caller, view: View, reply: Reply) -> None:
         upload = request.content if request.body_exists else None
         headers = for_origin(request.headers, caller, has_body=upload is not None)
         view.remove_cookie(headers)
@@ -113,7 +111,7 @@ class Proxy:
         await reply.send(*answer)
 
     def _finish(
-        self, request: web.BaseRequest, caller: Caller, view: View, reply: Reply, seconds: float
+        self, request: Request, caller: Caller, view: View, reply: Reply, seconds: float
     ) -> None:
         status = reply.status or ABANDONED
         self.service.metrics.served(view.tracking is not None, status, seconds)

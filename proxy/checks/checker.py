@@ -60,7 +60,7 @@ class Checker:
         rules = table.rules
         if rules.refuses_host(caller.host, caller.local):
             return
-        page = rules.canonical(rules.site.page(caller.target))
+        page = rules.page(caller.target).canonical
         if status in REDIRECTS and rules.leads_back(page, location):
             return
         # An alias may break while the URL that we offer still works.

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
 
-from aiohttp import HttpVersion11, web
+from aiohttp import HttpVersion11
 from multidict import MultiMapping, istr
 
 from minpath.models.urls.pages import is_loopback, split_url
+from minpath.proxy.forwarding.wire import AnyRequest
 
 _SIGNS_OF_A_FRONT = [
     istr(name)
@@ -54,7 +55,7 @@ class Proxies:
             address = address.ipv4_mapped
         return any(address in network for network in self._networks)
 
-    def caller(self, request: web.BaseRequest) -> Caller:
+    def caller(self, request: AnyRequest) -> Caller:
         headers, target = request.headers, request.raw_path
         peer = request.remote or ""
         scheme, host = request.scheme, headers.get("Host", "")
@@ -79,7 +80,7 @@ class Proxies:
         local = local and not self._hidden_fronts.sent(peer, headers)
         return Caller(peer, trusted, scheme, host, target, address, local)
 
-    def _nearest_stranger(self, request: web.BaseRequest, address: str) -> str:
+    def _nearest_stranger(self, request: AnyRequest, address: str) -> str:
         """The nearest hop that is not one of ours. Those before it may be made up."""
         for hop in reversed(_hops(request)):
             address = hop.strip() or address
@@ -88,7 +89,7 @@ class Proxies:
         return address
 
 
-def _hops(request: web.BaseRequest) -> list[str]:
+def _hops(request: AnyRequest) -> list[str]:
     headers = request.headers
     if "X-Forwarded-For" in headers:
         return ",".join(headers.getall("X-Forwarded-For")).split(",")

@@ -11,7 +11,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import cast
 
-from aiohttp import HttpVersion11, StreamReader, web
+from aiohttp import HttpVersion11, StreamReader
 from multidict import CIMultiDict
 
 from minpath.proxy.forwarding import wire
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 class Reply:
     """The given headers, plus only framing and a missing Date (RFC 9110, 6.6.1)."""
 
-    def __init__(self, connection: "VisitorConnection", request: web.BaseRequest) -> None:
+    def __init__(self, connection: "VisitorConnection", request: wire.Request) -> None:
         self.connection, self._request = connection, request
         self.status = 0  # until the head is set
         self.body_bytes = 0
@@ -73,7 +73,7 @@ class Reply:
             self.connection.send(wire.head_bytes(start_line, head.headers))
 
 
-Handler = Callable[[web.BaseRequest, Reply], Awaitable[None]]
+Handler = Callable[[wire.Request, Reply], Awaitable[None]]
 
 
 class Server:
@@ -113,13 +113,11 @@ class VisitorConnection(wire.Connection):
     this keeps the bytes that bring neither a request nor any of its body, trailers included.
     """
 
-    ssl_context = None
-
     def __init__(self, server: Server, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__(loop)
         self.expect_requests()
         self._server = server
-        self._queue: deque[web.BaseRequest] = deque()  # the first is being answered
+        self._queue: deque[wire.Request] = deque()  # the first is being answered
         self._reply: Reply | None = None  # to that one
         self._body: StreamReader | None = None  # of the latest request
         self._unfinished = bytearray()
@@ -132,7 +130,8 @@ class VisitorConnection(wire.Connection):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self.peername, self.sockname = map(transport.get_extra_info, ("peername", "sockname"))
+        peer = transport.get_extra_info("peername")  # a path, on a Unix socket
+        self._remote: str = peer[0] if isinstance(peer, tuple) else peer or ""
         transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         self._server.connections[self] = self.loop.create_task(self._serve())
 
@@ -170,7 +169,7 @@ class VisitorConnection(wire.Connection):
             if len(self._unfinished) + len(data) > MAX_HEAD_BYTES and _is_too_large(head):
                 self._refuse_size()
                 return
-            self._queue.append(wire.request_on(self, head, self._body))
+            self._queue.append(wire.Request(head, self._body, self._remote))
         if messages:
             self._end_head()
             self._wake_up()

@@ -9,11 +9,11 @@ tests/proxy/forwarding/test_wire.py lists the private parts that are used, and n
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
 import aiohttp
-from aiohttp import StreamReader, web
+from aiohttp import EMPTY_PAYLOAD, StreamReader, web
 from aiohttp.base_protocol import BaseProtocol
 from aiohttp.helpers import must_be_empty_body, rfc822_formatted_time
 from aiohttp.http_exceptions import BadHttpMethod, HttpProcessingError
@@ -41,11 +41,11 @@ has_no_body, http_date = must_be_empty_body, rfc822_formatted_time
 
 def head_bytes(start_line: str, headers: MultiMapping[str]) -> bytes:
     """A message head. aiohttp's parser kept stray bytes as surrogates; this restores them."""
-    fields = [*map(": ".join, headers.items())]
-    text = "".join(fields)
+    lines = [start_line, *map(": ".join, headers.items()), "", ""]
+    text = "".join(lines)
     if "\n" in text or "\r" in text:
         raise ValueError("a header holds a line break")
-    return "\r\n".join((start_line, *fields, "\r\n")).encode("utf-8", "surrogateescape")
+    return "\r\n".join(lines).encode("utf-8", "surrogateescape")
 
 
 def chunked(data: bytes, last: bool) -> bytes:
@@ -175,13 +175,25 @@ def whole_body(body: StreamReader) -> bytes:
     return whole
 
 
-def request_on(connection: Connection, head: RequestHead, body: StreamReader) -> web.BaseRequest:
-    """The connection must have `ssl_context`, `peername` and `sockname`. Raises Malformed."""
-    unused: Any = None  # aiohttp's writer and task
-    try:
-        return web.BaseRequest(head, body, cast(Any, connection), unused, unused, connection.loop)
-    except ValueError:
-        raise Malformed(message="The URL's host is malformed.") from None
+class Request:
+    """What the proxy reads of a `web.BaseRequest`, which takes several times as long to make."""
+
+    scheme = "http"
+
+    def __init__(self, head: RequestHead, content: StreamReader, remote: str) -> None:
+        self._message = head
+        self.method, self.raw_path, self.version = head.method, head.path, head.version
+        self.headers, self.keep_alive, self.remote = head.headers, not head.should_close, remote
+        self.content, self.body_exists = content, content is not EMPTY_PAYLOAD
+
+    @property
+    def forwarded(self) -> tuple[Mapping[str, str], ...]:
+        """By aiohttp's parser of that header, which reads `_message` alone."""
+        parse: Any = web.BaseRequest.forwarded
+        return tuple(parse.wrapped(self))
+
+
+AnyRequest = Request | web.BaseRequest
 
 
 def open_with(connector: aiohttp.BaseConnector, new_connection: Callable[[], Connection]) -> None:

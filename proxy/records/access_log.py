@@ -7,8 +7,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from aiohttp import web
-
+from minpath.proxy.forwarding.wire import Request
 from minpath.proxy.records.appender import Appender, append
 
 STDOUT = Path("-")
@@ -28,7 +27,7 @@ def write_to(path: Path, data: bytes) -> None:
         append(path, data, 0o640)
 
 
-def combined_line(request: web.BaseRequest, address: str, status: int, body_bytes: int) -> str:
+def combined_line(request: Request, address: str, status: int, body_bytes: int) -> str:
     headers, version = request.headers, request.version
     # The name stays out of the log, but training must know that the page took credentials.
     user = "authenticated" if "Authorization" in headers else "-"

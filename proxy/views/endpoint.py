@@ -8,6 +8,7 @@ import re
 import string
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 from urllib.parse import parse_qsl, quote
@@ -30,6 +31,7 @@ from minpath.proxy.editing.script import (
 )
 from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.forwarding.callers import Caller
+from minpath.proxy.forwarding.wire import AnyRequest
 from minpath.proxy.reasons import Reason
 from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.rules import Rules
@@ -61,13 +63,14 @@ class Refused(Exception):
         self.status = status
 
 
-async def read_report(request: web.BaseRequest, host: str) -> ScriptReport:
+async def read_report(request: AnyRequest, host: str) -> ScriptReport:
     """Raises Refused. Another site's page cannot send JSON without a preflight, which fails."""
     if request.method != "POST":
         raise Refused(405, "Send a POST.")
     if not _is_from_own_page(request, host):
         raise Refused(403, "Only the site's own pages may report.")
-    if request.content_type != "application/json" or "Content-Encoding" in request.headers:
+    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    if media_type != "application/json" or "Content-Encoding" in request.headers:
         raise Refused(415, "Send application/json, uncompressed.")
     try:
         return ScriptReport.model_validate_json(await _small_body(request))
@@ -75,7 +78,7 @@ async def read_report(request: web.BaseRequest, host: str) -> ScriptReport:
         raise Refused(400, 'Send an object such as {"event": "view", "page": "/"}.') from None
 
 
-def _is_from_own_page(request: web.BaseRequest, host: str) -> bool:
+def _is_from_own_page(request: AnyRequest, host: str) -> bool:
     """Sec-Fetch-Site comes only over https and on loopback, but Origin with every POST."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site == "same-origin"
@@ -83,12 +86,12 @@ def _is_from_own_page(request: web.BaseRequest, host: str) -> bool:
     return origin is not None and host_of(origin[0]) == host_of(host)
 
 
-async def _small_body(request: web.BaseRequest) -> bytes:
-    body = b""
+async def _small_body(request: AnyRequest) -> bytes:
+    body, content, length = b"", request.content, int(request.headers.get("Content-Length", 0))
     try:
-        async with asyncio.timeout(WAIT_S):
-            while max(len(body), request.content_length or 0) <= MAX_BYTES:
-                if not (chunk := await request.content.read(MAX_BYTES)):
+        async with nullcontext() if content.is_eof() else asyncio.timeout(WAIT_S):
+            while max(len(body), length) <= MAX_BYTES:
+                if not (chunk := await content.readany()):
                     return body
                 body += chunk
     except TimeoutError:
@@ -121,9 +124,7 @@ def is_for_endpoint(rules: Rules, caller: Caller) -> bool:
     )
 
 
-async def endpoint_answer(
-    service: ShortcutService, request: web.BaseRequest, caller: Caller
-) -> Answer:
+async def endpoint_answer(service: ShortcutService, request: AnyRequest, caller: Caller) -> Answer:
     name = caller.target.removeprefix(service.rules.script_folder).partition("?")[0]
     try:
         if _SCRIPT_NAME.fullmatch(name):
@@ -167,12 +168,12 @@ def _answer(status: int, kind: str, body: bytes, caching: str = "no-store") -> A
     return Answer(status, CIMultiDict(headers), body)
 
 
-def _only_read(request: web.BaseRequest) -> None:
+def _only_read(request: AnyRequest) -> None:
     if request.method not in ("GET", "HEAD"):
         raise Refused(405, "Send a GET.")
 
 
-def _file(request: web.BaseRequest, kind: str, body: bytes, current: bool) -> Answer:
+def _file(request: AnyRequest, kind: str, body: bytes, current: bool) -> Answer:
     """Any other version gets the current one, since cached pages outlive an upgrade."""
     _only_read(request)
     lifetime = "max-age=31536000, immutable" if current else "max-age=3600"

@@ -15,7 +15,6 @@ import re
 import time
 from functools import partial
 
-from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 
 from minpath.models.trails import journal
@@ -29,6 +28,7 @@ from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.forwarding.origin import FAILURES
 from minpath.proxy.forwarding.relay import Body, Source
+from minpath.proxy.forwarding.wire import AnyRequest
 from minpath.proxy.reasons import IN_THE_PAGE, Reason
 from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.rules import NO_URL
@@ -50,7 +50,7 @@ log = logging.getLogger(__name__)
 
 
 class View:
-    def __init__(self, service: ShortcutService, request: web.BaseRequest, caller: Caller) -> None:
+    def __init__(self, service: ShortcutService, request: AnyRequest, caller: Caller) -> None:
         self.rules = rules = service.rules  # a reload does not change them for a request under way
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers

@@ -54,7 +54,8 @@ class HeadMender:
         pieces: list[bytes] = []
         while not self.done:
             data, self._opening = (self._opening + data).lstrip(b"\r\n"), b""
-            end = _BLANK_LINE.search(data, 0, self._room)
+            clean = _CLEAN.match(data, 0, self._room)
+            end = clean or _BLANK_LINE.search(data, 0, self._room)
             if not b"HTTP/".startswith(data[:5]) or (end is None and len(data) > self._room):
                 raise BadHead(f"its reply has no HTTP head within {MAX_HEAD_BYTES // 1024} KiB")
             if end is None:
@@ -63,7 +64,7 @@ class HeadMender:
             head, data = data[: end.end()], data[end.end() :]
             self._room -= len(head)
             self.done = not _INTERIM.match(head)
-            if not _CLEAN.fullmatch(head) or _LENGTH.findall(head.lower()) not in ([], [b""]):
+            if not clean or _LENGTH.findall(head.lower()) not in ([], [b""]):
                 self.mended, head = True, mended(head.rstrip(b"\r\n"))
             pieces.append(head)
         return [*pieces, data]

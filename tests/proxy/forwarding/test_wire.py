@@ -7,7 +7,6 @@ from pathlib import Path
 
 import aiohttp
 import pytest
-from aiohttp import web
 from aiohttp.base_protocol import BaseProtocol
 
 from minpath.proxy.forwarding import wire
@@ -25,7 +24,6 @@ ATTRIBUTES = {
 # What is overridden, or called by position, with the parameters that come first.
 SIGNATURES = {
     (BaseProtocol, "resume_reading"): "self resume_parser",
-    (web.BaseRequest, "__init__"): "self message payload protocol payload_writer task loop",
     (aiohttp.StreamReader, "__init__"): "self protocol limit",
     (aiohttp.BaseConnector, "connect"): "self req traces timeout",
 }
