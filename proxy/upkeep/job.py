@@ -5,6 +5,7 @@ all three, and starts a training or a report if one is due. Those two run in a c
 they read the whole journal into memory that is better given back.
 """
 
+import gc
 import json
 import logging
 import multiprocessing
@@ -52,7 +53,7 @@ _FIRST_REPORT_S = 60  # after the start, which has better uses for the processor
 _NICENESS = 10
 _ROUND_S = 0.25
 _PUBLISH_EVERY_S = 1
-_REST = 20  # times as long as publishing took, before the next time
+_REST = 50  # times as long as publishing took, before the next time
 _PAGES_A_ROUND = 1000
 _MOST_UNCRAWLED = 2000
 _YOUNG_JOURNAL = "No visit counts yet. A phone counts once it has opened a second page."
@@ -241,6 +242,7 @@ def main() -> None:
     Each line of standard output is a problem.
     """
     _lower_priority()  # only now, or on a busy machine the imports would take a minute
+    gc.set_threshold(100_000)  # by default a third of the counting went to scanning recent visits
     log_to_stderr()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a reload is for the proxy
     published, upkeep, busy, unread = Published(Path(sys.argv[1])), None, False, b""

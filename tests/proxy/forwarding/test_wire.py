@@ -4,10 +4,12 @@ import ast
 import asyncio
 import inspect
 from pathlib import Path
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
 from aiohttp.base_protocol import BaseProtocol
+from multidict import CIMultiDict, CIMultiDictProxy
 
 from minpath.proxy.forwarding import wire
 
@@ -52,6 +54,13 @@ def test_the_methods_take_what_they_took(owner, method):
     assert (
         list(inspect.signature(getattr(owner, method)).parameters)[: len(expected)] == expected
     ), changed
+
+
+def test_aiohttps_parser_of_forwarded_takes_our_request():
+    headers = CIMultiDictProxy(CIMultiDict(Forwarded='for="[::1]";proto=https, for=_hidden'))
+    head = SimpleNamespace(method="GET", path="/", version=None, headers=headers, should_close=0)
+    hops = wire.Request(head, aiohttp.EMPTY_PAYLOAD, "").forwarded
+    assert hops == ({"for": "[::1]", "proto": "https"}, {"for": "_hidden"}), CHANGED % "forwarded"
 
 
 def test_every_private_part_in_use_is_listed_here():
