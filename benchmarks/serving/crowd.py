@@ -51,9 +51,10 @@ class Crowd:
         self._rng = random.Random(1)
         self.new_walks()
 
-    def new_walks(self, most_views=None):
+    def new_walks(self, most_views=None, files=()):
+        """With `files`, each visitor asks for those instead."""
         self._walks = [
-            [walk[:most_views] for walk in docs_site.walks(WALKS, self._rng)]
+            [files or walk[:most_views] for walk in docs_site.walks(WALKS, self._rng)]
             for _ in range(CONNECTIONS)
         ]
         for number, own in enumerate(self._walks):

@@ -1,6 +1,6 @@
 -- One of wrk's threads: one connection, on which one visitor after another takes a walk.
 -- Arguments: a folder that holds the walks and takes samples, the user agent,
--- and what a view asks for: "page", "report" or "both".
+-- and what a view asks for: "page", "report", "both" or "file".
 
 local SAMPLE_EVERY = 97
 local BLOCK_BYTES = 400 -- a script's tag is shorter than this, and a block longer
@@ -42,7 +42,11 @@ function request()
     ["Sec-Fetch-Mode"] = reporting and "cors" or "navigate",
     ["Sec-Fetch-Dest"] = reporting and "empty" or "document",
   }
-  if not reporting then
+  if asks == "file" then
+    headers["Sec-Fetch-Mode"], headers["Sec-Fetch-Dest"] = "no-cors", "script"
+    headers.Accept, headers.Cookie = "*/*", "minpath=" .. string.rep("a", 22)
+    return wrk.format("GET", here.page, headers)
+  elseif not reporting then
     headers.Accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
     headers.Referer = referer
     return wrk.format("GET", here.page, headers)
