@@ -24,6 +24,7 @@ _BLOCKS = {
     **dict.fromkeys(("h2", "main", "article"), 40),
     **dict.fromkeys(("h1", "header"), 70),
 }
+_PLAIN_TAGS = frozenset({"span", "li", "code", "em", "strong", "b", "i", "br", "dt", "dd", "tr"})
 _PICTURES = frozenset({"img", "video", "iframe"})
 _NOT_DRAWN = frozenset({"script", "style", "title", "svg", "select", "textarea", "noscript"})
 _CONTAINERS = frozenset({"div", "ul", "ol", "nav", "header", "aside", "section", "table", "td"})
@@ -94,7 +95,7 @@ class Layout:
         elif tag in _PICTURES and self._not_drawn is None:
             self._y += _height(attributes)
         self._in_pre |= tag == "pre"
-        if tag not in ("html", "body"):
+        if tag not in ("html", "body") and not _is_plain(tag, attributes):
             self._enter(tag, attributes, depth)
 
     def _enter(self, tag: str, attributes: Mapping[str, str], depth: int) -> None:
@@ -164,7 +165,7 @@ class Layout:
             parent.link_letters += region.link_letters
 
     def text(self, text: str) -> None:
-        if self._not_drawn is not None:
+        if self._not_drawn is not None or (text.isspace() and not self._in_pre):
             return
         if self._button is not None and _TOGGLE_TEXT.search(text):
             self._after_toggle = True
@@ -200,6 +201,14 @@ def taps_for(folds: int, y: float) -> int:
     return min(1 + folds + int((y + SCREEN) // (2 * SCREEN)), MOST_TAPS)
 
 
+def _is_plain(tag: str, attributes: Mapping[str, str]) -> bool:
+    """A quick test for most of a page's elements, which can neither fold nor open anything."""
+    if tag not in _PLAIN_TAGS or len(attributes) > ("class" in attributes):
+        return False
+    name = attributes.get("class", "").lower()
+    return not (_FOLDED_NAME.search(name) or _ICON_NAME.search(name))
+
+
 def _is_button(tag: str, attributes: Mapping[str, str]) -> bool:
     stays = tag == "a" and attributes.get("href", "#") == "#"
     return stays or tag in ("button", "label") or attributes.get("role") == "button"
@@ -220,7 +229,7 @@ def _is_hidden(tag: str, attributes: Mapping[str, str], name: str) -> bool:
     if tag in ("details", "dialog"):
         return "open" not in attributes
     return (
-        any(mark in attributes for mark in ("hidden", "popover", "inert"))
+        not attributes.keys().isdisjoint(("hidden", "popover", "inert"))
         or (tag in _CONTAINERS and attributes.get("aria-hidden") == "true")
         or bool(_NOT_DISPLAYED.search(attributes.get("style", "")))
         or bool(_FOLDED_NAME.search(name) and not _OPEN_NAME.search(name))

@@ -63,6 +63,7 @@ class PageReader:
         self._form: tuple[int, set[str]] | None = None
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        attributes = attributes or {}  # lxml's empty mapping is slow
         if _END_ATTRIBUTE in attributes:
             self._close(attributes[_END_ATTRIBUTE].lower())
             return
@@ -176,6 +177,8 @@ class PageReader:
 
 
 def _is_breadcrumb(attributes: Mapping[str, str]) -> bool:
+    if "breadcrumb" not in "".join(attributes.values()).lower():  # quick, and nearly always so
+        return False
     marks = ("class", "id", "aria-label", "itemtype", "typeof")
     return any("breadcrumb" in attributes[mark].lower() for mark in marks if mark in attributes)
 
