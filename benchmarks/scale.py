@@ -18,7 +18,7 @@ from pathlib import Path
 from minpath.models.offers.model_file import save_model
 from minpath.models.site.catalog import Catalog, Entry
 from minpath.models.site.gate import Gate
-from minpath.training.crawl.interest import judged
+from minpath.training.crawl.interest import with_traffic_verdicts
 from minpath.training.logs.read import read_logs
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
@@ -72,7 +72,7 @@ def train(log: Path, urls: int) -> tuple[int, float, float, float]:
     settings, crawled = TrainingSettings(), catalog(urls)
     start = time.process_time()
     traffic = read_logs([log], settings).traffic(crawled)
-    gate = Gate(judged(crawled, traffic, settings.min_people))
+    gate = Gate(with_traffic_verdicts(crawled, traffic, settings.min_people))
     trained = build(Survey(traffic, gate), settings, lambda _: None)
     save_model(trained, log.with_suffix(".npz"))
     seconds = time.process_time() - start

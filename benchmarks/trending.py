@@ -39,7 +39,7 @@ from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.pages import Site
 from minpath.reports.backtest import catalog_from_steps
-from minpath.training.crawl.interest import judged
+from minpath.training.crawl.interest import with_traffic_verdicts
 from minpath.training.logs.read import read_logs
 from minpath.training.retraining.surges import without_surges
 from minpath.training.settings import TrainingSettings
@@ -83,7 +83,9 @@ class Watch:
 def model_of(traffic: Traffic, visits: list[Visit]) -> SiteModel:
     """Fitted on `visits`, with the links of all the traffic."""
     learned = Traffic(traffic.site, visits)
-    catalog = judged(catalog_from_steps(traffic, traffic.trails), learned, SETTINGS.min_people)
+    catalog = with_traffic_verdicts(
+        catalog_from_steps(traffic, traffic.trails), learned, SETTINGS.min_people
+    )
     gate = Gate(catalog)
     return build(Survey(learned, gate).with_visits(without_surges(visits, gate)), SETTINGS, silent)
 

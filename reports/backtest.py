@@ -23,7 +23,7 @@ from minpath.models.trails.split import improvable, latest, split_by_time, steps
 from minpath.models.trails.steps import Trail
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.actions import is_action, is_personal
-from minpath.training.crawl.interest import judged
+from minpath.training.crawl.interest import with_traffic_verdicts
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
 from minpath.training.train import fit_site
@@ -59,7 +59,9 @@ class Backtest:
         visits = len(traffic.visits) - sum(not trail.shared for trail in later)
         earlier = replace(traffic, visits=traffic.visits[:visits])
         catalog = found.gate.catalog if found.gate else catalog_from_steps(traffic, trails)
-        gate = Gate(judged(catalog, earlier, settings.min_people), settings.offer_linked)
+        gate = Gate(
+            with_traffic_verdicts(catalog, earlier, settings.min_people), settings.offer_linked
+        )
         policy, loads = settings.policy.with_editors(editors), expected_loads(earlier.visits)
         return cls(settings, policy, training, test, testable, loads, gate)
 

@@ -107,7 +107,7 @@ def _doubt(effect: Effect, trial: HoldoutTrial) -> str:
 
 
 def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Conclusion:
-    """On the goal with the weightiest finding. `viewed` says which goals anybody has reached."""
+    """On the goal whose finding matters most. `viewed` says which goals anybody has reached."""
     missed = ", ".join(_quoted(pattern) for pattern, seen in viewed.items() if not seen)
     advice = "check the pattern in goals, and that neither exclude nor ignore covers it."
     if not any(viewed.values()):
@@ -122,8 +122,7 @@ def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Concl
                 "It takes the proxy's journal, with visitors on both sides of a holdout.", warning
             ),
         )
-    findings = [(*found, goal) for goal in goals for found in _findings(goal)]
-    _, headline, goal = min(findings, key=lambda found: found[0])
+    goal = min(goals, key=lambda goal: _headline(goal)[0])
     share, rate = UNITS["share"], goal.rate
     reach = (
         f"{share.figure(rate.with_shortcuts)} of visitors reach it with shortcuts and "
@@ -144,11 +143,11 @@ def goals_conclusion(effect: Effect | None, viewed: Mapping[str, bool]) -> Concl
     needs = "" if clear else outlook(rate, share)
     warns = rate.finding is Direction.LOWER
     detail = _joined(f"{reach}.", way, needs, warning, _WHAT_TO_DO * warns)
-    return Conclusion(headline, detail, warns)
+    return Conclusion(_headline(goal)[1], detail, warns)
 
 
-def _findings(goal: Goal) -> list[tuple[int, str]]:
-    """Headlines that are true of a goal, with their ranks: getting there comes first, then harm."""
+def _headline(goal: Goal) -> tuple[int, str]:
+    """The first that is true of a goal, with its rank: getting there comes first, then harm."""
     name, rate = _quoted(goal.pattern), goal.rate.finding
     taps, seconds = (one and one.finding for one in (goal.taps, goal.seconds))
     headlines = [
@@ -161,7 +160,7 @@ def _findings(goal: Goal) -> list[tuple[int, str]]:
         (rate is Direction.UNCLEAR, f"No clear effect on reaching {name} so far"),
         (rate is Direction.TOO_THIN, f"Too few visitors to show an effect on reaching {name}"),
     ]
-    return [(rank, headline) for rank, (true, headline) in enumerate(headlines) if true]
+    return next((rank, headline) for rank, (true, headline) in enumerate(headlines) if true)
 
 
 def _use(effect: Effect) -> str:

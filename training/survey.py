@@ -12,7 +12,7 @@ from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Cohort, Trail, Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.training.crawl.crawler import crawl
-from minpath.training.crawl.interest import Interest, judged
+from minpath.training.crawl.interest import Interest, with_traffic_verdicts
 from minpath.training.credit.trails import credited_trails
 from minpath.training.logs.hiding import with_hidden_pages
 from minpath.training.logs.read import Log
@@ -63,7 +63,7 @@ def survey_with_catalog(
     traffic = log.traffic(catalog)
     _mark_pins(traffic, catalog, settings)
     traffic = with_hidden_pages(traffic, catalog, goals, settings.min_people)
-    catalog = judged(catalog, traffic, settings.min_people)
+    catalog = with_traffic_verdicts(catalog, traffic, settings.min_people)
     return Survey(traffic, Gate(catalog, settings.offer_linked))
 
 

@@ -179,7 +179,7 @@ def why_no_pins(model: SiteModel | None, page: str, policy: Policy) -> str:
     check = policy.checks.get(page.partition("?")[0])
     if check is None:
         return objections.UNCONFIRMED
-    return check.objection if objections.closes(check.objection) else ""
+    return check.objection if objections.bars_a_block(check.objection) else ""
 
 
 def trend_for(model: SiteModel | None, page: str, policy: Policy) -> Check:

@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 
-def counting(sizes: Ints) -> tuple[Ints, Ints]:
+def group_ranks(sizes: Ints) -> tuple[Ints, Ints]:
     """The group of each item and its place there: sizes 2, 3 give 0 0 1 1 1 and 0 1 0 1 2."""
     group = np.repeat(np.arange(len(sizes)), sizes)
     return group, np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group]
@@ -27,7 +27,7 @@ def ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > 0, below, np.inf)
 
 
-def only(place: int, size: int) -> Floats:
+def one_hot(place: int, size: int) -> Floats:
     """(size,) weights that are all on one place."""
     weights = np.zeros(size)
     weights[place] = 1
@@ -47,13 +47,13 @@ def equal_shares(first: Ints, second: Ints) -> Floats:
     return 1 / np.bincount(number)[number]
 
 
-def blocks(costs: Floats, budget: int) -> Iterator[slice]:
+def chunks(costs: Floats, budget: int) -> Iterator[slice]:
     """Runs of rows that cost about `budget` each, so that memory stays bounded."""
     cuts = np.flatnonzero(np.diff(np.cumsum(costs) // budget)) + 1
     return (slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(costs)]))
 
 
-def never_rising(values: Floats, present: Bools) -> Floats:
+def isotonic(values: Floats, present: Bools) -> Floats:
     """Each of (rows, width), with every run that rises replaced by its mean.
 
     This is isotonic regression, by its min-max formula. Absent values stand last in a row.
@@ -67,23 +67,23 @@ def never_rising(values: Floats, present: Bools) -> Floats:
     return level
 
 
-def spread(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+def matches(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """Every match, as a place in `wanted` and a place in the sorted `keys`."""
     first = keys.searchsorted(wanted)
-    asker, place = counting(keys.searchsorted(wanted, "right") - first)
+    asker, place = group_ranks(keys.searchsorted(wanted, "right") - first)
     return asker, first[asker] + place
 
 
-def leading(group: Ints, values: Floats, most: int) -> Bools:
+def top_k(group: Ints, values: Floats, most: int) -> Bools:
     """Whether each item is among the `most` highest of its group. A tie goes to the earlier."""
-    _, place = counting(np.bincount(group))
+    _, place = group_ranks(np.bincount(group))
     kept = np.zeros(len(group), dtype=np.bool_)
     # Complex numbers sort by their real part first, five times as fast as lexsort takes two keys.
     kept[np.argsort(group - 1j * values, kind="stable")[place < most]] = True
     return kept
 
 
-def places(keys: Ints, wanted: Ints) -> Ints:
+def index_in(keys: Ints, wanted: Ints) -> Ints:
     """Where each of `wanted` stands among the sorted `keys`, or -1."""
     if not len(keys):
         return np.full(len(wanted), -1)

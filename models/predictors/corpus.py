@@ -19,10 +19,10 @@ from minpath.models.predictors.arrays import (
     Bools,
     Floats,
     Ints,
-    counting,
     equal_shares,
+    group_ranks,
+    index_in,
     pairs,
-    places,
     sums,
 )
 from minpath.models.site.gate import Gate
@@ -45,7 +45,7 @@ class Paths(NamedTuple):
 
     @classmethod
     def of(cls, page: Ints, lengths: Ints) -> "Paths":
-        path, position = counting(lengths)
+        path, position = group_ranks(lengths)
         return cls(page, position, lengths[path] - 1 - position)
 
 
@@ -217,7 +217,7 @@ class Corpus:
         if self.gate is not None:
             pages, shortcuts, pair = pairs(page[allowed], shortcut[allowed])
             keys, known = pages * self.size + shortcuts, self._verdicts
-            new = places(known.keys, keys) < 0
+            new = index_in(known.keys, keys) < 0
             verdicts = np.fromiter(map(self.allows, pages[new].data, shortcuts[new].data), np.bool_)
             at = known.keys.searchsorted(keys[new])
             known.keys = np.insert(known.keys, at, keys[new])

@@ -5,7 +5,7 @@ This is the baseline as published, so the very next page takes a slot although i
 
 import numpy as np
 
-from minpath.models.predictors.arrays import counting, pairs, sums
+from minpath.models.predictors.arrays import group_ranks, pairs, sums
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.model import Model
 from minpath.models.predictors.routes import Routes, lone_discount
@@ -29,7 +29,7 @@ def fit_follow_counts(corpus: Corpus) -> Model:
     # A tie goes to the page that saves more; among pages that few reached, to the one seen first.
     seen = routes.end[np.unique(pair, return_index=True)[1]]
     order = np.lexsort((seen, np.where(follows > 2, -saved, 0), -follows, rows))
-    _, place = counting(np.bincount(rows))
+    _, place = group_ranks(np.bincount(rows))
     kept = order[(place < WIDTH) & (follows[order] > 0)]
     sizes = np.bincount(rows[kept], minlength=corpus.size)
     return Model(

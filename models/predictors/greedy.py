@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Bools, Floats, Ints, counting, pairs, sums
+from minpath.models.predictors.arrays import Bools, Floats, Ints, group_ranks, pairs, sums
 from minpath.models.predictors.table import WIDTH
 
 # The share of visitors taken to overlook the other shortcuts. It ranks the candidates that add
@@ -87,7 +87,7 @@ def choose(parts: Sequence[Jumps], total: Floats, picks: int) -> Picks:
         revised = (1 - OVERLOOKED) * additions() + OVERLOOKED * alone
         values = np.where(turn == picks, revised, values)
 
-    _, place = counting(np.bincount(rows, minlength=len(total)))
+    _, place = group_ranks(np.bincount(rows, minlength=len(total)))
     kept = np.lexsort((-values[0], turn, rows))[place < WIDTH]
     at, shape = (rows[kept], place[place < WIDTH]), (len(total), WIDTH)
     columns = targets, *np.maximum(values, 0), fallback, fallback_saved, fallback_served

@@ -17,7 +17,7 @@ from minpath.models.predictors.arrays import Floats, Ints, ratio, sums
 from minpath.models.predictors.corpus import Corpus, onward_share
 from minpath.models.predictors.greedy import Picks, choose
 from minpath.models.predictors.model import Model
-from minpath.models.predictors.pools import PooledRoutes, Valuation, pool_of, row_blocks
+from minpath.models.predictors.pools import PooledRoutes, Valuation, pool_of, row_chunks
 from minpath.models.predictors.routes import HORIZON, Routes, Walker
 from minpath.models.predictors.settings import USUAL_COUNT, FitSettings
 from minpath.models.predictors.stems import Stems
@@ -66,7 +66,7 @@ def _by_stem(pooled: PooledRoutes, stems: Stems, picks: int) -> Picks:
     root, below = pool[:1], pool[1:]
     site = choose([pooled.real_jumps(root)], root.sum(axis=1), picks)
     parts = [site]
-    for rows in row_blocks(below):
+    for rows in row_chunks(below):
         own = below[rows]
         weight = np.full(own.shape[0], SITE_WEIGHT)
         jumps = [pooled.real_jumps(own), site.inherited(np.zeros(len(weight), np.int64), weight)]
@@ -78,7 +78,7 @@ def _by_page(pooled: PooledRoutes, stems: Stems, by_stem: Picks, picks: int) -> 
     walker, random = Walker.of(pooled.corpus), np.random.default_rng(SEED)
     walks = np.minimum(np.ceil(pooled.corpus.views * WALKS_PER_VIEW), MAX_WALKS).astype(np.int64)
     parts = []
-    for rows in row_blocks(pooled.by_page, walks):
+    for rows in row_chunks(pooled.by_page, walks):
         own, pages = pooled.by_page[rows], np.arange(rows.start, rows.stop)
         paths = walker.walks(np.repeat(pages, walks[rows]), random)
         routes = Routes.of(pooled.corpus, paths, np.flatnonzero(paths.position == 0), HORIZON)
@@ -111,7 +111,7 @@ def _by_context(pooled: PooledRoutes, by_page: Picks, onward: Floats) -> tuple[I
     keys, pool = keys[kept], pool[kept]
 
     tables = []
-    for rows in row_blocks(pool):
+    for rows in row_chunks(pool):
         own, page = pool[rows], keys[rows] % corpus.size
         weight = PAGE_WEIGHT + PAGE_WEIGHT_PER_END * pooled.ends(own)
         jumps = [pooled.real_jumps(own), pooled.inherited(by_page, page, page, weight)]

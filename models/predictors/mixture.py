@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.predictors.arrays import Floats, Ints, only
+from minpath.models.predictors.arrays import Floats, Ints, one_hot
 from minpath.models.predictors.settings import ConditionOn
 from minpath.models.predictors.table import Arrays, require, stored, within
 
@@ -36,14 +36,14 @@ class Mixture:
         if self.evidence == "nothing":
             # The paper draws a hard assignment at random. A hash gives the same answer each time.
             drawn = hash(tuple(trail)) % clusters
-            return only(drawn, clusters) if self.hard else np.full(clusters, 1 / clusters)
+            return one_hot(drawn, clusters) if self.hard else np.full(clusters, 1 / clusters)
         weights = np.exp(self.log_shares)
         if history and self.evidence != "current":
             # As printed, P(cluster | visitor) does not sum to 1. The mean of posteriors does.
             weights = np.mean([self._posterior(weights, past) for past in history], axis=0)
         if self.evidence != "past":
             weights = self._posterior(weights, trail)
-        return only(int(weights.argmax()), clusters) if self.hard else weights
+        return one_hot(int(weights.argmax()), clusters) if self.hard else weights
 
     def _posterior(self, prior: Floats, trail: Sequence[int]) -> Floats:
         start = len(self.symbols)  # no symbol is as high

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.predictors.arrays import Floats, Ints, only
+from minpath.models.predictors.arrays import Floats, Ints, one_hot
 from minpath.models.predictors.calibration import Calibration
 from minpath.models.predictors.mixture import MAX_PAGES, UNKNOWN, Mixture
 from minpath.models.predictors.settings import KINDS
@@ -109,7 +109,7 @@ class Model:
         if layers == 1:
             return None
         if self.mixture is None:
-            return only(min(len(trail), layers) - 1, layers)
+            return one_hot(min(len(trail), layers) - 1, layers)
         return self.mixture.weights(self._numbered(trail), [*map(self._numbered, history)])
 
     def _numbered(self, trail: Sequence[str]) -> list[int]:

@@ -8,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from minpath.models.predictors.arrays import Floats, Ints, blocks, pairs, spread
+from minpath.models.predictors.arrays import Floats, Ints, chunks, matches, pairs
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.greedy import Jumps, Picks
 from minpath.models.predictors.routes import HORIZON, Routes, clicks_left, lone_discount
 from minpath.models.predictors.table import WIDTH
 
-BLOCK_JUMPS = 500_000
+JUMPS_AT_ONCE = 500_000
 
 # (rows, routes) each route's weight in each row
 Pool: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
@@ -62,7 +62,7 @@ class PooledRoutes:
     def jumps(self, pool: Pool) -> Jumps:
         """Every jump of every route in the pool."""
         routes = self.routes
-        visitor, jump = spread(routes.route, pool.indices.astype(np.int64))
+        visitor, jump = matches(routes.route, pool.indices.astype(np.int64))
         target = routes.paths.page[routes.end[jump]]
         row, weight = _rows(pool)[visitor], pool.data[visitor]
         return Jumps(row, visitor, target, weight, self.worth[jump], routes.saved[jump])
@@ -92,9 +92,9 @@ def pool_of(weight: Floats, row: Ints, route: Ints, shape: tuple[int, int]) -> P
     return sparse.csr_array((weight, (row, route)), shape=shape)
 
 
-def row_blocks(pool: Pool, more_routes: Ints | int = 0) -> Iterator[slice]:
+def row_chunks(pool: Pool, more_routes: Ints | int = 0) -> Iterator[slice]:
     """Runs of rows that hold a bounded number of jumps, at about four for a route."""
-    return blocks(4.0 * (np.diff(pool.indptr) + more_routes) + WIDTH, BLOCK_JUMPS)
+    return chunks(4.0 * (np.diff(pool.indptr) + more_routes) + WIDTH, JUMPS_AT_ONCE)
 
 
 def _rows(pool: Pool) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Floats, Ints, counting, pairs, sums, total_between
+from minpath.models.predictors.arrays import Floats, Ints, group_ranks, pairs, sums, total_between
 from minpath.models.predictors.corpus import Corpus, Paths
 
 HORIZON = 13  # links; `joint` and `boosted` consider no longer jump, but for one to a trail's end
@@ -30,7 +30,7 @@ class Routes(NamedTuple):
         """The allowed jumps of `nearest` links or more: fewer than `horizon`, or to the end."""
         page, position, left = paths
         sizes = np.minimum(left[start], horizon) - nearest + 1
-        route, place = counting(sizes)
+        route, place = group_ranks(sizes)
         origin = start[route]
         end = origin + np.where(place == sizes[route] - 1, left[origin], place + nearest)
         # A visitor who meets a page twice takes its shortcut to the later place.

@@ -21,7 +21,7 @@ from minpath.models.predictors.settings import FitSettings
 from minpath.models.predictors.stems import Stems
 from minpath.models.predictors.table import WIDTH, Table
 
-BLOCK_ROWS = 512  # powers of a chain fill in quickly, so few rows are held at a time
+ROWS_AT_ONCE = 512  # powers of a chain fill in quickly, so few rows are held at a time
 LAYERED_WIDTH = 3 * WIDTH  # layers share a row, and each needs its own best in it
 
 Chains = Sequence[sparse.csr_array]  # the (pages, pages) chain for the first link, the second, ...
@@ -76,10 +76,10 @@ def _table(corpus: Corpus, stems: Stems, by_layer: Sequence[Chains], threshold: 
     below = sparse.csr_array((1 / np.bincount(stems.stem)[stems.stem], (stems.stem, stems.page)))
     origins = sparse.csr_array(sparse.vstack([sparse.eye_array(corpus.size), below]))
     tables = []
-    for first in range(0, origins.shape[0], BLOCK_ROWS):
-        block = origins[first : first + BLOCK_ROWS]
+    for first in range(0, origins.shape[0], ROWS_AT_ONCE):
+        chunk = origins[first : first + ROWS_AT_ONCE]
         layers = [
-            expected_savings(block, chains_ahead, corpus.loads, threshold)
+            expected_savings(chunk, chains_ahead, corpus.loads, threshold)
             for chains_ahead in by_layer
         ]
         tables.append(_best(corpus, first, layers))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.predictors.arrays import Floats, Ints, never_rising
+from minpath.models.predictors.arrays import Floats, Ints, isotonic
 
 MAX_COUNT = 10
 WIDTH = 32  # of a row: MAX_COUNT, and spares for the pages that serving bars
@@ -102,7 +102,7 @@ class Table:
         Where a shortcut was ranked above one that saves more, the two share their mean. Savings
         then never rise along a row, so a cut at any count or at `min_savings` keeps its start.
         """
-        level = never_rising(savings, targets >= 0)
+        level = isotonic(savings, targets >= 0)
         kept = (targets >= 0) & (level > 0)
         return replace(
             cls.of(kept.sum(axis=1), targets[kept], level[kept][:, None]),
@@ -194,7 +194,7 @@ class Table:
                 unserved[target] = served - min(served, most), fallback
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """The names are those of the model file."""
+        """The model file calls fallbacks heirs, and their savings legacies."""
         return {
             "starts": self.starts,
             "targets": self.targets,

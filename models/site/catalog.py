@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.site.objections import REPLACED, closes
+from minpath.models.site.objections import REPLACED, bars_a_block
 
 ORIGIN = "origin"  # the door of a crawl that went round whatever stands in front of the origin
 NO_DOOR = "none"  # of a catalog that is too old to vouch for any page, as after a rollback
@@ -98,7 +98,7 @@ class Catalog:
     def is_other_page(self, page: str, other: str) -> bool:
         """Whether `other` was there beside `page`, so that a redirect to it is no move."""
         here, there = self.entries.get(page), self.entries.get(self.canonical(other))
-        if here is None or there is None or here is there or closes(there.barred):
+        if here is None or there is None or here is there or bars_a_block(there.barred):
             return False
         return self.was_read(page) or here.barred == REPLACED
 
@@ -181,4 +181,4 @@ def digest_of(page: str) -> str:
 
 
 def _stricter(earlier: str, later: str) -> str:
-    return later if closes(later) and not closes(earlier) else earlier or later
+    return later if bars_a_block(later) and not bars_a_block(earlier) else earlier or later

@@ -69,7 +69,7 @@ class _FactsByPage:
             return _Facts("", entry.language if entry else "")
         if entry is None and is_hidden(page):  # as in a fit; serving judges the URL itself
             return _Facts("", "")
-        if entry and objections.closes(entry.barred):
+        if entry and objections.bars_a_block(entry.barred):
             return _Facts(entry.barred, entry.language)
         personal = objections.PERSONAL if is_personal(page) else ""
         if entry and entry.barred not in objections.UNREAD:
@@ -105,7 +105,7 @@ class _FactsByPage:
 def _is_public(entry: Entry) -> bool:
     if entry.barred in objections.UNREAD:
         return entry.listed
-    return not objections.closes(entry.barred)
+    return not objections.bars_a_block(entry.barred)
 
 
 def _path(page: str) -> str:

@@ -107,6 +107,6 @@ def was_given(objection: str) -> bool:
     return is_plain_page(objection) or objection == UNPROVEN
 
 
-def closes(objection: str) -> bool:
+def bars_a_block(objection: str) -> bool:
     """Whether a page that is barred for this reason carries no block either."""
     return not was_given(objection) and objection not in UNREAD

@@ -207,7 +207,7 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
         return Reason.STATUS, objection
     if reason := hands_off(page, reply.status, reply.headers):
         return reason, ""
-    if objections.closes(objection):
+    if objections.bars_a_block(objection):
         return Reason.NOT_PUBLIC, objection
     if cause := why_script_is_refused(rules.settings, reply):
         return Reason.ERROR, cause

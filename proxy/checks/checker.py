@@ -221,7 +221,7 @@ def _why_not_to_ask(known: Check, rules: Rules) -> str:
 def _is_as_crawled(page: str, entry: Entry, found: Inspection, rules: Rules) -> bool:
     if found.document is None or rules.excluded(found.page):
         return False
-    if objections.closes(found.objection) if entry.barred else found.objection:
+    if objections.bars_a_block(found.objection) if entry.barred else found.objection:
         return False
     # Sites also redirect a deleted page to some other page, which the label would misname.
     label = entry.label_behind(rules.policy.front_door)

@@ -77,7 +77,7 @@ def _names(
         if found.content or found.link_texts:
             link_texts[aliases.get(page, page)].update(found.link_texts)
     # A page that strangers are refused names no section.
-    public = {page for page in link_texts if not objections.closes(findings[page].barred)}
+    public = {page for page in link_texts if not objections.bars_a_block(findings[page].barred)}
     languages = {found.content.language[:2] for found in findings.values() if found.content}
     parents = parents_of(public, links, home, languages)
     read, unread = {}, {}

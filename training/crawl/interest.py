@@ -18,7 +18,7 @@ from minpath.models.urls.searches import is_search
 from minpath.training.crawl.aliases import bare
 
 
-def judged(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
+def with_traffic_verdicts(catalog: Catalog, traffic: Traffic, min_people: int) -> Catalog:
     """The catalog with the traffic's verdicts added to the crawl's."""
     people, too_few = people_by_page(traffic.visits), objections.too_few_people(min_people)
     verdicts = {page: too_few for page in catalog.entries if people[page] < min_people}

@@ -82,7 +82,7 @@ class _Run:
 
     def learn(self, early: bool) -> str:
         old = self.old
-        log, starts, remarks = self._gather()
+        log, starts, remarks = self._read_all()
         self.record = replace(self.record, trails=len(starts))
         if old is not None and early:
             seen_until = self._seen_by(old)
@@ -107,8 +107,8 @@ class _Run:
             self.record = replace(self.record, young_since=time.time())
         return f"{self._adopt(found)}."
 
-    def _gather(self) -> tuple[Log | None, list[float], list[str]]:
-        """`_read`, of the journal and whichever logs can be read."""
+    def _read_all(self) -> tuple[Log | None, list[float], list[str]]:
+        """As `_read`, for the journal and the logs. If the logs fail, for the journal alone."""
         journal = [self.folder.journal] if bytes_in(self.folder.journal) else []
         logs: list[Path] = []
         for name in self.settings.logs:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minpath.models.predictors.arrays import Floats, Ints, leading, pairs, ratio, spread
+from minpath.models.predictors.arrays import Floats, Ints, matches, pairs, ratio, top_k
 from minpath.models.predictors.boosted.counts import ViewTotals
 from minpath.models.predictors.boosted.evidence import Evidence
 from minpath.models.predictors.boosted.situations import NONE, Rows
@@ -43,7 +43,7 @@ def candidates(corpus: Corpus, evidence: Evidence, rows: Rows, folders: Ints) ->
     """`folders` are those of the pages and then of the stems."""
     row, target = _proposed(corpus, evidence, rows)
     guess, saves = _estimate(evidence, rows.at(row), target)
-    kept = leading(row, guess, CANDIDATES) & (guess > 0)
+    kept = top_k(row, guess, CANDIDATES) & (guess > 0)
     row, target, guess, saves = row[kept], target[kept], guess[kept], saves[kept]
     own = rows.at(row)
     here = np.where(own.page == NONE, corpus.size + own.stem, own.page)
@@ -73,7 +73,7 @@ def _proposed(corpus: Corpus, evidence: Evidence, rows: Rows) -> tuple[Ints, Int
     ]
     found = []
     for commonest, group in sources:
-        row, at = spread(commonest.group, group)
+        row, at = matches(commonest.group, group)
         found.append((row, commonest.target[at]))
     row, target, _ = pairs(*np.hstack(found))
     kept = evidence.offerable[target] & (target != rows.previous[row])

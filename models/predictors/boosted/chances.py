@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from minpath.models.predictors.arrays import Floats, places, spread, sums
+from minpath.models.predictors.arrays import Floats, index_in, matches, sums
 from minpath.models.predictors.boosted.candidates import Candidates
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.corpus import Corpus
@@ -46,9 +46,9 @@ class Examples(NamedTuple):
     def of(cls, corpus: Corpus, routes: Routes, found: Candidates, met: Members) -> "Examples":
         """`met` has the later views of each row."""
         weight = corpus.shares[met.view]
-        member, jump = spread(routes.origin, met.view)
+        member, jump = matches(routes.origin, met.view)
         reached = met.group[member] * corpus.size + corpus.paths.page[routes.end[jump]]
-        candidate = places(found.row * corpus.size + found.target, reached)
+        candidate = index_in(found.row * corpus.size + found.target, reached)
         hits = sums(candidate[candidate >= 0], weight[member[candidate >= 0]], len(found.row))
         expected = found.guess * np.bincount(met.group, weight)[found.row]
 

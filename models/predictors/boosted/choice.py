@@ -9,10 +9,10 @@ import numpy as np
 from minpath.models.predictors.arrays import (
     Floats,
     Ints,
-    leading,
-    places,
-    spread,
+    index_in,
+    matches,
     sums,
+    top_k,
     total_between,
 )
 from minpath.models.predictors.boosted.candidates import Candidates
@@ -50,7 +50,7 @@ class RouteWeights:
     def _latest(self, members: Members, most: int) -> Members:
         """Of those that start a route, in order of group."""
         group, view = (one[self._corpus.improvable[members.view]] for one in members)
-        kept = np.flatnonzero(leading(group, view.astype(np.float64), most))
+        kept = np.flatnonzero(top_k(group, view.astype(np.float64), most))
         kept = kept[np.argsort(group[kept], kind="stable")]
         return Members(group[kept], view[kept])
 
@@ -58,9 +58,9 @@ class RouteWeights:
         likely = chance >= UNLIKELY
         found, chance = Candidates._make(column[likely] for column in found), chance[likely]
         row, view, weight = self._routes_in(rows)
-        visitor, jump = spread(self._origin, view)
+        visitor, jump = matches(self._origin, view)
         size, target = self._corpus.size, self._corpus.paths.page[self._routes.end[jump]]
-        candidate = places(found.row * size + found.target, row[visitor] * size + target)
+        candidate = index_in(found.row * size + found.target, row[visitor] * size + target)
         visitor, jump, candidate = (one[candidate >= 0] for one in (visitor, jump, candidate))
         each = chance / (sums(candidate, weight[visitor], len(chance)) + UNSEEN_ROUTES)
         jumps = [
@@ -97,7 +97,7 @@ class RouteWeights:
             (self._by_page, np.where(in_context, NONE, rows.page), 1.0),
             (self._by_stem, np.where(rows.page == NONE, rows.stem, NONE), 1.0),
         ):
-            row, at = spread(members.group, group)
+            row, at = matches(members.group, group)
             view = members.view[at]
             parts.append((row, view, weight * self._corpus.shares[view]))
         row, view, weights = map(np.concatenate, zip(*parts, strict=True))

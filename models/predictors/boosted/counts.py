@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Floats, Ints, leading, pairs, places, spread, sums
+from minpath.models.predictors.arrays import Floats, Ints, index_in, matches, pairs, sums, top_k
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import Routes
 
@@ -42,13 +42,13 @@ class Counts:
 
     def of(self, group: Ints, target: Ints) -> tuple[Floats, Floats]:
         """The count and the savings of each pair, which are 0 if it was never seen."""
-        at = places(self._keys, group * self.pages + target)
+        at = index_in(self._keys, group * self.pages + target)
         count, saved = self._padded
         return count[at], saved[at]
 
     def commonest(self, most: int) -> "Counts":
         """With the `most` commonest targets of each group, and no others."""
-        kept = leading(self.group, self.count, most)
+        kept = top_k(self.group, self.count, most)
         group, target = self.group[kept], self.target[kept]
         return Counts(group, target, self.count[kept], self.saved[kept], self.pages)
 
@@ -66,7 +66,7 @@ class JumpHistory:
 
     def __init__(self, corpus: Corpus, routes: Routes, members: Members, groups: int) -> None:
         self._corpus, self._members, self._groups = corpus, members, groups
-        member, jump = spread(routes.origin, members.view)
+        member, jump = matches(routes.origin, members.view)
         view = members.view[member]
         group = members.group[member]
         del member

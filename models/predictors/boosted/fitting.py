@@ -44,9 +44,9 @@ def fit_boosted(corpus: Corpus, settings: FitSettings) -> Model:
     del past, examples
     weights, tables = RouteWeights(corpus, routes, situations), []
     for first in range(0, len(situations.rows.page), ROWS_AT_ONCE):
-        block = situations.rows.at(slice(first, first + ROWS_AT_ONCE))
-        found = candidates(corpus, evidence, block, folders)
-        tables.append(weights.table(block, found, chances(found)))
+        chunk = situations.rows.at(slice(first, first + ROWS_AT_ONCE))
+        found = candidates(corpus, evidence, chunk, folders)
+        tables.append(weights.table(chunk, found, chances(found)))
     table, contexts = Table.stacked(tables), situations.contexts
     return Model("boosted", corpus.pages, stems.names, table, contexts, calibration=Calibration())
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minpath.models.predictors.arrays import Bools, Ints, leading, pairs, sums
+from minpath.models.predictors.arrays import Bools, Ints, pairs, sums, top_k
 from minpath.models.predictors.boosted.counts import Members
 from minpath.models.predictors.corpus import Corpus
 from minpath.models.predictors.routes import Routes
@@ -61,7 +61,7 @@ class Situations:
         previous, here, pair = pairs(before, page[view])
         since = np.where(previous == size, 0, corpus.vouched_since(pair, view, len(here)))
         traffic = sums(pair, corpus.shares[view], len(here)) * (since < views)
-        kept = leading(np.zeros_like(here), traffic, MAX_CONTEXTS) & (traffic > 0)
+        kept = top_k(np.zeros_like(here), traffic, MAX_CONTEXTS) & (traffic > 0)
         by_tap = sums(pair, 2.0 * tapped - 1, len(here)) > 0
         way = np.select([previous == size, by_tap], [Way.START, Way.TAP], Way.LINK)
         previous, here, member = previous[kept], here[kept], kept[pair]
@@ -102,7 +102,7 @@ def _taps(corpus: Corpus, routes: Routes) -> tuple[Ints, Ints]:
     far = routes.end > routes.origin + 1
     page, origin, end = corpus.paths.page, routes.origin[far], routes.end[far]
     source, _, pair = pairs(page[origin], page[end])
-    likely = leading(source, sums(pair, corpus.shares[origin], len(source)), TAPPED)[pair]
+    likely = top_k(source, sums(pair, corpus.shares[origin], len(source)), TAPPED)[pair]
     # A visitor who passes the first page twice still arrives once.
     *_, arrival = pairs(pair[likely], end[likely])
     first = np.flatnonzero(likely)[np.unique(arrival, return_index=True)[1]]

@@ -91,7 +91,7 @@ def test_with_a_gate_a_way_back_does_not_crowd_out_what_may_be_served():
 def test_working_in_blocks_changes_no_choice(monkeypatch):
     trails = ["SHTU", "KHLM", "KHLM", "HXY"] * 100
     whole = joint(trails)
-    monkeypatch.setattr(pools, "BLOCK_JUMPS", 100)
+    monkeypatch.setattr(pools, "JUMPS_AT_ONCE", 100)
     in_blocks = joint(trails)
     for trail in ("S", "K", "SH", "KH", "H", "?"):
         expected = pytest.approx(offered(whole, *trail, count=1), abs=0.02)

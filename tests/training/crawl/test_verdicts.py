@@ -6,7 +6,7 @@ from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Step, Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.pages import Site
-from minpath.training.crawl.interest import check_not_lost, judged
+from minpath.training.crawl.interest import check_not_lost, with_traffic_verdicts
 from tests.support.crawling import Answer, crawled, file, offerable, page, redirect
 
 PAGES = ["/a", "/b", "/c", "/d", "/e"]
@@ -18,7 +18,9 @@ async def test_a_page_needs_three_different_people_and_no_guard():
     seen += [("/c", None), ("/d", None)] * 3
     visits = [Visit([Step(name, 0)], visitor) for name, visitor in seen]
     catalog, _ = await crawled(SITE)
-    catalog = judged(catalog, Traffic(Site(), visits, guarded=frozenset({"/d"})), min_people=3)
+    catalog = with_traffic_verdicts(
+        catalog, Traffic(Site(), visits, guarded=frozenset({"/d"})), min_people=3
+    )
     assert offerable(catalog) == {"/a", "/c"}
     assert catalog.entries["/b"].barred == "fewer than 3 people viewed it"
     assert catalog.entries["/d"].barred == objections.GUARDED
@@ -54,6 +56,6 @@ async def test_moving_pages_or_lowering_the_budget_loses_nothing():
 async def test_a_page_that_people_reach_by_no_public_link_carries_no_block():
     visits = [Visit([Step("/pokladna", 0)], person) for person in range(3)]
     catalog, _ = await crawled(SITE)
-    gate = Gate(judged(catalog, Traffic(Site(), visits), min_people=3))
+    gate = Gate(with_traffic_verdicts(catalog, Traffic(Site(), visits), min_people=3))
     assert gate.why_no_block("/pokladna") == objections.UNDISCOVERED
     assert gate.why_no_block("/new") == ""

@@ -8,7 +8,7 @@ from minpath.models.site.gate import Gate
 from minpath.models.trails.steps import Cohort
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls.pages import Site
-from minpath.training.crawl.interest import judged
+from minpath.training.crawl.interest import with_traffic_verdicts
 from minpath.training.settings import TrainingSettings
 from minpath.training.survey import Survey
 from minpath.training.train import build
@@ -30,7 +30,7 @@ def train(browsed, unmarked_as=None):
         for step in visit.steps:
             step.taken, step.offered = False, ()
     traffic = Traffic(Site(), visits)
-    survey = Survey(traffic, Gate(judged(CATALOG, traffic, min_people=3)))
+    survey = Survey(traffic, Gate(with_traffic_verdicts(CATALOG, traffic, min_people=3)))
     return build(survey, TrainingSettings(), lambda stage: None)
 
 
