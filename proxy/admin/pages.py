@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -18,7 +18,7 @@ from minpath.proxy.admin.rendering import PERIODS, PRIVATE, as_json, as_page, re
 from minpath.proxy.admin.status import USUAL_PERIOD, first_day, status_of
 from minpath.proxy.admin.why import Explanation, explain
 from minpath.proxy.handler import Proxy
-from minpath.proxy.upkeep.destinations import ORDERS, Destination, destinations
+from minpath.proxy.upkeep.destinations import ORDERS, Destination, Offered, destinations
 from minpath.proxy.upkeep.index import searchable
 from minpath.proxy.upkeep.launcher import Launcher
 from minpath.proxy.upkeep.listing import MOST_WORDS, Query, listing
@@ -60,7 +60,7 @@ class Pages:
                 await asyncio.to_thread(self._report_for_status)
             return as_json(asdict(now))
         report, is_renewing = await asyncio.to_thread(self._report_for_status)
-        found = await self._destinations(period, "most_used")
+        found = await self._destinations(summary.most_tapped, period, "most_used")
         return await as_page(
             "status",
             request,
@@ -69,7 +69,6 @@ class Pages:
             problems=problems,
             period=period,
             top=found[:_TOP_ROWS],
-            destinations=len(found),
             report=report,
             is_renewing=is_renewing,
             query=request.query,
@@ -100,7 +99,7 @@ class Pages:
         words = [searchable((split_url(word) or ("", word))[1]) for word in query.search.split()]
         found = [
             one
-            for one in await self._destinations(period, sort)
+            for one in await self._destinations(self._upkeep.published.offered(), period, sort)
             if all(word in searchable(f"{one.label} {one.href}") for word in words)
         ]
         rows = [asdict(one) for one in found[query.offset : query.offset + query.limit]]
@@ -170,11 +169,12 @@ class Pages:
             has_model=self._service.rules.model is not None,
         )
 
-    async def _destinations(self, period: str, sort: str) -> list[Destination]:
+    async def _destinations(
+        self, offered: Iterable[Offered], period: str, sort: str
+    ) -> list[Destination]:
         view = first_day(period), self._service.rules.model, self._service.policy
-        published = self._upkeep.published
         return await asyncio.to_thread(
-            lambda: sorted(destinations(published.offered(), *view), key=ORDERS[sort])
+            lambda: sorted(destinations(offered, *view), key=ORDERS[sort])
         )
 
     def _is_current(self, summary: Summary) -> bool:

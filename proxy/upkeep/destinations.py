@@ -1,7 +1,7 @@
 """The list by destination: each page that is offered anywhere, once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from minpath.proxy.upkeep.index import Index, title_of
 
 _MOST_PLACES = 20
 _MOST_WANTED = 10
+_MOST_TAPPED = 20  # the status page shows fewer, once those that are no longer offered are left out
 
 
 class Offered(NamedTuple):
@@ -79,6 +80,20 @@ def most_wanted(published: Iterable[Offered], model: SiteModel | None) -> list[s
     views = model.views if model else {}
     ranked = sorted(published, key=lambda one: (-views.get(one.page, 0), -one.places))
     return [one.page for one in ranked[:_MOST_WANTED]]
+
+
+def most_tapped(published: Sequence[Offered]) -> list[Offered]:
+    """Those that lead in some period up to today, so that the status page need not read all."""
+    taps: dict[str, Counter[int]] = defaultdict(Counter)
+    for number, one in enumerate(published):
+        for day, (_, taken) in one.days.items():
+            if taken:
+                taps[day][number] = taken
+    totals, leaders = Counter[int](), set[int]()
+    for day in sorted(taps, reverse=True):
+        totals.update(taps[day])
+        leaders.update(number for number, _ in totals.most_common(_MOST_TAPPED))
+    return [published[number] for number in sorted(leaders)]
 
 
 def destinations(

@@ -30,7 +30,7 @@ from minpath.models.site.catalog import Catalog
 from minpath.proxy.settings import Mode
 from minpath.proxy.tasks import log_to_stderr
 from minpath.proxy.upkeep.counts import JournalCounts, views_in
-from minpath.proxy.upkeep.destinations import most_wanted, offered
+from minpath.proxy.upkeep.destinations import most_tapped, most_wanted, offered
 from minpath.proxy.upkeep.index import Index
 from minpath.proxy.upkeep.published import (
     OFFERED,
@@ -125,8 +125,10 @@ class Upkeep:
             uncrawled=[page for page in viewed if page not in catalog.entries][:_MOST_UNCRAWLED],
             lost=index.lost_blocks() if self._training_lost else "",
             most_wanted=most_wanted(destinations, self._model),
+            most_tapped=most_tapped(destinations),
         )
-        write_whole(self._out.destinations_file, OFFERED.dump_json(destinations), private=True)
+        rows = b"".join(OFFERED.dump_json(one) + b"\n" for one in destinations)
+        write_whole(self._out.destinations_file, rows, private=True)
         write_whole(self._out.list_file, "".join(lines).encode(), private=True)
         write_whole(self._out.summary_file, summary.model_dump_json().encode(), private=True)
         rest_s = max(_PUBLISH_EVERY_S, _REST * (time.process_time() - started))

@@ -18,7 +18,7 @@ from minpath.training.libraries import can_train
 from minpath.training.retraining.folder import bytes_in
 
 RETRY_S = 30  # after the upkeep, or one of its chores, has failed
-OFFERED = TypeAdapter(list[Offered])
+OFFERED = TypeAdapter(Offered)
 
 
 class Orders(BaseModel):
@@ -47,6 +47,7 @@ class Summary(BaseModel):
     uncrawled: list[str] = []  # the busiest pages that only visitors have found
     lost: str = ""  # says so if the latest training took most blocks away
     most_wanted: list[str] = []  # of the destinations
+    most_tapped: list[Offered] = []
 
 
 class ReportSummary(BaseModel):
@@ -63,7 +64,7 @@ class Published:
         self.path = path
         self.summary_file = path / "summary.json"
         self.list_file = path / "list.tsv"
-        self.destinations_file = path / "destinations.json"
+        self.destinations_file = path / "destinations.jsonl"
         self.targets_file = path / "targets.json"
         self.report_file = path / "report.html"
         self.report_summary_file = path / "report.json"
@@ -79,10 +80,10 @@ class Published:
             return ReportSummary.model_validate_json(self.report_summary_file.read_bytes())
         return ReportSummary()
 
-    def offered(self) -> list[Offered]:
-        with suppress(OSError, ValueError):
-            return OFFERED.validate_json(self.destinations_file.read_bytes())
-        return []
+    def offered(self) -> Iterator[Offered]:
+        """Line by line, as parsing all in one call would hold up the worker's event loop."""
+        with suppress(OSError, ValueError), self.destinations_file.open("rb") as lines:
+            yield from map(OFFERED.validate_json, lines)
 
     def report(self) -> bytes | None:
         with suppress(OSError):

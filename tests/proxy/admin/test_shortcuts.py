@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import re
 from dataclasses import replace
 
 from minpath.models.offers.model_file import load_model, save_model
+from minpath.proxy.upkeep.destinations import Offered, most_tapped
 from tests.support import newspaper
 from tests.support.admin import answer, listed, problems
 from tests.support.newspaper import FRONT_PAGE_SHORTCUTS
@@ -115,3 +117,15 @@ async def test_each_destination_is_listed_once_and_can_be_sorted(serve):
     assert next(iter(await sorted_by("least_used"))) == TENNIS
     assert list(await sorted_by("label", q="WEATH", period=1)) == [WEATHER]
     assert (await ask(served.admin_port, "/destinations?sort=x")).status == 400
+
+    async def in_overview():
+        overview = (await ask(served.admin_port, "/")).body.decode()
+        return re.findall(r'href="destinations\?q=(.*?)"', overview) == [WEATHER, SCORES]
+
+    await eventually(in_overview)
+
+
+def test_the_overview_gets_the_most_tapped_of_every_period():
+    old = [Offered(f"/old/{n}", [], 1, False, {"2026-01-01": (999, 100 + n)}) for n in range(50)]
+    today = Offered("/today", [], 1, False, {"2026-01-09": (5, 1)})
+    assert most_tapped([*old, today]) == [*old[30:], today]
