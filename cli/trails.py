@@ -1,10 +1,8 @@
 """`minpath trails`: the trails in logs, as a trails file."""
 
 import sys
-from functools import cache
 
 from minpath.cli.options import Logs, with_settings
-from minpath.models.trails.steps import Visit
 from minpath.models.urls.hidden import looks_secret
 from minpath.proxy.settings import Settings
 from minpath.training.logs.hiding import hide, linked_pages
@@ -14,27 +12,15 @@ from minpath.training.logs.summary import summary
 
 
 @with_settings(LogSettings)
+@no_collection()
 def trails(logs: Logs, settings: Settings) -> None:
     if "max_views" not in settings.model_fields_set:
         settings = settings.model_copy(update={"max_views": 0})
-    with no_collection():
-        traffic, visits = read_logs(logs, settings).streamed()
-        # Only the visits that may hold a secret are kept whole, until all have been seen.
-        is_secret = cache(looks_secret)
-        kept = [
-            visit if any(is_secret(step.page) for step in visit.steps) else _lines(visit)
-            for visit in visits
-        ]
-        doubtful = [visit for visit in kept if isinstance(visit, Visit)]
-        public = linked_pages(doubtful) | traffic.known
-        hide(
-            doubtful,
-            lambda page: is_secret(page) and page not in public,
-            lambda place: not is_secret(place),
-        )
+    traffic = read_logs(logs, settings).unbounded()
+    visits = traffic.visits
+    if secrets := set(filter(looks_secret, traffic.views_by_page())):
+        doubtful = [visit for visit in visits if any(step.page in secrets for step in visit.steps)]
+        private = secrets - linked_pages(doubtful) - traffic.known
+        hide(doubtful, private.__contains__, lambda place: not looks_secret(place))
     print(*summary(traffic), sep="\n", file=sys.stderr)
-    sys.stdout.writelines(_lines(one) if isinstance(one, Visit) else one for one in kept)
-
-
-def _lines(visit: Visit) -> str:
-    return "".join(" ".join(trail.pages) + "\n" for trail in visit.trails())
+    sys.stdout.writelines(f"{' '.join(one.pages)}\n" for visit in visits for one in visit.trails())

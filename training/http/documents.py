@@ -21,10 +21,8 @@ _EXTENSIONS = {
     "tgz bz2 xz zst 7z rar tar log sql exe msi dmg pkg deb rpm apk jar whl iso bin tif tiff "
     "mp3 mp4 m4a m4v mkv mpg mpeg mov avi webm ogg wav flac",
 }
-KIND_OF_EXTENSION = {end: kind for kind, ends in _EXTENSIONS.items() for end in ends.split()}
-EXTENSION = r"^[^?#;]*\.([A-Za-z0-9]+)(?:[?#;]|$)"  # polars runs it too, on whole columns
-
-_EXTENSION = re.compile(EXTENSION)
+_KIND_OF_EXTENSION = {end: kind for kind, ends in _EXTENSIONS.items() for end in ends.split()}
+_EXTENSION = re.compile(r"[^?#;]*\.([A-Za-z0-9]+)(?:[?#;]|$)")
 _ASSET_TYPE = re.compile(r"^(?:image|font)/|css|javascript")
 _XHTML_TYPES = ("application/xhtml+xml", "application/vnd.wap.xhtml+xml")
 
@@ -32,7 +30,7 @@ _XHTML_TYPES = ("application/xhtml+xml", "application/vnd.wap.xhtml+xml")
 def kind_of_url(target: str) -> FileKind | None:
     """A guess by the extension, for when no reply is at hand. None if it may be a page."""
     match = _EXTENSION.match(target)
-    return KIND_OF_EXTENSION.get(match[1].lower()) if match else None
+    return _KIND_OF_EXTENSION.get(match[1].lower()) if match else None
 
 
 @lru_cache(maxsize=64)  # a site has few types

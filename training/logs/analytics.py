@@ -10,10 +10,12 @@ from collections.abc import Collection, Iterable, Iterator
 import polars as pl
 
 from minpath.training.logs.clocks import TWO_WAY_DATE, sheet_seconds
+from minpath.training.logs.columns import HOST, per_value
 from minpath.training.logs.files import LogFile, UnreadableLogError
 from minpath.training.logs.json_lines import flattened, json_columns, schema_for
-from minpath.training.logs.table import as_table, per_value
-from minpath.training.logs.values import DATED_TIME, as_method, as_status, first_of, with_scheme
+from minpath.training.logs.settings import LogSettings
+from minpath.training.logs.table import as_table
+from minpath.training.logs.values import DATED_TIME, as_method, as_status, first_of, with_query
 from minpath.training.logs.vendors import ENOUGH_VIEWS, NEEDED, Vocabulary, word
 
 _ACTION = re.compile(r"(\w+)_\(actiondetails_(\d+)\)|actiondetails_(\d+)_(\w+)")
@@ -33,13 +35,11 @@ _AGAIN = "export it again, and do not save it from a spreadsheet"
 class Export:
     """One file's columns, as rows of the table. Other events than views have no method."""
 
-    def __init__(
-        self, source: LogFile, log_fields: Collection[str], tablets: bool, notes: list[str]
-    ) -> None:
+    def __init__(self, source: LogFile, settings: LogSettings, notes: list[str]) -> None:
         self._notes = notes
         self._source = source
-        self._phones = (*_PHONES, "tablet") if tablets else _PHONES
-        self._vocabulary = Vocabulary(log_fields)
+        self._phones = (*_PHONES, "tablet") if settings.tablets else _PHONES
+        self._vocabulary = Vocabulary(settings.log_fields)
         known = self._vocabulary.known
         self._inner = [name.split(".", 1) for name in known if "." in name]
         self._wanted = {*known, *(outer for outer, _ in self._inner), *map(str.lower, _NESTED)}
@@ -128,34 +128,31 @@ class Export:
     def _requests(self, fields: pl.DataFrame) -> pl.DataFrame:
         viewed = pl.col("viewed")
         status = as_status(pl.col("status"))
-        target = with_scheme(_with_query("target", "query"))
-        on_host = pl.concat_str(
-            "referer_host", _with_query("referer_path", "referer_query"), ignore_nulls=True
-        )
-        whole = ~viewed | (pl.col("visitor").is_not_null() & target.is_not_null())
-        fields = fields.with_columns(
-            seconds=per_value(fields["time"], lambda times: sheet_seconds(times, self._day_first))
-        )
+        # Umami keeps the fragment with the path, and the query apart.
+        target = _with_scheme(with_query(pl.col("target").str.replace("#.*", ""), "query"))
+        source = with_query(pl.col("referer_path").str.replace("#.*", ""), "referer_query")
+        on_host = pl.concat_str("referer_host", source, ignore_nulls=True)
+        whole = ~viewed | (~pl.col("visitor").str.contains(_EXPONENT) & target.is_not_null())
+        seconds = per_value(fields["time"], lambda times: sheet_seconds(times, self._day_first))
+        fields = fields.with_columns(seconds=seconds)
         self._refuse_mangled(views := fields.filter(viewed))
         self._has_views |= views["target"].count() > 0
         self._other_event = self._other_event or next(iter(fields.filter(~viewed)["event"]), None)
-        if fields["seconds"].drop_nulls().is_sorted(descending=True):
-            fields = fields.reverse() if fields["seconds"].n_unique() > 1 else fields
+        if seconds.drop_nulls().is_sorted(descending=True) and seconds.n_unique() > 1:
+            fields = fields.reverse()
         rows = fields.select(
             "host",
             "agent",
-            time=pl.when(whole & ~pl.col("visitor").str.contains(_EXPONENT).fill_null(False)).then(
-                "seconds"
-            ),
+            time=pl.when(whole).then("seconds"),
             client="visitor",
             method=pl.when(viewed).then(as_method(pl.col("method"))),
             target=target,
-            referer=with_scheme(pl.coalesce("referer", on_host.replace("", None))),
+            referer=_with_scheme(pl.coalesce("referer", on_host.replace("", None))),
             phone=word(pl.col("device")).is_in(self._phones),
             status=pl.when(status.is_between(100, 599)).then(status).otherwise(200),
             credentials=False,
             kind=pl.when(pl.col("method").is_null()).then(pl.lit("document")),  # else a request
-            reported=True,
+            fragment=pl.col("target").str.extract("#(.*)").fill_null(""),
         )
         line = pl.concat_str(pl.col("visitor", "time", "target").fill_null(""), separator=" ")
         return as_table(rows).hstack(fields.select(line=line))
@@ -175,12 +172,10 @@ class Export:
                 f"times with no known form or no time of day, such as {example}",
                 "write them as yyyy-mm-dd hh:mm:ss, or give --log-fields time=NAME",
             )
-        urls = views.select(with_scheme(pl.col("target")).str.contains("^/|://")).to_series()
+        urls = views.select(_with_scheme(pl.col("target")).str.contains("^/|://")).to_series()
         if len(views) >= ENOUGH_VIEWS and not urls.any():
             raise self._refusal("no URLs or paths", "give --log-fields target=NAME")
-        if views.select(
-            pl.any_horizontal(pl.col("target", "referer").str.contains("\ufffd")).any()
-        ).item():
+        if any(urls.str.contains("\ufffd").any() for urls in views.select("target", "referer")):
             raise self._refusal("URLs that are not UTF-8 text", "save it as CSV UTF-8")
         steps = views.select(step=pl.col("seconds").diff().over("visitor"))["step"]
         in_order = (steps >= 0).all() or seconds.drop_nulls().is_sorted(descending=True)
@@ -203,18 +198,16 @@ def _a_row_for_each_view(columns: pl.DataFrame) -> pl.DataFrame:
             pl.col("event_params").list.eval(value.filter(key == name)).list.first().alias(name)
             for name in ("page_location", "page_referrer")
         )
-    actions: dict[int, dict[str, str]] = {}
+    actions: dict[int, dict[str, list[str]]] = {}
     for match in filter(None, map(_ACTION.fullmatch, columns.columns)):
-        actions.setdefault(int(match[2] or match[3]), {})[match[1] or match[4]] = match[0]
+        actions.setdefault(int(match[2] or match[3]), {})[match[1] or match[4]] = [match[0]]
     if actions:
         structs = [
-            pl.struct(
-                first_of([names[key]] if key in names else []).alias(key) for key in _ACTION_KEYS
-            )
+            pl.struct(first_of(names.get(key, [])).alias(key) for key in _ACTION_KEYS)
             for _, names in sorted(actions.items())
         ]
         taken = pl.concat_list(structs).list.filter(pl.element().struct["timestamp"].is_not_null())
-        wide = [name for names in actions.values() for name in names.values()]
+        wide = filter(_ACTION.fullmatch, columns.columns)
         columns = columns.with_columns(actiondetails=taken).drop(wide)
     if columns.schema.get("actiondetails") == pl.List:
         action = pl.col("actiondetails").struct.field(*_ACTION_KEYS)
@@ -230,12 +223,9 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _with_query(path: str, query: str) -> pl.Expr:
-    """Umami keeps the fragment with the path."""
-    parts = pl.col(path).str.splitn("#", 2).struct
-    added = pl.when(~parts[0].str.contains("?", literal=True)).then(query)
-    rest = ("?" + added.str.strip_prefix("?")).fill_null("") + ("#" + parts[1]).fill_null("")
-    return parts[0] + rest
+def _with_scheme(urls: pl.Expr) -> pl.Expr:
+    """Matomo, Umami and Plausible keep a URL without it."""
+    return urls.str.replace(rf"^{HOST}(?:[/?]|$)", "https://${0}")
 
 
 def _example(values: pl.Series, pattern: str = "") -> str:

@@ -4,7 +4,8 @@ import polars as pl
 
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, among, leave_out
+from minpath.training.logs.columns import among
+from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, GAP, leave_out
 
 # What two formats would say alike of one request.
 _REQUEST = (pl.col("time").floor(), "client", "agent", "method", "target", "referer", "status")
@@ -19,16 +20,15 @@ def merged(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     A request counts as often as the one file that has it most often says. Where time leaps back,
     another file has been appended, as by `cat`.
     """
-    time, file = pl.col("time"), pl.col("file")
+    time, file, part = pl.col("time"), pl.col("file"), pl.col("part")
     starts = (time.diff() < -_LATEST_LINE_S) | (file != file.shift())
-    rows = rows.with_columns(file=starts.fill_null(False).cum_sum())
-    if not rows["file"].max():
-        return rows.drop("file").sort(time, maintain_order=True)
-    rows = rows.sort(time, time.min().over(file), time.max().over(file), maintain_order=True)
-    requests = rows.select("file", request=pl.struct(_REQUEST).hash())
-    turns = requests.with_columns(turn=pl.int_range(pl.len()).over("file", "request"))
-    copied = ~turns.select(pl.struct("request", "turn").is_first_distinct()).to_series()
-    return leave_out(rows.drop("file"), copied, "also in another file", tally)
+    rows = rows.with_columns(part=starts.fill_null(False).cum_sum())
+    if not rows["part"].max():
+        return rows.sort(time, maintain_order=True)
+    rows = rows.sort(time, time.min().over(part), time.max().over(part), maintain_order=True)
+    requests = rows.select(part, request=pl.struct(_REQUEST).hash())
+    turns = requests.select("request", turn=pl.int_range(pl.len()).over(part, "request"))
+    return leave_out(rows, ~turns.to_struct().is_first_distinct(), "also in another file", tally)
 
 
 def without_journal_copies(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
@@ -85,7 +85,7 @@ def without_echoes(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     again = FROM_ANALYTICS & GAP.is_not_null() & (pl.col("page") == pl.col("page").shift())
     moved = pl.col("fragment").ne_missing(pl.col("fragment").shift())
     rows = leave_out(rows, again & moved, "URLs that changed only after #", tally)
-    return leave_out(rows.drop("fragment"), again & (GAP < 1), "reported twice", tally)
+    return leave_out(rows, again & (GAP < 1), "reported twice", tally)
 
 
 def without_stale_referers(rows: pl.DataFrame) -> pl.DataFrame:

@@ -127,19 +127,14 @@ def nginx_pattern(log_format: str) -> str:
         layout = "".join(shlex.split(_DIRECTIVE.sub("", layout).removesuffix(";")))
     first, *rest = _VARIABLE.split(layout.replace(r"\t", "\t"))
     unused = set(KNOWN)
-    pattern = _literal(first)
+    pattern = re.escape(first)
     for variable, literal in zip(rest[::2], rest[1::2], strict=True):
         name = variable.strip("{}").lower()
         shape = _SHAPES.get(name, '[^"]*' if literal.startswith('"') else ".*?")
         pattern += f"(?P<{name}>{shape})" if name in unused else f"(?:{shape})"
-        pattern += _literal(literal)
+        pattern += re.escape(literal)
         unused.discard(name)
     for variable, fields in _NEEDED.items():
         if all(name in unused for field in fields for name in NAMES[field]):
             raise ValueError(f"give nginx's log_format string, with {variable} in it")
     return f"^{pattern}$"
-
-
-def _literal(text: str) -> str:
-    """Escaped for Rust's regex crate, which polars uses."""
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)

@@ -22,9 +22,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 8 << 20  # also the longest line
+LONGEST_LINE = 8 << 20
 _READ_BYTES = 8192  # a stream that breaks off takes its last read with it
 _READS_A_PIECE = 128
+_PIECES_A_BLOCK = 16
 _STDIN = Path("-")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m")  # as from `docker compose logs`
 _PZSTD = b"\x50\x2a\x4d\x18"  # a frame that zstd skips, and that xopen does not know
@@ -60,18 +61,11 @@ class LogFile:
 
     def blocks(self) -> Iterator[pl.Series]:
         """Its lines, less the blank ones, some thousands at a time."""
-        pending = bytearray()
-        for piece in chain(self.pieces(), [b""]):
-            # logrotate's copytruncate leaves a run of NULs where the old lines were.
-            pending += piece.replace(b"\0", b"").replace(b"\r", b"\n")
-            if piece and len(pending) < BLOCK_BYTES:
-                continue
-            end = pending.rfind(b"\n") + 1 if piece else len(pending)
-            if piece and not end:
-                raise self.endless()
-            if end and len(lines := _lines_in(bytes(memoryview(pending)[:end]))):
+        parts = map(_lines_in, self._whole_lines())
+        while block := list(islice(parts, _PIECES_A_BLOCK)):
+            lines = pl.concat(block, rechunk=True).str.strip_chars()
+            if len(lines := lines.filter(lines != "")):
                 yield lines
-            del pending[:end]
 
     def refusal(self, fault: str) -> UnreadableLogError:
         return UnreadableLogError(f"{self.name} {fault}.")
@@ -81,9 +75,19 @@ class LogFile:
 
     def endless(self) -> NotALogError:
         return NotALogError(
-            f"{self.name} has a line of over {BLOCK_BYTES >> 20} MB: give a log with one request "
+            f"{self.name} has a line of over {LONGEST_LINE >> 20} MB: give a log with one request "
             "a line."
         )
+
+    def _whole_lines(self) -> Iterator[bytes]:
+        rest = b""
+        for piece in chain(self.pieces(), [b"\n"]):
+            # logrotate's copytruncate leaves a run of NULs where the old lines were.
+            pending = rest + piece.replace(b"\0", b"").replace(b"\r", b"\n")
+            text, _, rest = pending.rpartition(b"\n")
+            if len(rest) > LONGEST_LINE:
+                raise self.endless()
+            yield text
 
     def _reads(self) -> Iterator[bytes]:
         try:
@@ -110,6 +114,4 @@ class LogFile:
 def _lines_in(text: bytes) -> pl.Series:
     if not text.isascii():
         text = text.decode(errors="backslashreplace").replace("\ufeff", "").encode()
-    lines = pl.read_lines(_COLOUR.sub(b"", text) if b"\x1b" in text else text).to_series()
-    lines = lines.str.strip_chars()
-    return lines.filter(lines != "")
+    return pl.read_lines(_COLOUR.sub(b"", text) if b"\x1b" in text else text).to_series()

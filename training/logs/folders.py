@@ -56,7 +56,7 @@ def parse_all(
         names = ", ".join(map(str, paths)) if paths != [Path("-")] else "Standard input"
         empty = MinPathError(f"{names} is empty: give a log that has requests in it.")
         raise [*unreadable, *strays.values(), empty][0]
-    tally.notes += _unread(unreadable) + _skipped([*strays])
+    tally.notes += _notes(unreadable, [*strays])
     return sample.finished(tally), [line for lines in listed for line in lines]
 
 
@@ -79,13 +79,10 @@ def _is_ours(path: Path) -> bool:
     return in_review or _OURS.fullmatch(path.name) is not None
 
 
-def _unread(errors: list[NotALogError]) -> list[str]:
+def _notes(errors: list[NotALogError], strays: list[str]) -> list[str]:
+    unread = [f"Skipped a file. {error}" for error in errors]
     if len(errors) > _NAMED_SKIPS:
-        return [f"Skipped {len(errors):,} files that could not be read. For one, {errors[0]}"]
-    return [f"Skipped a file. {error}" for error in errors]
-
-
-def _skipped(names: list[str]) -> list[str]:
-    if len(names) > _NAMED_SKIPS:
-        return [f"Skipped {len(names):,} files that are not logs, such as {names[0]}."]
-    return [f"Skipped {name}, which is not a log." for name in names]
+        unread = [f"Skipped {len(errors):,} files that could not be read. For one, {errors[0]}"]
+    if len(strays) > _NAMED_SKIPS:
+        return [*unread, f"Skipped {len(strays):,} files that are not logs, such as {strays[0]}."]
+    return unread + [f"Skipped {name}, which is not a log." for name in strays]

@@ -11,10 +11,10 @@ import polars as pl
 
 from minpath.training.logs import journal
 from minpath.training.logs.clients import PRIVATE
+from minpath.training.logs.columns import per_value
 from minpath.training.logs.fields import KNOWN, Names, mapped, nginx_pattern
 from minpath.training.logs.json_lines import flattened, json_columns, schema_for
 from minpath.training.logs.settings import LogSettings
-from minpath.training.logs.table import per_value
 from minpath.training.logs.values import requests_from
 
 Parse = Callable[[pl.Series], pl.DataFrame]  # a row for each line; a broken line's has no time
@@ -34,6 +34,15 @@ _PREFIX = "|".join(
 # Where Docker, Fluentd and Vector, journalctl, Google Cloud and Loki keep the server's own line.
 _INNER_KEYS = ("log", "message", "MESSAGE", "textPayload", "line")
 
+_WHO = (
+    r"^(?:%[0-9a-f]{2})*"  # stray bytes
+    r"(?:(?P<host>[^\s,]+) +(?P<client>[^\s,-][^\s,]*(?:, ?[^\s,]+)*)"
+    r"|(?P<ip>[^\s,]+(?:, ?[^\s,]+)*)) +(?:-|[[:word:]]+) +(?P<remote_user>[^:|]+)$"
+)
+_ADDRESS = r"(?:[0-9]+(?:\.[0-9]+){3}|[0-9a-f:]*::[0-9a-f:.]*|(?:[0-9a-f]+:){7}[0-9a-f]+)"
+_FORWARDED = rf'(?:^|[ "=])((?:unknown, ?)*{_ADDRESS})(?:[ ",]|$)'
+# Azure's gateways add the visitor's port. A private address with one is an upstream server's.
+_WITH_PORT = rf'(?:^|[ "=])((?:[0-9]+(?:\.[0-9]+){{3}}|\[{_ADDRESS}\]):[0-9]+)(?:[ ",]|$)'
 _ALB = (
     r"^(?:[a-z0-9]+ )?(?P<time>\d{4}-\S+) \S+ (?P<client>\S+):\d+ (?:\S+ ){4}(?P<status>\d{3}) "
     r'(?:\S+ ){2}(?P<size>\S+) "(?P<request>[^"]*)" "(?P<agent>[^"]*)"'
@@ -80,7 +89,7 @@ def _layouts(frames: dict[bool, pl.Series], settings: LogSettings) -> Iterator[L
     for framed, lines in frames.items():
         yield Layout("journal", journal.parse, framed)
         yield Layout("JSON", partial(_from_json, mapped(settings.log_fields)), framed)
-        yield Layout("common or combined", Common(unescaped(lines)).parse, framed)
+        yield Layout("common or combined", partial(_common, _is_combined(unescaped(lines))), framed)
         yield Layout("AWS load balancer", partial(_by_pattern, _ALB), framed)
 
 
@@ -111,58 +120,39 @@ def _from_json(names: Names, lines: pl.Series) -> pl.DataFrame:
     return requests_from(flattened(json_columns(lines, schema)), names)
 
 
-class Common:
+def _common(is_combined: bool, lines: pl.Series) -> pl.DataFrame:
     """Common and combined, with or without a virtual host in front and more fields behind."""
-
-    _WHO = (
-        r"^(?:%[0-9a-f]{2})*"  # stray bytes
-        r"(?:(?P<host>[^\s,]+) +(?P<client>[^\s,-][^\s,]*(?:, ?[^\s,]+)*)"
-        r"|(?P<ip>[^\s,]+(?:, ?[^\s,]+)*)) +(?:-|[[:word:]]+) +(?P<remote_user>[^:|]+)$"
+    lines = unescaped(lines)
+    if lines.str.contains(' "" [', literal=True).any():  # Apache's empty user
+        lines = lines.str.replace(' "" [', " - [", literal=True)
+    # Splitting at the quotes is several times as fast as one expression for the whole line.
+    head, request, reply, *behind = lines.str.splitn('"', 7 if is_combined else 3).struct.unnest()
+    who, time = head.str.splitn(" [", 2).struct.unnest()
+    fields = per_value(who, lambda heads: heads.str.extract_groups(_WHO)).struct.unnest()
+    whole = fields["remote_user"].is_not_null()
+    if is_combined:
+        referer, _, agent, rest = behind
+        fields = fields.with_columns(referer=referer, agent=agent)
+        # A cut line has an open quote or, if it is the last, fewer fields than the one before it.
+        last = pl.int_range(len(lines), eager=True) == len(lines) - 1
+        whole &= rest.is_not_null() | (referer.is_null() & ~(last & rest.shift().is_not_null()))
+    extra = rest if is_combined else reply
+    ported = extra.str.extract(_WITH_PORT)
+    public = pl.when(~ported.str.contains(PRIVATE)).then(ported)
+    fields = fields.with_columns(
+        time=time.str.strip_chars_end("] "),
+        request=request,
+        status=pl.when(whole).then(reply.str.extract(r"^ +([0-9]{3}) +[0-9-]")),
+        size=reply.str.extract(r"^ +[0-9]{3} +([0-9]{7,})"),
+        forwarded=pl.coalesce(public, extra.str.extract(_FORWARDED)),
     )
-    _ADDRESS = r"(?:[0-9]+(?:\.[0-9]+){3}|[0-9a-f:]*::[0-9a-f:.]*|(?:[0-9a-f]+:){7}[0-9a-f]+)"
-    _FORWARDED = rf'(?:^|[ "=])((?:unknown, ?)*{_ADDRESS})(?:[ ",]|$)'
-    # Azure's gateways add the visitor's port. A private address with one is an upstream server's.
-    _WITH_PORT = rf'(?:^|[ "=])((?:[0-9]+(?:\.[0-9]+){{3}}|\[{_ADDRESS}\]):[0-9]+)(?:[ ",]|$)'
+    return requests_from(fields)
 
-    def __init__(self, sample: pl.Series) -> None:
-        """The sample shows whether what follows the size is a Referer and a user agent."""
-        tails = sample.str.extract(r'" +[0-9]{3} +[0-9-]+ +(.+)').drop_nulls()
-        combined = tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"')
-        self._other_fields = 10 * combined.sum() < len(tails)
 
-    def parse(self, lines: pl.Series) -> pl.DataFrame:
-        # Splitting at the quotes is several times as fast as one expression for the whole line.
-        parts, head = pl.col("line").struct, pl.col("head").struct
-        line = pl.col("line").str.replace(' "" [', " - [", literal=True)  # Apache's empty user
-        status = parts[2].str.extract(r"^ +([0-9]{3}) +[0-9-]")
-        if self._other_fields:
-            pieces, behind = 3, {"status": status}
-        else:
-            # A line that was cut has an open quote, or one quoted field where two belong.
-            status = pl.when(parts[3].is_null() | parts[6].is_not_null()).then(status)
-            pieces, behind = 7, {"status": status, "referer": parts[3], "agent": parts[5]}
-        ported = parts[pieces - 1].str.extract(self._WITH_PORT)
-        fields = (
-            pl.LazyFrame({"line": unescaped(lines)})
-            .select(line.str.splitn('"', pieces))
-            .with_columns(head=parts[0].str.splitn(" [", 2))
-            .select(
-                who=head[0],
-                time=head[1].str.strip_chars_end("] "),
-                request=parts[1],
-                size=parts[2].str.extract(r"^ +[0-9]{3} +([0-9]{7,})"),
-                forwarded=pl.coalesce(
-                    pl.when(~ported.str.contains(PRIVATE)).then(ported),
-                    parts[pieces - 1].str.extract(self._FORWARDED),
-                ),
-                **behind,
-            )
-            .collect()
-        )
-        who = per_value(fields["who"], lambda heads: heads.str.extract_groups(self._WHO))
-        fields = fields.hstack(who.struct.unnest())
-        known = pl.col("remote_user").is_not_null()
-        return requests_from(fields.with_columns(status=pl.when(known).then("status")))
+def _is_combined(some: pl.Series) -> bool:
+    """Whether what follows the size, if anything does, is a Referer and a user agent."""
+    tails = some.str.extract(r'" +[0-9]{3} +[0-9-]+ +(.+)').drop_nulls()
+    return 10 * tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"').sum() >= len(tails)
 
 
 class W3C:
@@ -182,14 +172,10 @@ class W3C:
             self._fields = lines[0].removeprefix("#Fields:").lower().split()
         tabbed = lines.str.contains("\t", literal=True).sum() > len(lines) / 3
         words = lines.str.split("\t") if tabbed else lines.str.extract_all(r'"[^"]*"|\S+')
-        whole = pl.col("words").list.len() >= len(self._fields)
-        fields = pl.DataFrame({"words": words}).with_columns(
-            **{
-                name: pl.when(whole)
-                .then(pl.col("words").list.get(place, null_on_oob=True))
-                .str.strip_chars('"')
-                for place, name in enumerate(self._fields)
-                if name in KNOWN
-            }
-        )
-        return requests_from(fields)
+        cells = pl.when(pl.col("words").list.len() >= len(self._fields)).then("words").list
+        fields = {
+            name: cells.get(place, null_on_oob=True).str.strip_chars('"')
+            for place, name in enumerate(self._fields)
+            if name in KNOWN
+        }
+        return requests_from(words.to_frame("words").with_columns(**fields))

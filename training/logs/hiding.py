@@ -16,7 +16,8 @@ from minpath.models.trails.networks import SEVERAL, people_by_page
 from minpath.models.trails.steps import Visit
 from minpath.models.trails.traffic import Traffic
 from minpath.models.urls import hidden
-from minpath.training.logs.table import FROM_JOURNAL, TEXT, each
+from minpath.training.logs.columns import TEXT, each
+from minpath.training.logs.table import FROM_JOURNAL
 
 _FEWEST_VISITS = 10
 _MASK = re.compile(rf"{hidden.MARK}-([0-9a-f]{{8}})\b(\.\w{{2,5}})?")
@@ -39,21 +40,17 @@ def resolved(rows: pl.DataFrame, keys: Collection[str], catalog: Catalog | None)
     pages = {hidden.keyed_digest(key, page): page for key in keys for page in crawled}
     given = rows.select("digest", "target").filter(pl.col("digest") != "").unique()
     pages.update(given.sort(pl.col("target").cast(pl.String)).iter_rows())
-    first: dict[str, str] = {}
-
-    def named(name: str) -> str:
-        digest = hidden.digest_in(name)
-        # One page may have stood in several folders, as more of them became known.
-        return pages.get(digest, first.setdefault(digest, name)) if digest else name
-
-    def with_names(column: pl.Series) -> pl.Series:
-        for name in sorted(column.unique().drop_nulls(), key=lambda name: (-len(name), name)):
-            named(name)
-        return each(column, named, TEXT)
-
     if crawled and rows.select((FROM_JOURNAL & pl.col("digest").is_null()).any()).item():
         rows = _unmasked(rows, crawled)
-    return rows.with_columns(with_names(rows["target"]), with_names(rows["referer"]))
+    urls = rows.select("target", "referer")
+    # One page may have stood in several folders, as more of them became known.
+    for column in urls:
+        for name in sorted(column.unique().drop_nulls(), key=lambda name: (-len(name), name)):
+            pages.setdefault(hidden.digest_in(name), name)
+    pages.pop("", None)
+    return rows.with_columns(
+        each(column, lambda name: pages.get(hidden.digest_in(name), name), TEXT) for column in urls
+    )
 
 
 def _unmasked(rows: pl.DataFrame, crawled: Iterable[str]) -> pl.DataFrame:
@@ -97,7 +94,10 @@ def with_hidden_pages(
     known.update(
         page for page, count in people.items() if count >= several and not hidden.looks_secret(page)
     )
-    places = hidden.known_places([traffic.site.path, *known]) | _common_places(visits, known)
+    places = hidden.known_places([traffic.site.path, *known])
+    # Several people may view unknown pages in one folder, as each has their own checkout.
+    people = people_by_page(visits, lambda step: step.page not in known, hidden.places_of)
+    places.update(at for at in people if people[at] >= SEVERAL and not hidden.looks_secret(at))
     names = hide(visits, lambda page: page not in known, places.__contains__, goals)
     unproven = frozenset(names.get(page, page) for page in traffic.unproven)
     return replace(traffic, unproven=unproven)
@@ -125,13 +125,3 @@ def hide(
                 names[page] = hidden.hidden_name(page, f"{len(names):016x}", is_known_place, goals)
             step.page = names.get(page, page)
     return names
-
-
-def _common_places(visits: Sequence[Visit], known: Collection[str]) -> set[str]:
-    """The folders in which several people viewed unknown pages, as each has their own checkout."""
-    people = people_by_page(visits, lambda step: step.page not in known, hidden.places_of)
-    return {
-        place
-        for place, count in people.items()
-        if count >= SEVERAL and not hidden.looks_secret(place)
-    }

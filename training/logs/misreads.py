@@ -5,20 +5,14 @@ import polars as pl
 from minpath.models.errors import MinPathError, NoTrailError
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE, Site
-from minpath.training.logs.clients import is_private
-from minpath.training.logs.table import (
-    FROM_ANALYTICS,
-    FROM_JOURNAL,
-    FROM_SERVER,
-    GAP,
-    IS_SHOWN,
-    TEXT,
-    each,
-    per_value,
-)
+from minpath.training.logs.clients import PRIVATE
+from minpath.training.logs.columns import each, hosts_in, matches, targets_in
+from minpath.training.logs.table import FROM_ANALYTICS, FROM_JOURNAL, FROM_SERVER, GAP, IS_SHOWN
 
 _CROWD_AGENTS = 8  # more browsers than a household has
 _ENOUGH = 20  # views, before chance is ruled out
+# For logs with no Referers: the largest CDN's main ranges.
+_CLOUDFLARE = r"^(?:162\.15[89]|172\.(?:6[4-9]|7[01])|141\.101|108\.162|104\.(?:1[6-9]|2[0-7]))\."
 _NAME_THE_VISITOR = "name the visitor's column with --log-fields visitor=NAME."
 _ONLY_VIEWS = "keep only page views, or name the events' column with --log-fields event=NAME."
 _LOG_THE_VISITOR = (
@@ -85,49 +79,41 @@ def refuse_changing_addresses(rows: pl.DataFrame, site: Site, idle_s: float) -> 
 
     The sign is that Referers name what the same browser has just fetched from another address.
     """
-    rows = rows.head(50_000).filter(FROM_SERVER)
-
-    def referring(urls: pl.Series) -> pl.Series:
-        host, path = urls.str.extract_groups(r"^https?://([^/]+)/?([^#]*)").struct.unnest()
-        own = each(host, site.owns, pl.Boolean())  # any search engine names its own home page
-        return pl.select(pl.when((path != "") | own).then("/" + path)).to_series().cast(TEXT)
-
-    clicks = rows.select(
-        "time", "agent", "visitor", "target", url=per_value(rows["referer"], referring)
-    )
-    clicks = clicks.filter(pl.col("url") != pl.col("target"))
-    fetches = rows.select("time", "agent", "visitor", url="target", seen=True)
+    fetches = rows.head(50_000).filter(FROM_SERVER).with_columns(seen=True)
+    url, is_own = targets_in(fetches["referer"]), each(hosts_in(fetches["referer"]), site.owns)
+    # Any search engine names its own home page.
+    clicks = fetches.filter((url != "/") | is_own, url != fetches["target"])
+    clicks = clicks.select("time", "agent", "visitor", target=targets_in(clicks["referer"]))
     own, anyones = (
         clicks.join_asof(
-            fetches, on="time", by=[who, "url"], tolerance=idle_s, check_sortedness=False
+            fetches, on="time", by=[who, "target"], tolerance=idle_s, check_sortedness=False
         )["seen"].count()
         for who in ("visitor", "agent")
     )
-    if anyones >= max(10, 3 * own) or _from_cloudflare(rows["client"]):
+    peers = fetches["client"]
+    cloudflare = peers.n_unique() >= 10 and _nearly_all(matches(peers, _CLOUDFLARE))
+    if anyones >= max(10, 3 * own) or cloudflare:
         raise MinPathError(
             f"The log's addresses change within a visit, as a CDN's do: {_LOG_THE_VISITOR}"
         )
 
 
-def _from_cloudflare(addresses: pl.Series) -> bool:
-    """For logs with no Referers: the largest CDN's main ranges."""
-    ranges = r"^(?:162\.15[89]|172\.(?:6[4-9]|7[01])|141\.101|108\.162|104\.(?:1[6-9]|2[0-7]))\."
-    theirs = per_value(addresses, lambda values: values.str.contains(ranges)).sum()
-    return addresses.n_unique() >= 10 and theirs > 0.9 * len(addresses)
-
-
 def refuse_shared_address(rows: pl.DataFrame, idle_s: float) -> None:
     """Behind a load balancer, strangers with the same browser would be merged into false trails."""
     rows = rows.filter(FROM_SERVER, pl.col("status") < 400)
-    addresses = rows.group_by("client").agg(agents=pl.col("visitor").n_unique(), lines=pl.len())
-    crowds = addresses.filter(pl.col("agents") >= _CROWD_AGENTS)
-    inside = crowds.filter(is_private(crowds["client"]))
-    few = len(addresses) == 1 or (len(addresses) <= 4 and is_private(addresses["client"]).all())
-    if (
-        2 * len(crowds) > len(addresses)
-        or inside["lines"].sum() > 0.9 * len(rows)
-        or (few and _takes_strangers(rows, idle_s))
-    ):
+    clicked = (pl.col("source") != ELSEWHERE).fill_null(False)
+    moved = (pl.col("page") != pl.col("page").shift()) & (pl.col("time").diff() <= idle_s)
+    addresses = rows.group_by("client").agg(
+        crowd=pl.col("visitor").n_unique() >= _CROWD_AGENTS, lines=pl.len()
+    )
+    crowd, inside = addresses["crowd"], matches(addresses["client"], PRIVATE)
+    crowded = addresses["lines"].filter(crowd & inside).sum() > 0.9 * len(rows)
+    is_shared = crowded or 2 * crowd.sum() > len(crowd)
+    if len(addresses) == 1 or (0 < len(addresses) <= 4 and inside.all()):
+        # Strangers keep arriving while others are on the site. With no Referers, so do clicks.
+        arrivals = rows.group_by("client").agg(count=(moved & ~clicked).sum())["count"]
+        is_shared |= (arrivals >= (25 if rows.select(clicked.any()).item() else 100)).all()
+    if is_shared:
         busiest = addresses.sort("lines")["client"][-1]
         cause = (
             f"The log's visitors are hidden behind {busiest!a}, a load balancer or proxy"
@@ -135,14 +121,3 @@ def refuse_shared_address(rows: pl.DataFrame, idle_s: float) -> None:
             else "The log has no visitor addresses"
         )
         raise MinPathError(f"{cause}: {_LOG_THE_VISITOR}")
-
-
-def _takes_strangers(rows: pl.DataFrame, idle_s: float) -> bool:
-    """Whether each address keeps arriving at the site while it is there already."""
-    if rows.is_empty():
-        return False
-    clicked = (pl.col("source") != ELSEWHERE).fill_null(False)
-    moved = (pl.col("page") != pl.col("page").shift()) & (pl.col("time").diff() <= idle_s)
-    arrivals = rows.group_by("client").agg(count=(moved & ~clicked).sum())["count"]
-    # With no Referers, every click looks like an arrival.
-    return bool((arrivals >= (25 if rows.select(clicked.any()).item() else 100)).all())

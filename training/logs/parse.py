@@ -1,8 +1,6 @@
 """One file, read in the format that fits most of its first lines."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
 import polars as pl
@@ -10,7 +8,7 @@ import polars as pl
 from minpath.models.trails.traffic import Tally
 from minpath.training.logs import formats, refusals, sheets
 from minpath.training.logs.analytics import Export
-from minpath.training.logs.fields import mapped
+from minpath.training.logs.fields import Names, mapped
 from minpath.training.logs.files import LogFile, NotALogError
 from minpath.training.logs.json_lines import flattened
 from minpath.training.logs.settings import LogSettings
@@ -21,7 +19,6 @@ Batches = Iterable[pl.DataFrame]  # of rows, each with the `line` to show if it 
 
 _BROKEN = "broken lines"
 _SAMPLE_LINES = 200
-_THREADS = 2
 _LOGGED = (("time", "date"), ("client",), ("request", "target", "path"))  # one of each makes a log
 
 
@@ -32,7 +29,7 @@ class Reader:
         self.trails: list[str] = []  # a trails file has these, and no requests
         self._source = source
         self._settings = settings
-        self._export = Export(source, settings.log_fields, settings.tablets, self.tally.notes)
+        self._export = Export(source, settings, self.tally.notes)
 
     def requests(self) -> Iterator[pl.DataFrame]:
         is_parquet = self._source.start.startswith(b"PAR1")
@@ -64,16 +61,9 @@ class Reader:
                 return self._export.rows(sheets.csv_batches(self._source, header, wanted))
             if is_log:
                 self.format = "CSV"
-                known = {*chain(*names.values())}
-                wanted = filter(known.__contains__, header.names)
-                line = pl.concat_str(pl.all().fill_null(""), separator=" ")
-                status = {} if "status" in logged else {"status": pl.lit("200")}
-                return (
-                    requests_from(cells.with_columns(**status), names).hstack(
-                        cells.select(line=line)
-                    )
-                    for cells in sheets.csv_batches(self._source, header, wanted)
-                )
+                wanted = filter({*chain(*names.values())}.__contains__, header.names)
+                batches = sheets.csv_batches(self._source, header, wanted)
+                return (_from_cells(cells, names) for cells in batches)
         return None
 
     def _lines(self) -> Batches:
@@ -85,7 +75,7 @@ class Reader:
         blocks = chain([first], blocks)
         if first.str.starts_with("#Fields:").any():
             self.format = "W3C"
-            return _parsed_ahead(blocks, formats.W3C().parse, 1)  # directives hold for later blocks
+            return _by_line(blocks, formats.W3C().parse)
         entries = first.filter(~first.str.starts_with("#"))
         some = entries.gather_every(len(entries) // _SAMPLE_LINES + 1)
         refusals.refuse_if_totals(source, some)
@@ -93,9 +83,7 @@ class Reader:
         if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
             self._refuse_if_a_table()
             if not source.named and not spelling(entries).str.contains(r"\s").any():
-                raise NotALogError(
-                    f"{source.name} is a list of paths: name it to read it as trails."
-                )
+                raise NotALogError(f"{source.name} only lists paths: name it to read it as trails.")
             return self._trails(map(spelling, blocks))
         layout, rows = formats.best_layout(some, self._settings)
         has_times = rows["time"].count()
@@ -110,7 +98,7 @@ class Reader:
                 raise refusals.unknown_format(source, line, self._settings.log_format)
         self.format = layout.name
         blocks = map(formats.unwrapped, blocks) if layout.framed else blocks
-        return _parsed_ahead(blocks, layout.parse, _THREADS)
+        return _by_line(blocks, layout.parse)
 
     def _trails(self, blocks: Iterable[pl.Series]) -> Batches:
         self.format = "trails"
@@ -139,12 +127,12 @@ class Reader:
         return rows.filter(whole)
 
 
-def _parsed_ahead(blocks: Iterator[pl.Series], parse: formats.Parse, threads: int) -> Batches:
-    """In order. polars lets go of the GIL, so a few blocks are parsed at once."""
-    with ThreadPoolExecutor(threads) as pool:
-        started = ((lines, pool.submit(parse, lines)) for lines in blocks)
-        pending = deque(islice(started, threads))
-        while pending:
-            pending.extend(islice(started, 1))
-            lines, rows = pending.popleft()
-            yield rows.result().with_columns(line=lines)
+def _from_cells(cells: pl.DataFrame, names: Names) -> pl.DataFrame:
+    line = cells.select(line=pl.concat_str(pl.all().fill_null(""), separator=" "))
+    if set(names["status"]).isdisjoint(cells.columns):
+        cells = cells.with_columns(status=pl.lit("200"))
+    return requests_from(cells, names).hstack(line)
+
+
+def _by_line(blocks: Iterable[pl.Series], parse: formats.Parse) -> Batches:
+    return (parse(lines).with_columns(line=lines) for lines in blocks)

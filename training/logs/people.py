@@ -10,17 +10,9 @@ from minpath.models.trails.networks import FEWEST_NETWORKS
 from minpath.models.trails.steps import steady_beat
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.proof import is_icon
-from minpath.training.logs.table import (
-    FROM_JOURNAL,
-    FROM_SERVER,
-    GAP,
-    IS_GET,
-    IS_SHOWN,
-    among,
-    leave_out,
-    per_value,
-)
+from minpath.training.logs.behaviour import ICON
+from minpath.training.logs.columns import among, matches
+from minpath.training.logs.table import FROM_JOURNAL, FROM_SERVER, GAP, IS_GET, IS_SHOWN, leave_out
 
 POLLING = "polling at a steady beat"
 BEYOND_SHARE = "beyond one visitor's share"
@@ -35,7 +27,11 @@ _MIN_CAP = 100
 _MAX_REPEATS = 10  # enough for the trail rule to recognise a timer
 
 _VISITOR = pl.col("visitor")
+_ROW = pl.int_range(pl.len(), dtype=pl.UInt32)
 _ROBOTS = pl.col("page") == "/robots.txt"
+# A scanner asks mostly for what is not there.
+_MISSED = pl.col("status").is_in([400, 403, 404, 405, 410, 444])
+_SCANS = (_MISSED.mean() > 0.5) & (pl.col("page").filter(_MISSED).n_unique() >= _SCANNER_MISSES)
 
 
 def files_fetched(rows: pl.DataFrame) -> pl.DataFrame:
@@ -47,7 +43,7 @@ def files_fetched(rows: pl.DataFrame) -> pl.DataFrame:
 def only_people(
     rows: pl.DataFrame, fetched: pl.DataFrame, known: pl.Series, tally: Tally
 ) -> pl.DataFrame:
-    rows = leave_out(rows, among(_VISITOR, _scanners(rows)), "scanners", tally)
+    rows = leave_out(rows, _SCANS.over("visitor"), "scanners", tally)
     crawlers = _crawlers(rows, fetched.filter(_ROBOTS)["visitor"])
     rows = leave_out(rows, among(_VISITOR, crawlers), "crawlers posing as browsers", tally)
     met_outage = among(_VISITOR, _met_outage(rows, known))
@@ -66,25 +62,14 @@ def _met_outage(rows: pl.DataFrame, known: pl.Series) -> pl.Series:
     That is a known page, or one that several asked for who have a phone or followed a link.
     """
     error = IS_GET & (pl.col("status") >= 500)
-    tried = rows.filter(among(_VISITOR, rows.filter(error)["visitor"]))
     redirect = IS_GET & pl.col("status").is_in([301, 302, 307, 308])
-    tried = tried.filter((error | redirect).all().over("visitor")).filter(error)
+    tried = rows.filter(error, (error | redirect).all().over("visitor"))
     tried = tried.filter(pl.col("page").n_unique().over("visitor") <= 2)
     likely = pl.col("phone").fill_null(False) | (pl.col("source") == ELSEWHERE).fill_null(False)
     crowd = _VISITOR.filter(likely).n_unique().over("page") >= _LANDING_VISITORS
-    probe = per_value(tried["page"], lambda pages: pages.str.contains(_PROBE))
+    probe = matches(tried["page"], _PROBE)
     tried = tried.with_columns(landing=among(pl.col("page"), known) | (crowd & ~probe))
     return tried.filter(pl.col("landing").all().over("visitor"))["visitor"]
-
-
-def _scanners(rows: pl.DataFrame) -> pl.Series:
-    """They ask mostly for what is not there."""
-    missed = pl.col("status").is_in([400, 403, 404, 405, 410, 444])
-    suspects = rows.filter(among(_VISITOR, rows.filter(missed)["visitor"]))
-    counts = suspects.group_by("visitor").agg(
-        misses=pl.col("page").filter(missed).n_unique(), share=missed.mean()
-    )
-    return counts.filter(pl.col("misses") >= _SCANNER_MISSES, pl.col("share") > 0.5)["visitor"]
 
 
 def _crawlers(rows: pl.DataFrame, read_robots: pl.Series) -> pl.Series:
@@ -99,10 +84,9 @@ def _crawlers(rows: pl.DataFrame, read_robots: pl.Series) -> pl.Series:
 
 def _records_assets(assets: pl.DataFrame, viewers: pl.Series) -> bool:
     """Whether browsers' assets are in this log. Behind a CDN, only icons and stray misses are."""
-    icon = is_icon(assets["page"])
-    counts = assets.select("visitor").filter(~icon).group_by("visitor").len()
+    counts = assets["visitor"].filter(~matches(assets["page"], ICON)).value_counts()
     counts = counts.filter(among(_VISITOR, viewers))
-    fetchers, several = len(counts), len(counts.filter(pl.col("len") >= 3))
+    fetchers, several = len(counts), (counts["count"] >= 3).sum()
     return (
         fetchers >= max(3, len(viewers) / 2)
         or fetchers >= max(5, len(viewers) / 5)
@@ -167,23 +151,14 @@ def without_polling(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataF
         .filter(pl.col("time").list.len() >= _MIN_POLLS)
     )
     polls = [row for *_, times, lone in series.iter_rows() if steady_beat(times) for row in lone]
-    return leave_out(rows, _at(pl.Series(polls, dtype=pl.UInt32)), POLLING, tally)
+    return leave_out(rows, _ROW.is_in(polls), POLLING, tally)
 
 
 def capped(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """Cut short those who ask for far more than others do, and sooner if they repeat themselves."""
-    counts = rows.group_by("visitor").len()
-    cap = max(_MIN_CAP, 10 * (counts["len"].quantile(0.5, "lower") or 0))
-    heavy = among(_VISITOR, counts.filter(pl.col("len") > cap)["visitor"])
-    earlier = pl.int_range(pl.len())
-    beyond = (
-        rows.with_row_index("row")
-        .filter(heavy)
-        .with_columns(repeats=earlier.over("visitor", "page"))
-        .filter(((earlier >= cap) | (pl.col("repeats").cum_max() > _MAX_REPEATS)).over("visitor"))
-    )
-    return leave_out(rows, _at(beyond["row"]), BEYOND_SHARE, tally)
-
-
-def _at(rows: pl.Series) -> pl.Expr:
-    return among(pl.int_range(pl.len(), dtype=pl.UInt32), rows)
+    cap = max(_MIN_CAP, 10 * (rows["visitor"].unique_counts().quantile(0.5, "lower") or 0))
+    heavy = rows.with_row_index().filter(pl.len().over("visitor") > cap)
+    heavy = heavy.with_columns(repeats=_ROW.over("visitor", "page"))
+    beyond = (cap <= _ROW) | (pl.col("repeats").cum_max() > _MAX_REPEATS)
+    surplus = heavy.filter(beyond.over("visitor"))["index"]
+    return leave_out(rows, among(_ROW, surplus), BEYOND_SHARE, tally)

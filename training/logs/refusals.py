@@ -4,7 +4,6 @@ import re
 
 import polars as pl
 
-from minpath.models.urls.pages import split_url
 from minpath.training.logs.files import LogFile, NotALogError
 
 _SIGNATURES = {
@@ -73,13 +72,5 @@ def lacks_columns(source: LogFile, fields: list[str]) -> NotALogError:
 
 
 def fit_to_show(line: str) -> str:
-    """A line without its URLs' paths and queries, which may be one person's."""
-
-    def shown(match: re.Match[str]) -> str:
-        host, target = split_url(match[0]) or ("", match[0])
-        if not target.startswith("/") or "@" in host:
-            return "..."
-        start = f"{match[0].partition('//')[0]}//{host}" if host else ""
-        return start + ("/" if target == "/" else "/...")
-
-    return _URL.sub(shown, line[:1000].replace("\\/", "/"))
+    """A line without its URLs, which may be one person's."""
+    return _URL.sub("...", line[:1000].replace("\\/", "/"))

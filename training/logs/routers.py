@@ -4,19 +4,20 @@ A router fetches a page when it is tapped, or ahead of time in case it is. A fet
 is taken for a tap. A page that was fetched ahead shows only when a later Referer names it.
 """
 
+from functools import reduce
+
 import polars as pl
 
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.proof import proven_pages
-from minpath.training.logs.table import GAP, IS_GET, KIND, among
+from minpath.training.logs.behaviour import proven_pages
+from minpath.training.logs.columns import among, matches, per_value
+from minpath.training.logs.table import GAP, IS_GET, KIND
 
 # What routers ask for, and the page that is meant.
 _SPELLINGS = (
-    (
-        r"^([^?]*?)(?:/__next\.[^/?]*|/index)?\.txt(\?(?:.*&)?_rsc=)",
-        "${1}${2}",
-    ),  # Next.js, exported
+    # Next.js, exported
+    (r"^([^?]*?)(?:/__next\.[^/?]*|/index)?\.txt(\?(?:.*&)?_rsc=)", "${1}${2}"),
     (r"([?&])(?:_rsc|_data)=[^&]*&?", "${1}"),  # Next.js's app router; Remix
     (r"^(.*?)/_next/data/[^/]+(?:/index|(/[^?]*))\.json(?:\?.*)?$", "${1}${2}"),  # its pages router
     (r"^([^?]*?/)(?:(?:_root|_)\.data|([^/?]+)\.data)(\?|$)", "${1}${2}${3}"),  # React Router
@@ -24,7 +25,7 @@ _SPELLINGS = (
     (r"^([^?]*)/_payload\.json.*", "${1}"),  # Nuxt
     (r"([?&])(?:_routes|x-sveltekit-[a-z-]+)=[^&]*&?", "${1}"),
 )
-_MARKS = ["_", ".data", "x-sveltekit"]  # each of those spellings has one, and few other URLs do
+_MARKS = r"_rsc|_data|_next/data|\.data|_payload|_routes|x-sveltekit"  # each of those has one
 _MOMENT = 2  # seconds; a page's links are fetched ahead as soon as it is shown
 _NOTE = (
     "The site changes pages in the browser, so {}. An analytics export, or the proxy's journal, "
@@ -36,11 +37,14 @@ _FETCHES = [*_ROUTED, "fetched html", "fetched"]
 
 def pages_meant(targets: pl.Series) -> pl.Series:
     """Null for a target that is not a router's."""
-    meant = targets = targets.set(~targets.str.contains_any(_MARKS), None)
-    for pattern, page in _SPELLINGS:
-        meant = meant.str.replace_all(pattern, page)
-    rooted = meant.str.replace(r"^(\?|$)", "/${1}")
-    return pl.select(pl.when(meant != targets).then(rooted)).to_series()
+
+    def page_for(urls: pl.Series) -> pl.Series:
+        meant = reduce(lambda urls, spelling: urls.str.replace_all(*spelling), _SPELLINGS, urls)
+        return meant.str.replace(r"^(\?|$)", "/${1}").set(meant == urls, None)
+
+    return per_value(
+        pl.select(pl.when(matches(targets, _MARKS)).then(targets)).to_series(), page_for
+    )
 
 
 def followed(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataFrame:
@@ -51,11 +55,8 @@ def followed(rows: pl.DataFrame, idle_s: float, tally: Tally) -> pl.DataFrame:
         return rows
     is_known = among(pl.col("page"), proven_pages(rows))
     # Scripts also fetch parts of pages. Only a router asks for URLs that are pages themselves.
-    routed = (
-        fetches.filter(kind.is_in(_ROUTED))
-        .select(is_known.any() | (pl.col("page").n_unique() > 1))
-        .item()
-    )
+    is_router = is_known.any() | (pl.col("page").n_unique() > 1)
+    routed = fetches.filter(kind.is_in(_ROUTED)).select(is_router).item()
     html = fetches.filter(kind == "fetched html").select(3 * is_known.sum() > pl.len()).item()
     for_page = IS_GET & (
         (kind.is_in(_ROUTED) & routed)
@@ -100,12 +101,10 @@ def _taps(rows: pl.DataFrame) -> pl.Series:
     """Among loads and fetches, the rows of the fetches that a visitor asked for."""
     source, fetch = pl.col("source"), pl.col("fetch")
     stays_on = (GAP.shift(-1).is_not_null() & (source.shift(-1) == source)).fill_null(False)
-    after_redirect = pl.col("status").shift().is_between(300, 399) & (
-        pl.col("status").shift() != 304
-    )
-    in_a_burst = ((GAP < _MOMENT) & ~after_redirect).fill_null(False) | (
-        stays_on & (GAP.shift(-1) < _MOMENT) & (pl.col("status") < 300)
-    )
+    status = pl.col("status")
+    after_redirect = (status.is_between(300, 399) & (status != 304)).shift()
+    in_a_burst = ((GAP < _MOMENT) & ~after_redirect).fill_null(False)
+    in_a_burst |= stays_on & (GAP.shift(-1) < _MOMENT) & (status < 300)
     rows = rows.with_columns(burst=in_a_burst | (pl.col("kind") == "routed ahead").fill_null(False))
     alone = ~fetch | ~pl.col("burst")
     if rows.filter(fetch).select(pl.col("burst").mean() > 0.2).item():

@@ -13,9 +13,10 @@ import polars as pl
 
 from minpath.models.trails.networks import FEWEST_NETWORKS, SHARE, quota
 from minpath.models.trails.traffic import Tally
-from minpath.training.logs.clients import is_private
+from minpath.training.logs.clients import PRIVATE
+from minpath.training.logs.columns import TEXT, per_value
 from minpath.training.logs.people import BEYOND_SHARE
-from minpath.training.logs.table import FROM_SERVER, SCHEMA, TEXT, TEXTS, leave_out, per_value
+from minpath.training.logs.table import FROM_SERVER, SCHEMA, TEXTS, leave_out
 from minpath.training.logs.values import address, browser
 from minpath.training.logs.views import with_kinds
 
@@ -116,7 +117,9 @@ def _with_tickets(rows: pl.DataFrame) -> pl.DataFrame:
 
     def public(chains: pl.Series) -> pl.Series:
         addresses = address(chains)
-        return pl.select(pl.when(~is_private(addresses)).then(addresses.hash())).to_series()
+        return pl.select(
+            pl.when(~addresses.str.contains(PRIVATE)).then(addresses.hash())
+        ).to_series()
 
     # The journal's and analytics' names for visitors are no addresses, and have no port to lose.
     peers = rows.select(pl.when(FROM_SERVER).then("client")).to_series()

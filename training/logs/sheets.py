@@ -11,7 +11,7 @@ import polars as pl
 from w3lib.encoding import read_bom
 
 from minpath.training.logs.fields import column_name
-from minpath.training.logs.files import BLOCK_BYTES, LogFile
+from minpath.training.logs.files import LONGEST_LINE, LogFile
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30  # that may stand above the header
@@ -61,7 +61,7 @@ def _text_lines(source: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
     rest = ""
     for text in codecs.iterdecode(pieces, read_bom(source.start)[0] or "utf-8", "replace"):
         *lines, rest = StringIO(rest + text.replace("\ufeff", ""), newline="").readlines() or [""]
-        if len(rest) > BLOCK_BYTES:
+        if len(rest) > LONGEST_LINE:
             raise source.endless()
         yield from lines
     yield rest

@@ -9,22 +9,14 @@ from minpath.models.errors import MinPathError
 from minpath.models.site.catalog import Catalog
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE, Site, host_of, is_loopback
+from minpath.training.logs.columns import among, each, hosts_in, matches, per_value, targets_in
 from minpath.training.logs.settings import LogSettings
-from minpath.training.logs.table import (
-    FROM_JOURNAL,
-    IS_SHOWN,
-    MAY_BE_PAGE,
-    TEXT,
-    among,
-    each,
-    leave_out,
-    per_value,
-)
+from minpath.training.logs.table import FROM_JOURNAL, IS_SHOWN, MAY_BE_PAGE, leave_out
 from minpath.training.logs.views import with_kinds
 
 _SECOND_SITE = 0.05  # of the page views; less is a stray Host header, or a site that hardly counts
 _OTHER_SITES = "for other sites"
-_SAMPLE_LINES = 200_000
+_SAMPLE_LINES = 100_000
 _NAMELESS = re.compile(r"[\d.]*|\[.*\]|localhost|_")
 # They send a bare origin, which looks like a click on the home page.
 _PORTALS = (
@@ -43,7 +35,7 @@ def site_of(requests: pl.DataFrame, settings: LogSettings, tally: Tally) -> tupl
     """
     # Every n-th visitor's requests say as much as all. The first lines serve if visitors are few.
     chosen = pl.col("visitor").hash() % (len(requests) // _SAMPLE_LINES + 1) == 0
-    rows = with_kinds(requests.filter(chosen | (pl.int_range(pl.len()) < _SAMPLE_LINES // 10)))
+    rows = with_kinds(requests.filter(chosen | (pl.int_range(pl.len()) < _SAMPLE_LINES // 5)))
     pages = rows.filter(MAY_BE_PAGE, IS_SHOWN)
     logged = _main_hosts(pages.filter(~FROM_JOURNAL)["host"])
     viewers = among(pl.col("visitor"), pages["visitor"])  # and not those who saw a hotlinked image
@@ -79,38 +71,34 @@ def _is_nameless(host: str) -> bool:
     return _NAMELESS.fullmatch(host_of(host)) is not None or is_loopback(host)
 
 
-def _with_names(rows: pl.DataFrame) -> pl.DataFrame:
-    """`host` as a Host header would spell it, and `name` as sites are compared."""
-    spelled = per_value(
-        rows["host"],
-        lambda hosts: hosts.str.to_lowercase().str.replace_all(r"^.*@|:(80|443)$", "").cast(TEXT),
-    )
-    named = rows.with_columns(spelled, name=each(spelled, host_of, pl.String()))
-    return named.filter(pl.col("name") != "")
+def _with_host(rows: pl.DataFrame, hosts: pl.Series) -> pl.DataFrame:
+    """With `host` as it is spelled, and `name` as sites are compared."""
+    names = each(hosts, host_of, pl.String)
+    return rows.with_columns(host=hosts, name=names).filter(names != "")
 
 
 def _main_hosts(hosts: pl.Series) -> list[str]:
     """The hosts with a real share of the lines, commonest first."""
     if 2 * hosts.count() < len(hosts):
         return []  # the format has no host; these few come from requests for absolute URLs
-    counts = _with_names(hosts.to_frame()).group_by("name").agg(_SPELLING, lines=pl.len())
+    spelled = hosts_in(per_value(hosts, lambda names: "http://" + names))
+    counts = _with_host(hosts.to_frame(), spelled).group_by("name").agg(_SPELLING, lines=pl.len())
     main = counts.filter(pl.col("lines") >= _SECOND_SITE * len(hosts))
     return main.sort("lines", "name", descending=[True, False])["host"].to_list()
 
 
 def _links(rows: pl.DataFrame) -> pl.DataFrame:
     """Requests with their Referer's host and page, and whether the visitor fetched that page."""
-    url = r"(?i)^https?://([^/?#]+)/?([^#]*)"
     links = rows.select(
         "visitor",
         "target",
         arrival=pl.col("visitor").is_first_distinct(),
         asset=(pl.col("kind") == "asset").fill_null(False),
-        host=per_value(rows["referer"], lambda urls: urls.str.extract(url, 1).cast(TEXT)),
-        page=per_value(rows["referer"], lambda urls: ("/" + urls.str.extract(url, 2)).cast(TEXT)),
+        page=targets_in(rows["referer"]),
     )
     fetched = rows.select("visitor", page="target", seen=True).unique()
-    return _with_names(links).join(fetched, on=["visitor", "page"], how="left")
+    links = _with_host(links, hosts_in(rows["referer"]))
+    return links.join(fetched, on=["visitor", "page"], how="left")
 
 
 def _referring_hosts(links: pl.DataFrame) -> list[str]:
@@ -135,7 +123,7 @@ def _referring_hosts(links: pl.DataFrame) -> list[str]:
             arrivals=pl.col("arrival").sum(),
         )
     )
-    outside = pl.col("name").str.contains(_PORTALS) | (2 * pl.col("arrivals") > pl.col("visitors"))
+    outside = matches(hosts["name"], _PORTALS) | (2 * pl.col("arrivals") > pl.col("visitors"))
     hosts = hosts.filter((pl.col("proved") > 0) | ((pl.col("hinted") > 0) & ~outside)).sort(
         pl.col("proved") + pl.col("hinted"), "name", descending=[True, False]
     )
@@ -163,9 +151,9 @@ def without_strangers(
     """In a log with no hosts, leave out the visitors whose Referers name only another site."""
     if not strangers:
         return rows
-    hosts = per_value(rows["referer"], lambda urls: urls.str.extract(r"^https?://([^/?#]+)"))
+    hosts = hosts_in(rows["referer"])
     theirs, ours = (
-        among(pl.col("visitor"), rows["visitor"].filter(each(hosts, owner.owns, pl.Boolean())))
+        among(pl.col("visitor"), rows["visitor"].filter(each(hosts, owner.owns)))
         for owner in (Site(tuple(strangers)), site)
     )
     tally.notes.append(
@@ -179,9 +167,7 @@ def own_requests(rows: pl.DataFrame, site: Site, tally: Tally) -> pl.DataFrame:
     """Leave out other sites' lines. A bare address names no site, so its lines stay."""
     if not site.hosts:
         return rows
-    foreign = each(
-        rows["host"], lambda host: not (site.owns(host) or _is_nameless(host)), pl.Boolean()
-    )
+    foreign = each(rows["host"], lambda host: not (site.owns(host) or _is_nameless(host)))
     if len(rows) and foreign.fill_null(False).all():
         hosts = _main_hosts(rows["host"])
         if len(hosts) == 1 and rows.select(_ON_SITE.any()).item():
@@ -193,37 +179,30 @@ def own_requests(rows: pl.DataFrame, site: Site, tally: Tally) -> pl.DataFrame:
     return leave_out(rows, foreign, _OTHER_SITES, tally)
 
 
-def sends_bare_referers(rows: pl.DataFrame, catalog: Catalog | None) -> bool:
-    """Whether the site's Referrer-Policy cuts every Referer down to `/`.
+def without_bare_referers(
+    site: Site, rows: pl.DataFrame, catalog: Catalog | None
+) -> tuple[Site, pl.DataFrame]:
+    """A Referrer-Policy may cut every Referer down to `/`, which then says nothing.
 
     On a small site every click may really be made on the home page, so it is not enough that
     nearly all Referers name it: some must do so where that cannot be true.
     """
     home = catalog.canonical("/") if catalog else "/"
-    from_home = pl.col("source") == home
-    share = rows.select(from_home.filter(_ON_SITE & MAY_BE_PAGE).mean()).item()
-    if share is None or share < 0.9:
-        return False
-    viewed = pl.when(MAY_BE_PAGE & IS_SHOWN).then("page")
-    rows = rows.select(
-        "page",
-        "kind",
-        "source",
+    page, last, from_home = pl.col("page"), pl.col("last"), pl.col("source") == home
+    if (rows.select(from_home.filter(_ON_SITE & MAY_BE_PAGE).mean()).item() or 0) < 0.9:
+        return site, rows
+    viewed = pl.when(MAY_BE_PAGE & IS_SHOWN).then(page)
+    onward = rows.with_columns(
         last=viewed.shift().forward_fill().over("visitor"),
-        been_home=(pl.col("page") == home).cum_sum().over("visitor") > 0,
-    ).filter(pl.col("last").is_not_null(), _ON_SITE)
-    assets = rows.filter(pl.col("kind") == "asset", pl.col("last") != home)
-    if len(assets) >= 2:
-        return bool(assets.select(from_home.mean() > 0.9).item())
-    clicks = rows.filter(MAY_BE_PAGE, from_home)
-    impossible = ~pl.col("been_home")
-    if catalog:
-        links = each(clicks["page"], lambda page: catalog.links_to(home, page), pl.Boolean())
-        impossible |= ~links.fill_null(True)
+        been_home=(page == home).cum_max().over("visitor"),
+    ).filter(last.is_not_null(), _ON_SITE)
+    assets = onward.filter(pl.col("kind") == "asset", last != home)
+    clicks = onward.filter(MAY_BE_PAGE, from_home)
+    linked = each(clicks["page"], lambda to: catalog.links_to(home, to) if catalog else None)
     # A page that the home page links to is sometimes the first click after it.
-    first_clicks = clicks.filter(pl.col("last") == home)["page"]
-    deep = clicks.filter(~among(pl.col("page"), first_clicks)).group_by("page").len()
-    return (
-        len(clicks.filter(impossible)) >= max(2, len(clicks) / 10)
-        or len(deep.filter(pl.col("len") >= 5)) >= 2
-    )
+    deep = clicks.filter(((last != home).all() & (pl.len() >= 5)).over(page))["page"].n_unique()
+    impossible = (~linked | ~clicks["been_home"]).sum()
+    by_clicks = deep >= 2 or impossible >= max(2, len(clicks) / 10)
+    if not (assets.select(from_home.mean() > 0.9).item() if len(assets) >= 2 else by_clicks):
+        return site, rows
+    return replace(site, bare_referers=True), rows.with_columns(pl.when(~from_home).then("source"))

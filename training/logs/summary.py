@@ -1,36 +1,26 @@
 """What was read and what was left out, in words. Text from a log is shown with its escapes."""
 
-from collections import Counter
-
 from minpath.models.trails.traffic import Tally, Traffic
 
 
 def summary(traffic: Traffic) -> list[str]:
-    tally = traffic.tally
-    left_out = tally.left_out.total()
-    lines = [
-        *_site(traffic),
-        f"Read {_count(tally.lines, 'line')} from {_files(tally)}: "
-        f"kept {tally.lines - left_out:,}, left out {left_out:,}.",
-    ]
-    for reason, count in tally.left_out.most_common():
-        lines.append(f"{count:>11,}  {reason}{_example(tally, reason)}")
-    return lines + tally.notes
+    tally, left_out = traffic.tally, traffic.tally.left_out.total()
+    total = f"Read {_read(tally)}: kept {tally.lines - left_out:,}, left out {left_out:,}."
+    reasons = (f"{count:>11,}  {reason}{example}" for reason, count, example in _reasons(tally))
+    return [*_site(traffic), total, *reasons, *tally.notes]
 
 
 def why_no_trail(tally: Tally) -> str:
-    reasons = ", ".join(
-        f"{reason}: {count:,}{_example(tally, reason)}"
-        for reason, count in tally.left_out.most_common()
-    )
+    reasons = (f"{reason}: {count:,}{example}" for reason, count, example in _reasons(tally))
     return (
-        f"No usable trail: read {_count(tally.lines, 'line')} from {_files(tally)} and left out "
-        f"all ({reasons}). Give a log in which people view pages."
+        f"No usable trail: read {_read(tally)} and left out all ({', '.join(reasons)}). "
+        "Give a log in which people view pages."
     )
 
 
-def _example(tally: Tally, reason: str) -> str:
-    return f", such as {tally.examples[reason]!a}" if reason in tally.examples else ""
+def _reasons(tally: Tally) -> list[tuple[str, int, str]]:
+    examples = {reason: f", such as {line!a}" for reason, line in tally.examples.items()}
+    return [(why, count, examples.get(why, "")) for why, count in tally.left_out.most_common()]
 
 
 def _site(traffic: Traffic) -> list[str]:
@@ -45,9 +35,9 @@ def _site(traffic: Traffic) -> list[str]:
     return lines
 
 
-def _files(tally: Tally) -> str:
-    formats = Counter(tally.files.values())
-    return f"{_count(len(tally.files), 'file')} ({'; '.join(formats)})"
+def _read(tally: Tally) -> str:
+    formats = "; ".join(dict.fromkeys(tally.files.values()))
+    return f"{_count(tally.lines, 'line')} from {_count(len(tally.files), 'file')} ({formats})"
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,18 +1,10 @@
-"""The one table that every format is read into: a row for each request.
-
-Logs repeat their strings endlessly, so those are kept as categories, and whatever is worked out
-from a string is worked out once for each distinct value.
-"""
-
-from collections.abc import Callable
-from typing import Any, cast
+"""The one table that every format is read into: a row for each request."""
 
 import polars as pl
 
 from minpath.models.trails.rule import SHOWN
 from minpath.models.trails.traffic import Tally
-
-TEXT = pl.Categorical()
+from minpath.training.logs.columns import TEXT
 
 # What a request was for, as far as is known. The first two may be views.
 KIND = pl.Enum(
@@ -40,7 +32,7 @@ SCHEMA = pl.Schema(
         "large": pl.Boolean(),  # the reply was longer than pages are
         "network": pl.Int32(),
         "phone": pl.Boolean(),
-        "reported": pl.Boolean(),  # by analytics; null in all other rows
+        "fragment": TEXT,  # of a URL that analytics reported, maybe empty; null in all other rows
         # The journal's alone:
         "returned": pl.Boolean(),
         "cohort": TEXT,
@@ -53,7 +45,7 @@ SCHEMA = pl.Schema(
 TEXTS = [name for name, dtype in SCHEMA.items() if dtype == TEXT]
 _UNPACKED = {**SCHEMA, **dict.fromkeys(TEXTS, pl.String())}
 FROM_JOURNAL = pl.col("returned").is_not_null()
-FROM_ANALYTICS = pl.col("reported").is_not_null()
+FROM_ANALYTICS = pl.col("fragment").is_not_null()
 FROM_SERVER = ~FROM_JOURNAL & ~FROM_ANALYTICS
 MAY_BE_PAGE = pl.col("kind").is_in(["document", "html"]).fill_null(True)
 IS_GET = pl.col("method") == "GET"
@@ -69,34 +61,6 @@ def as_table(columns: pl.DataFrame) -> pl.DataFrame:
         pl.col(name).cast(dtype) if name in logged else pl.lit(None, dtype).alias(name)
         for name, dtype in _UNPACKED.items()
     )
-
-
-def per_value(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """`work(column)` done on the column's distinct strings. Nulls stay null."""
-    values, places = distinct(column)
-    return work(values).gather(places).alias(column.name)
-
-
-def distinct(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct strings in a column, and each row's place among them."""
-    if column.null_count() == len(column):
-        return pl.Series(dtype=pl.String), pl.Series(dtype=pl.UInt32).clear(len(column))
-    if column.dtype == pl.String:
-        column = column.cast(pl.Categorical(pl.Categories.random()))
-    values = column.unique().drop_nulls()
-    codes = values.to_physical()
-    places = pl.zeros(cast(int, codes.max()) + 1, pl.UInt32, eager=True)
-    places.scatter(codes, pl.int_range(len(codes), dtype=pl.UInt32, eager=True))
-    return values.cast(pl.String), places.gather(column.to_physical())
-
-
-def each(column: pl.Series, function: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
-    """`per_value` for a function of one string."""
-    return per_value(column, lambda values: pl.Series(map(function, values), dtype=dtype))
-
-
-def among(column: pl.Expr, values: pl.Series) -> pl.Expr:
-    return column.is_in(values.implode()).fill_null(False)
 
 
 def leave_out(

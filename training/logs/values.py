@@ -1,7 +1,6 @@
 """Fields as servers write them become the table's values, in the same way for every format."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 import polars as pl
 from multidict import CIMultiDict
@@ -10,14 +9,15 @@ from minpath.models.trails.rule import ABANDONED
 from minpath.training.http.documents import FileKind, kind_of_reply
 from minpath.training.http.purposes import SCRIPT_HEADERS, purpose_of
 from minpath.training.logs.clocks import seconds
+from minpath.training.logs.columns import HOST, each, per_value
 from minpath.training.logs.fields import NAMES, Names
-from minpath.training.logs.table import FROM_SERVER, KIND, TEXT, as_table, each, per_value
+from minpath.training.logs.table import FROM_SERVER, KIND, as_table
 
 # For a visitor who left, CloudFront and Caddy log 0 and AWS's load balancer 460.
 _LEFT = (0, 460)
 _LARGEST_PAGE = 4_000_000  # bytes as sent
-_HOST = r"(?:(?:[[:word:]-]+\.)+[[:word:]-]+|localhost)(?::\d+)?"
-_URL = rf"(?i)^(?:https?://([^/?#]*)/?|({_HOST})/)"  # a W3C cs-uri may start with the host
+_URL = rf"(?i)^(?:https?://([^/?#]*)/?|({HOST})/)"  # a W3C cs-uri may start with the host
+_VERSION = r" HTTP/[\d.]+$"
 _NO_QUERY = r"\?-?\s*$|\s+$"  # nginx writes an empty variable as a dash
 
 # The header that each of these fields stands for.
@@ -28,7 +28,12 @@ _REQUEST = {
     "script": "X-Requested-With",
     "framework": SCRIPT_HEADERS[0],
 }
-_HEADER_FIELDS = (*_REQUEST, "ahead", "frame", "type")
+_HEADER_FIELDS = {field: pl.col(field) for field in (*_REQUEST, "ahead", "frame")} | {
+    "framework": pl.when(pl.col("framework").is_not_null()).then(pl.lit("sent")),
+    "type": pl.when(pl.col("status") == 200).then("type"),
+}
+# As one string, so that each set of values is judged only once.
+_HEADERS = pl.concat_str([part.fill_null("") for part in _HEADER_FIELDS.values()], separator="\n")
 _ASSET_DESTINATIONS = ("image", "style", "script", "font")
 
 # Some keep the day in a `date` of its own, and only the time of day in `time`.
@@ -38,74 +43,37 @@ DATED_TIME = pl.coalesce(
 )
 
 
-def requests_from(fields: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
+def requests_from(columns: pl.DataFrame, names: Names = NAMES) -> pl.DataFrame:
     """The table's rows for text columns that bear the server's names. Null rows are broken."""
-    columns = set(fields.columns)
-    logged = {field: tuple(name for name in names[field] if name in columns) for field in names}
-    rows = fields.lazy()
-    for step in _steps(tuple(logged.items())):
-        rows = rows.select(**step)
-    found = rows.collect()
-    if found["kind"].dtype == pl.String:
-        found = found.with_columns(each(found["kind"], _kind_in, KIND))
-    # Times repeat only where they are given to the second, and a count needs no parsing.
-    counted = found["time"].head(1).cast(pl.Float64, strict=False).count()
-    times = seconds(found["time"]) if counted else per_value(found["time"], seconds)
-    return as_table(found.with_columns(time=times))
-
-
-@lru_cache(maxsize=16)
-def _steps(columns: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dict[str, pl.Expr]]:
-    """From each field's columns to the fields, and from those to values. Every block needs them."""
-    logged = dict(columns)
-    targets = logged["request"] + logged["target"] + logged["path"]
-    fields = {field: first_of(names) for field, names in columns}
+    logged = {field: [name for name in names[field] if name in columns] for field in names}
+    spelled = {field: first_of(logged[field]) for field in names}
     if logged["cloudfront"]:  # it escapes the % of an escape once more
         for field in ("path", "query", "referer", "agent"):
-            fields[field] = fields[field].str.replace_all("%25([[:xdigit:]]{2})", "%${1}")
-    fields |= {
-        "has_target": pl.any_horizontal(False, pl.col(targets).is_not_null()),
-        "request": fields["request"].str.splitn(" ", 2),
-        "status": as_status(fields["status"]).replace(_LEFT, ABANDONED),
-    }
-    request, path, query = pl.col("request").struct, pl.col("path"), pl.col("query")
+            spelled[field] = spelled[field].str.replace_all("%25([[:xdigit:]]{2})", "%${1}")
+    targets = pl.col(logged["request"] + logged["target"] + logged["path"])
+    fields = columns.select(**spelled, has_target=pl.any_horizontal(False, targets.is_not_null()))
+    verb, requested = fields["request"].str.splitn(" ", 2).struct.unnest()
+    status = as_status(pl.col("status")).replace(_LEFT, ABANDONED)
+    in_parts = with_query(pl.col("path"), "query")
     by_visitor = pl.col("cloudflare").fill_null("eyeball").is_in(["eyeball", "1"])
-    has_headers = any(logged[field] for field in _HEADER_FIELDS)
-    values = {
-        **{name: pl.col(name) for name in ("client", "forwarded", "agent", "host", "referer")},
-        "status": pl.col("status"),
-        "time": pl.when("has_target", pl.col("status").is_not_null()).then(DATED_TIME),
-        "method": pl.when(by_visitor).then(as_method(pl.coalesce("method", request[0]))),
-        "target": pl.coalesce(
-            "target",
-            request[1].str.replace(r" HTTP/[\d.]+$", ""),
-            pl.when(~path.str.contains("?", literal=True)).then(
-                path + "?" + query.str.strip_prefix("?")
-            ),
-            path,
-        ),
-        "large": pl.col("size").cast(pl.Float64, strict=False) > _LARGEST_PAGE,
-        "credentials": pl.col("user").is_not_null(),
-        "kind": _packed_headers() if has_headers else pl.lit(None),
-    }
-    return [fields, values]
-
-
-def _packed_headers() -> pl.Expr:
-    """The headers that tell a request's purpose, as one string. Each is judged only once."""
-    parts = {field: pl.col(field) for field in _HEADER_FIELDS} | {
-        "framework": pl.when(pl.col("framework").is_not_null()).then(pl.lit("sent")),
-        "type": pl.when(pl.col("status") == 200).then("type"),
-    }
-    values = (
-        part.str.replace_all("\n", " ", literal=True).fill_null("") for part in parts.values()
+    rows = fields.with_columns(status).with_columns(
+        time=pl.when("has_target", pl.col("status").is_not_null()).then(DATED_TIME),
+        method=pl.when(by_visitor).then(as_method(pl.coalesce("method", verb))),
+        target=pl.coalesce("target", requested.str.replace(_VERSION, ""), in_parts),
+        large=pl.col("size").cast(pl.Float64, strict=False) > _LARGEST_PAGE,
+        credentials=pl.col("user").is_not_null(),
     )
-    return pl.concat_str(values, separator="\n")
+    if any(logged[field] for field in _HEADER_FIELDS):
+        rows = rows.with_columns(kind=each(rows.select(_HEADERS).to_series(), _kind_in, KIND))
+    # Times repeat only where they are given to the second, and a count needs no parsing.
+    counted = rows["time"].head(1).cast(pl.Float64, strict=False).count()
+    times = seconds(rows["time"]) if counted else per_value(rows["time"], seconds)
+    return as_table(rows.with_columns(time=times))
 
 
 def _kind_in(packed: str) -> str | None:
     """A value of the table's `kind`; None if the headers do not tell."""
-    *values, ahead, frame, media = packed.split("\n")
+    *values, ahead, frame, media = packed.split("\n", len(_HEADER_FIELDS) - 1)
     sent = CIMultiDict(pair for pair in zip(_REQUEST.values(), values, strict=True) if pair[1])
     purpose, destination = purpose_of("GET", sent), sent.get("Sec-Fetch-Dest")
     if ahead or sent.get("Sec-Purpose", "").startswith("pre"):
@@ -127,9 +95,9 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     """One spelling for each address, agent and target. It is cheapest once, on the whole table."""
     addresses = rows.select(pl.when(FROM_SERVER).then("client")).to_series()
     return rows.with_columns(
-        client=pl.coalesce(per_value(addresses, lambda a: address(a).cast(TEXT)), "client"),
-        forwarded=per_value(rows["forwarded"], lambda chains: address(chains).cast(TEXT)),
-        agent=per_value(rows["agent"], lambda agents: browser(agents).cast(TEXT)),
+        client=pl.coalesce(per_value(addresses, address), "client"),
+        forwarded=per_value(rows["forwarded"], address),
+        agent=per_value(rows["agent"], browser),
         host=pl.coalesce(per_value(rows["target"], _authority), "host"),
         target=per_value(rows["target"], _origin_form),
     )
@@ -152,9 +120,9 @@ def as_status(texts: pl.Expr) -> pl.Expr:
     return texts.cast(pl.Float32, strict=False).cast(pl.Int16, strict=False)
 
 
-def with_scheme(urls: pl.Expr) -> pl.Expr:
-    """Matomo, Umami and Plausible keep a URL without it."""
-    return urls.str.replace(rf"^{_HOST}(?:[/?]|$)", "https://${0}")
+def with_query(path: pl.Expr, query: str) -> pl.Expr:
+    added = pl.when(~path.str.contains("?", literal=True)).then(query).str.strip_prefix("?")
+    return pl.coalesce(path + "?" + added, path)
 
 
 def address(chains: pl.Series) -> pl.Series:
@@ -171,9 +139,9 @@ def browser(agents: pl.Series) -> pl.Series:
 
 
 def _authority(targets: pl.Series) -> pl.Series:
-    return targets.str.extract(_URL, 1).fill_null(targets.str.extract(_URL, 2)).cast(TEXT)
+    return targets.str.extract(_URL, 1).fill_null(targets.str.extract(_URL, 2))
 
 
 def _origin_form(targets: pl.Series) -> pl.Series:
     paths = targets.str.replace(_URL, "/").str.replace(_NO_QUERY, "")
-    return pl.select(pl.when(paths.str.starts_with("/")).then(paths)).to_series().cast(TEXT)
+    return pl.select(pl.when(paths.str.starts_with("/")).then(paths)).to_series()

@@ -1,6 +1,7 @@
 """Which column of an analytics export holds which field. Names are in lower case."""
 
 from collections.abc import Collection
+from itertools import chain
 
 import polars as pl
 
@@ -75,7 +76,11 @@ _VIEWS = ("page", "pageview", "page_view")
 _AMBIGUOUS = {"name", "type", "screen_size"}  # these mean other things in other tables
 # Umami and Matomo number their events, and GoatCounter says whether a row is one.
 _PAGE_VIEW = r"page.?view(?:ed)?$|^(?:page|\$?view|action|false|1(?:[.,]0*)?)$"
-_FIELDS = dict.fromkeys(field for row in (_USUAL, *VENDORS.values()) for field in row)
+_ROWS = (_USUAL, *VENDORS.values())
+_ANY_TABLE = {
+    field: [name for row in _ROWS for name in row.get(field, ()) if name not in _AMBIGUOUS]
+    for field in chain(*_ROWS)
+}
 _ALIASES = {"client": "visitor", "path": "target"}  # as an access log's fields are called
 
 ENOUGH_VIEWS = 20  # fewer may all be one visitor's
@@ -87,18 +92,15 @@ class Vocabulary:
     def __init__(self, pairs: Collection[str]) -> None:
         words = (map(column_name, pair.split("=", 1)) for pair in pairs)
         self._given = {_ALIASES.get(field, field): column for field, column in words}
-        rows = (_USUAL, *VENDORS.values())
-        self.known = {name for row in rows for names in row.values() for name in names}
-        self.known.update(self._given.values())
+        self.known = {*chain(*_ANY_TABLE.values()), *_AMBIGUOUS, *self._given.values()}
         self._of_events: set[str] = set()  # those of `_AMBIGUOUS` that have named a page view
 
     def names(self, columns: Collection[str]) -> Names:
         """Each field's names in a table with these columns, the likeliest first."""
         vendor, names = self._vendor(columns), {}
-        for field in _FIELDS:
-            others = (name for row in (_USUAL, *VENDORS.values()) for name in row.get(field, ()))
-            listed = (*vendor.get(field, ()), *(name for name in others if name not in _AMBIGUOUS))
-            free = (name for name in dict.fromkeys(listed) if name not in self._given.values())
+        for field, others in _ANY_TABLE.items():
+            listed = dict.fromkeys((*vendor.get(field, ()), *others))
+            free = (name for name in listed if name not in self._given.values())
             names[field] = (self._given[field],) if field in self._given else tuple(free)
         return names
 
@@ -141,10 +143,10 @@ class Vocabulary:
         )
 
     def _vendor(self, columns: Collection[str]) -> Names:
-        def fits(row: Names) -> bool:
-            return all(any(name in columns for name in row[field]) for field in NEEDED)
-
-        return next(filter(fits, VENDORS.values()), {})
+        for row in VENDORS.values():
+            if all(any(name in columns for name in row[field]) for field in NEEDED):
+                return row
+        return {}
 
 
 def word(cells: pl.Expr) -> pl.Expr:

@@ -1,11 +1,8 @@
 """From the table to visits, by the same trail rule that the proxy applies."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from heapq import heappop, heappush
-from itertools import chain, islice, repeat
-from math import inf
+from itertools import islice, repeat
 from sys import intern
 from typing import Any
 
@@ -16,10 +13,9 @@ from minpath.models.trails.rule import Event, Journey, failed
 from minpath.models.trails.steps import Cohort, Step, Visit
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import Site, matcher, split_url
+from minpath.training.logs.columns import distinct
 from minpath.training.logs.people import POLLING
-from minpath.training.logs.table import FROM_JOURNAL, GAP, IS_GET, IS_SHOWN, distinct, leave_out
-
-_BATCH = 65_536
+from minpath.training.logs.table import GAP, IS_GET, IS_SHOWN, leave_out
 
 
 def listed(
@@ -46,51 +42,34 @@ def listed(
 
 def phone_share(rows: pl.DataFrame, idle_s: float) -> float | None:
     """Among the visits whose device is known, counted as they begin after a pause."""
-    share: float | None = rows.select(
-        pl.col("phone").filter((idle_s < GAP).fill_null(True)).mean()
-    ).item()
-    return share
+    phones = rows.select(pl.col("phone").filter((idle_s < GAP).fill_null(True))).to_series()
+    return int(phones.sum()) / phones.count() if phones.count() else None
 
 
-def walked(
-    rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Tally
-) -> Iterator[Visit]:
-    """The visits in rows that are sorted by visitor, oldest first.
-
-    Visitors come about in order of arrival, so a visit waits only until no older one can follow.
-    """
+def walked(rows: pl.DataFrame, idle_s: float, catalog: Catalog | None, tally: Tally) -> list[Visit]:
+    """The visits in rows that are sorted by visitor, oldest first."""
     _count_other_events(rows, tally)
-    events, cohorts = _events(rows, catalog), _cohorts(rows)
-    visitors = rows.group_by("visitor", maintain_order=True).agg(
-        pl.len(), pl.col("time").first(), pl.col("network").drop_nulls().first()
+    # A change of settings can move one of the journal's visitors to another cohort.
+    joined = rows.select("visitor", "time", "cohort").filter(
+        pl.col("cohort").is_not_null(),
+        GAP.is_null() | (pl.col("cohort") != pl.col("cohort").shift()),
     )
-    next_arrival = pl.col("time").cum_min(reverse=True).shift(-1, fill_value=inf)
-    waiting: list[tuple[float, int, int, Visit]] = []
-    for visitor, count, horizon, network in visitors.with_columns(next_arrival).iter_rows():
-        for number, visit in enumerate(Journey(islice(events, count), idle_s, catalog).visits):
+    events, cohorts = _events(rows, catalog), joined.rows_by_key("visitor")
+    visitors = rows.group_by("visitor", maintain_order=True).agg(
+        pl.len(), pl.col("network").drop_nulls().first()
+    )
+    found = []
+    for visitor, count, network in visitors.iter_rows():
+        for visit in Journey(islice(events, count), idle_s, catalog).visits:
             visit.visitor, visit.network = visitor, network
             for since, cohort in cohorts.get(visitor, ()):
                 if since <= visit.start:
-                    visit.cohort = cohort
+                    visit.cohort = Cohort(cohort)
             for step in visit.steps:
                 if step.repeats and not step.refreshes:
                     tally.left_out[POLLING] += len(step.repeats)
-            heappush(waiting, (visit.start, visitor, number, visit))
-        while waiting and waiting[0][0] <= horizon:
-            yield heappop(waiting)[-1]
-
-
-def _cohorts(rows: pl.DataFrame) -> dict[int, list[tuple[float, Cohort]]]:
-    """When each of the journal's visitors joined a cohort. A change of settings can move them."""
-    changes = rows.filter(FROM_JOURNAL).filter(
-        pl.any_horizontal(
-            pl.col(name).ne_missing(pl.col(name).shift()) for name in ("visitor", "cohort")
-        )
-    )
-    cohorts = defaultdict(list)
-    for visitor, time, cohort in changes.select("visitor", "time", "cohort").iter_rows():
-        cohorts[visitor].append((time, Cohort(cohort)))
-    return cohorts
+            found.append(visit)
+    return sorted(found, key=lambda visit: visit.start)
 
 
 def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
@@ -100,10 +79,10 @@ def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
         return tuple(map(catalog.canonical, pages) if catalog else pages)  # some have moved since
 
     columns = (
-        _values(rows["time"]),
+        rows["time"].to_list(),
         _shared(rows["page"], str),
         _shared(rows["source"], str),
-        _values(rows["status"]),
+        rows["status"].to_list(),
         _shared(rows["method"], str.lower),
         _shared(rows["offered"], pages_in),
         _shared(rows["pinned"], pages_in),
@@ -112,15 +91,10 @@ def _events(rows: pl.DataFrame, catalog: Catalog | None) -> Iterator[Event]:
     return map(tuple.__new__, repeat(Event), zip(*columns, strict=True))
 
 
-def _values(column: pl.Series) -> Iterator[Any]:
-    starts = range(0, len(column), _BATCH)
-    return chain.from_iterable(column.slice(start, _BATCH).to_list() for start in starts)
-
-
 def _shared(column: pl.Series, make: Callable[[str], object]) -> Iterator[Any]:
     """One object for each distinct string, however many steps hold it."""
     strings, places = distinct(column.fill_null(""))
-    return map([make(string) for string in strings].__getitem__, _values(places))
+    return map([make(string) for string in strings.to_list()].__getitem__, places.to_list())
 
 
 def _count_other_events(rows: pl.DataFrame, tally: Tally) -> None:

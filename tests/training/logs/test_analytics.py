@@ -452,3 +452,11 @@ def test_a_duration_is_not_taken_for_the_time(read):
     rows = [{"ip": hit.address, "time": 0.25, "url": hit.target, "status": 200} for hit in STORY]
     with pytest.raises(MinPathError, match="--log-fields time="):
         read(as_json(rows))
+
+
+@pytest.mark.parametrize("name", ["anonymous", 0, "00000000-0000-0000-0000-000000000000"])
+def test_those_who_share_a_placeholder_for_an_id_make_no_trail(read, name):
+    rows = unknown_vendor(lambda hit: {} if hit.who % 3 else {"Visitor": name})
+    traffic = read(as_csv(rows))
+    assert trails(traffic) == [pages for who, pages in enumerate(WALKS, 1) if who % 3]
+    assert traffic.tally.left_out == {"no visitor's id": 52}

@@ -84,6 +84,11 @@ def test_a_last_line_cut_anywhere_is_left_out(save):
         assert traffic.tally.left_out.total() == 1
 
 
+def test_a_last_line_that_lost_just_its_user_agent_is_broken_and_no_bots(save):
+    cut = Hit(99, "/e", who=2).common().encode()
+    assert traffic_in(save(CLEAN + cut)).tally.left_out == {"broken lines": 1}
+
+
 def test_broken_lines_are_counted_with_the_first_as_an_example(save):
     bad_date = Hit(0, "/x").combined().replace("02/Mar", "31/Feb")
     traffic = traffic_in(save(b"\xfe\x01 junk\n" + CLEAN + bad_date.encode()))
@@ -93,7 +98,7 @@ def test_broken_lines_are_counted_with_the_first_as_an_example(save):
 
 
 def test_lines_survive_the_seams_between_blocks(save, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(files, "_PIECES_A_BLOCK", 1)
     monkeypatch.setattr(files, "_READS_A_PIECE", 1)
     assert trails(traffic_in(save(text(crowd(400, "/ /a /b"))))) == ["/ /a /b"] * 400
 
@@ -146,7 +151,7 @@ def test_a_compressed_file_that_breaks_off_is_read_that_far(save):
         (b"2026/03/02 12:00:00.1\tINFO\thttp.log.access\thandled request\t{}\n", "format json"),
         (random.Random(1).randbytes(5000), "is not text: give a log"),
         (b'[{"time": 1}]', "one JSON array.*jq"),
-        (gzip.compress(b"x" * 2 * files.BLOCK_BYTES), "a line of over 8 MB"),
+        (gzip.compress(b"x" * 2 * files.LONGEST_LINE), "a line of over 8 MB"),
         (text([Hit(0, "/a.css"), Hit(1, "/old", status=301)]), "2 lines.*assets: 1, redirects: 1"),
     ],
     ids=[
@@ -217,6 +222,16 @@ def test_archives_in_a_folder_are_named_as_such_in_one_line(save, tmp_path, coun
     assert note.endswith(
         "0.zip is a zip file: unzip it or, if it is a spreadsheet, save it as CSV."
     )
+
+
+def test_a_file_that_proves_damaged_late_leaves_nothing_behind(save, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_PIECES_A_BLOCK", 1)
+    monkeypatch.setattr(files, "_READS_A_PIECE", 1)
+    save(CLEAN, "a.log")
+    save(gzip.compress(text(crowd(100, "/ /x")).encode())[:-8] + bytes(8), "b.log.gz")
+    traffic = traffic_in(tmp_path, max_views=20)
+    assert trails(traffic) == TRAILS
+    assert (traffic.tally.lines, traffic.tally.left_out, traffic.tally.sampled) == (5, {}, 1)
 
 
 def test_many_strays_in_a_folder_take_one_line(save, tmp_path):

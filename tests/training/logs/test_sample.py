@@ -20,7 +20,7 @@ def journal_line(hit):
 @pytest.fixture
 def days(tmp_path, monkeypatch):
     """600 visitors who each make a visit on each of two days, in a file a day."""
-    monkeypatch.setattr(files, "BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr(files, "_PIECES_A_BLOCK", 4)
     monkeypatch.setattr(files, "_READS_A_PIECE", 2)
 
     def write(line):

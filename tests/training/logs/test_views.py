@@ -222,6 +222,20 @@ def test_a_timers_request_is_known_however_its_url_is_made(read, url):
     assert trails(read(READERS + timed)) == POSTS
 
 
+@pytest.mark.parametrize("url", ["/api/views/{post}", "{page}comments", "/ping?t={time}"])
+def test_with_no_referers_a_timer_is_known_by_its_punctuality(read, url):
+    def asked(hit, delay, url):
+        target = url.format(post=hit.target[6], page=hit.target, time=hit.second)
+        return replace(hit, second=hit.second + delay, target=target)
+
+    posts = [hit for hit in READERS if "post" in hit.target]
+    timed = [asked(hit, 6 + n % 3, url) for n, hit in enumerate(posts)]
+    earlier = [asked(hit, 4, "{page}?sync={post}") for hit in posts]
+    assert trails(read(hit.common() for hit in READERS + timed + earlier)) == POSTS
+    clicked = [asked(hit, 3 + n, url) for n, hit in enumerate(posts)]
+    assert not read(hit.common() for hit in READERS + clicked).tally.left_out
+
+
 def test_one_search_after_another_is_no_timer(read):
     searches = [" ".join(f"/find?q={who}{word}" for word in "abc") for who in range(9)]
     hits = [hit for who, pages in enumerate(searches) for hit in walk(pages, who, 99 * who)]

@@ -1,15 +1,24 @@
-"""Files, frames and scripts' requests whose URLs look like pages. None of them leads anywhere."""
+"""What a URL is, by how visitors use it.
+
+A page leads on, and is a Referer. A file, a frame or a script's request leads nowhere, and comes
+without a click. A URL with no evidence either way stays in the trails, but is unproven.
+"""
 
 import polars as pl
 
 from minpath.models.trails.traffic import Tally
 from minpath.models.urls.pages import ELSEWHERE
-from minpath.training.logs.proof import referers
-from minpath.training.logs.table import GAP, IS_GET, IS_SHOWN, KIND, among, leave_out
+from minpath.training.logs.columns import among, matches
+from minpath.training.logs.table import GAP, IS_GET, IS_SHOWN, KIND, MAY_BE_PAGE, leave_out
 
+ICON = "favicon|apple-touch-icon"
+
+_CLICK_S = 3  # a person takes this long between two pages, and a page's own requests do not
 _MIN_REQUESTS = 5  # before behaviour says anything about a URL
 _MIN_POLLS = 4
 _TIMER_S = 10  # people do not nearly all click within so long
+_JITTER_S = 3  # nor after nearly the same wait
+_PAGE_BY_NAME = r"(?i)^/$|^[^?]*\.[sx]?html?(?:\?|$)"
 _IMAGE_BY_NAME = (
     r"(?i)=[^&]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:&|$)"
     r"|^[^?]*(?:image|img|thumb|avatar|captcha)[^/?]*(?:/\d|\?)"
@@ -17,10 +26,53 @@ _IMAGE_BY_NAME = (
 _FEED_BY_NAME = r"^[^?]*/(?:feed/?$|wp-json/|xmlrpc\.php)"  # a WordPress page's head links to them
 
 _PAGE, _SOURCE = pl.col("page"), pl.col("source")
+_URL = _PAGE.cast(pl.String)
 _IS_DOCUMENT = pl.col("kind") == "document"
+# The first folder and the depth, or a top-level name less its numbers and query.
+_TOP = _URL.str.extract(r"^/[^/?]*\??", 0).str.replace_all(r"[0-9]+", "0")
+_SHAPE = (_TOP, _URL.str.splitn("?", 2).struct[0].str.count_matches("/", literal=True))
 # The `signs` of a page are that it opened a visit, or was a Referer.
 _IS_PAGE = pl.col("sure") | (10 * pl.col("signs") > pl.col("loads"))
 _COMES_AT_ONCE = (pl.col("loads") >= _MIN_REQUESTS) & (pl.col("soon") >= 0.7 * pl.col("loads"))
+
+
+def _referers(rows: pl.DataFrame) -> pl.Series:
+    """The site's URLs, each time that they led to another. Even an image's tab asks for an icon."""
+    leads = rows.select("source", "page").filter(_SOURCE != ELSEWHERE, _SOURCE != _PAGE)
+    return leads["source"].filter(~matches(leads["page"], ICON))
+
+
+def proven_pages(rows: pl.DataFrame) -> pl.Series:
+    """By a logged type, the crawl, the journal or analytics; by name; or as Referers."""
+    shown = rows.select("page", "kind").filter(rows.select(IS_SHOWN & MAY_BE_PAGE).to_series())
+    typed = shown.filter(matches(shown["page"], _PAGE_BY_NAME) | pl.col("kind").is_not_null())[
+        "page"
+    ]
+    led = _referers(rows)
+    return pl.concat([typed.unique(), (led if len(led) else _followed(rows)).unique()]).unique()
+
+
+def _followed(rows: pl.DataFrame) -> pl.Series:
+    """In a log with no Referers, what they would have named: an asset came next, or a click."""
+    rows = rows.select("visitor", "time", "page", "kind", "method", "status")
+    rows = rows.sort("visitor", maintain_order=True).with_columns(gap=GAP)
+    gap = pl.col("gap")
+    led = (gap.shift(-1) >= _CLICK_S) | ((pl.col("kind") == "asset") & gap.is_not_null()).shift(-1)
+    return rows.filter(IS_SHOWN, MAY_BE_PAGE, (gap >= _CLICK_S).fill_null(True), led)["page"]
+
+
+def unproven(rows: pl.DataFrame, known: pl.Series) -> frozenset[str]:
+    """People's URLs with no evidence. One that always failed has had no chance to give any.
+
+    A page where trails end is nobody's Referer, but people come to it by a click: from the known
+    page that they have just been reading. Rows are sorted by visitor, then time.
+    """
+    clicked = among(_SOURCE, known) & (_PAGE.shift() == _SOURCE) & (GAP >= _CLICK_S)
+    loads = rows.select("visitor", "page", shown=IS_SHOWN, clicked=clicked.fill_null(False))
+    urls = loads.filter("shown", ~among(_PAGE, known)).group_by("page")
+    people = pl.col("visitor").filter("clicked").n_unique()
+    proven = (people >= _MIN_REQUESTS) & (pl.col("clicked").mean() > 0.5)
+    return frozenset(urls.agg(unproven=~proven).filter("unproven")["page"])
 
 
 def with_guessed_kinds(rows: pl.DataFrame) -> pl.DataFrame:
@@ -28,36 +80,33 @@ def with_guessed_kinds(rows: pl.DataFrame) -> pl.DataFrame:
 
     If URLs of the same shape are Referers, as a gallery's pages are, the name counts for nothing.
     """
-    unknown = rows.lazy().filter(pl.col("kind").is_null()).group_by("page")
-    urls = unknown.agg(pl.col("large").any()).collect()
-    if urls.is_empty():
-        return rows.drop("large")
-    leads, text = among(_PAGE, referers(rows).unique()), _PAGE.cast(pl.String)
-    suspects = {
-        "asset": urls.filter(text.str.contains(_IMAGE_BY_NAME)).filter(
-            leads.mean().over(_shape(text)) < 0.1
-        ),
-        "download": urls.filter("large"),
-        "data": urls.filter(text.str.contains(_FEED_BY_NAME)),
-    }
+    urls = rows.select("page", "large").filter(rows["kind"].is_null()).unique()
+    leads = among(_PAGE, _referers(rows).unique())
+    images = urls.filter(_URL.str.contains(_IMAGE_BY_NAME)).filter(leads.mean().over(_SHAPE) < 0.1)
+    feeds = urls.filter(_URL.str.contains(_FEED_BY_NAME))
+    suspects = {"asset": images, "download": urls.filter("large"), "data": feeds}
     guesses = (
         pl.when(among(_PAGE, these.filter(~leads)["page"])).then(pl.lit(kind, KIND))
         for kind, these in suspects.items()
     )
-    return rows.with_columns(pl.coalesce("kind", *guesses)).drop("large")
+    return rows.with_columns(pl.coalesce("kind", *guesses))
 
 
 def without_embedded(
     rows: pl.DataFrame, known: pl.Series, idle_s: float, tally: Tally
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Rows, sorted by visitor, less what pages load by themselves; and who fetched that."""
+    loads = rows.filter(IS_SHOWN).select("visitor", "time", "page", "source", "kind")
+    leads = loads.filter(_SOURCE != _PAGE).group_by(page="source").len("leads")
     found = rows["page"].clear()
-    if rows["kind"].ne_missing("document").any():
-        loads = rows.select("visitor", "time", "page", "source", "kind", shown=IS_SHOWN)
-        loads = loads.filter("shown").with_columns(gap=pl.when(idle_s >= GAP).then(GAP))
-        leads = loads.filter(_SOURCE != _PAGE).group_by(page="source").len("leads")
-        found = pl.concat([_loaded_at_once(loads, leads), _loaded_by_scripts(loads, leads, known)])
-    embedded = IS_GET & among(_PAGE, found.drop_nulls().unique())
+    # With no Referers, a request is put down to the one before it, so one may hide the next.
+    while loads["kind"].ne_missing("document").any():
+        loads = loads.with_columns(gap=pl.when(idle_s >= GAP).then(GAP))
+        more = _loaded_at_once(loads, leads).append(_loaded_by_scripts(loads, leads, known))
+        if more.drop_nulls().is_empty():
+            break
+        found, loads = found.append(more), loads.filter(~among(_PAGE, more))
+    embedded = IS_GET & among(_PAGE, found)
     fetched = rows.filter(embedded).select("visitor", "page", "time")
     fetched = fetched.unique(["visitor", "page"], keep="first")
     return leave_out(rows, embedded, "loaded by a page, not by a click", tally), fetched
@@ -80,7 +129,7 @@ def _loaded_at_once(loads: pl.DataFrame, leads: pl.DataFrame) -> pl.Series:
     clicks = urls.filter(_IS_PAGE)["gap"].explode().drop_nulls()
     too_soon = _shortest_click(clicks, loads["gap"].drop_nulls())
     urls = urls.with_columns(soon=gap.list.eval(pl.element() < too_soon).list.sum())
-    totals = pl.col("loads", "soon", "signs").sum().over(_shape(_PAGE.cast(pl.String)))
+    totals = pl.col("loads", "soon", "signs").sum().over(_SHAPE)
     shapes = urls.with_columns(totals, doubtful=~_IS_PAGE).filter("doubtful").drop("doubtful")
     return pl.concat([urls, shapes]).filter(~_IS_PAGE, _COMES_AT_ONCE)["page"]
 
@@ -107,33 +156,31 @@ def _loaded_by_scripts(loads: pl.DataFrame, leads: pl.DataFrame, known: pl.Serie
         often=pl.len() >= _MIN_POLLS * pl.col("visitor").n_unique(),
         everywhere=(_SOURCE.n_unique() > 1) & (pl.col("stayed").mean() > 0.5),
     )
-    url, on_path = _PAGE.cast(pl.String), pl.col("on").cast(pl.String).str.replace(r"\?.*", "")
+    gap, on_path = pl.col("gap"), pl.col("on").cast(pl.String).str.replace(r"\?.*", "")
     # The same for `/a?sync=1` on `/a` and `/b?sync=2` on `/b`, or for `/api/1` and `/api/2`.
-    pattern = url.str.strip_prefix(on_path).str.replace_all("^/|=[^&]*|[0-9]+", "")
+    pattern = _URL.str.strip_prefix(on_path).str.replace_all("^/|=[^&]*|[0-9]+", "")
     patterns = ends.group_by(pattern.alias("pattern")).agg(
         "page",
         loads=pl.len(),
         urls=_PAGE.n_unique(),
         sources=pl.col("on").n_unique(),
         views=pl.col("views").filter(pl.col("on").is_first_distinct()).sum(),
-        own=url.str.starts_with(on_path + "?").all(),
+        own=_URL.str.starts_with(on_path + "?").all(),
         chained=pl.col("on").is_in(_PAGE.implode()).any(),  # as one search follows another
         stayed=pl.col("stayed").any(),
-        prompt=(pl.col("gap").quantile(0.9) <= _TIMER_S) & ~among(_PAGE, known).any(),
+        known=among(_PAGE, known).any(),
+        soonest=gap.quantile(0.1),
+        latest=gap.quantile(0.9),
     )
     count, urls, sources = pl.col("loads"), pl.col("urls"), pl.col("sources")
+    latest, slow_click = pl.col("latest"), loads["gap"].quantile(0.9) or 0
+    punctual = (latest - pl.col("soonest") <= _JITTER_S) & (2 * latest < slow_click)
     # Any one of these signs is true of some page where trails end.
-    signs = pl.sum_horizontal("own", "stayed", sources >= 3)
+    signs = pl.sum_horizontal("own", "stayed", sources >= 3, punctual & (latest <= _TIMER_S))
     by_query = pl.col("pattern").str.contains(r"\?") & (urls <= sources)
-    by_timing = pl.col("prompt") & pl.col("stayed") & ((urls <= sources) | (urls == count))
+    unasked = (pl.col("stayed") & ~pl.col("known")) | (punctual & (sources >= 3))
+    by_timing = (latest <= _TIMER_S) & unasked & ((urls <= sources) | (urls == count))
     timed = patterns.filter(~pl.col("chained")).filter(
         count >= _MIN_REQUESTS, 2 * count > pl.col("views"), signs >= 2, by_query | by_timing
     )
     return pl.concat([polled.filter("often", "everywhere")["page"], timed["page"].explode()])
-
-
-def _shape(page: pl.Expr) -> pl.Expr:
-    """The first folder and the depth, or a top-level name less its numbers and query."""
-    path = page.str.splitn("?", 2).struct[0]
-    top = page.str.extract(r"^/[^/?]*\??", 0).str.replace_all(r"[0-9]+", "0")
-    return top + path.str.count_matches("/", literal=True).cast(pl.String)
