@@ -1,5 +1,6 @@
 """The entry point. Each command is the function of the same name in its own module."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -57,6 +58,10 @@ def _add_commands(app: typer.Typer, asked: str) -> None:
     """Only the one asked for is imported: --help is quick, and workers load no training library."""
     if asked in _NEED_TRAINING:
         require_training(f"minpath {asked}")
+    # What is imported lives until the end. Searching it for garbage would add a third to the time.
+    gc.disable()
     for name, summary in COMMANDS.items():
         module = import_module(f"minpath.cli.{name}") if name == asked else None
         app.command(name, help=summary)(getattr(module, name) if module else lambda: None)
+    gc.freeze()
+    gc.enable()
