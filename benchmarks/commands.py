@@ -2,8 +2,8 @@
 
     python -m benchmarks.commands [--pages 200] [--visits 2000] [--minpath PROGRAM]
 
-`--log FILE --origin URL` times a site of your own. An admin page's stall is the longest that a
-request for /healthz waited meanwhile, which is how long the page kept the worker from visitors.
+An admin page's stall is the longest that a request for /healthz waited meanwhile, which is how long
+the page kept the worker from visitors.
 """
 
 import argparse
@@ -72,12 +72,10 @@ def started(name: str, command: list):
 
 
 def is_idle(server: Server) -> bool:
-    """Whether the upkeep has published the list and the report, and nothing is being trained."""
-    status = json.loads(get(server.admin_port, "/status.json"))
-    listed = json.loads(get(server.admin_port, "/shortcuts.json"))["complete"]
+    """Whether the upkeep has published the list, and the report with its charts."""
     time.sleep(1)
-    training = status["training"] and status["training"]["running"]
-    return listed and not training and b"<svg" in (get(server.admin_port, "/report") or b"")
+    listed = json.loads(get(server.admin_port, "/shortcuts.json"))["complete"]
+    return listed and b"<svg" in (get(server.admin_port, "/report") or b"")
 
 
 def page_cost(server: Server, path: str, pool: ThreadPoolExecutor) -> tuple[float, float, float]:
@@ -102,23 +100,22 @@ def time_admin_pages(server: Server) -> None:
             row(f"`{path}`", *(f"{1000 * min(runs):,.0f}" for runs in costs))
 
 
-def time_all(minpath: list[str], folder: Path, log: Path, url: str) -> None:
+def time_all(minpath: list[str], folder: Path, url: str) -> None:
     def timed(name: str, *arguments: object) -> None:
         start, cpu = time.perf_counter(), children_cpu()
         subprocess.run([*minpath, *name.split(), *map(str, arguments)], check=True, **QUIET)
         row(f"`{name}`", f"{time.perf_counter() - start:.1f}", f"{children_cpu() - cpu:.1f}")
 
     origin, model = ("--origin", url), folder / "data" / "model.npz"
-    site = (*origin, "--data-dir", folder / "data")
-    logs = () if log.is_relative_to(folder) else ("--logs", log)
+    site, log = (*origin, "--data-dir", folder / "data"), folder / "data" / "journal"
     heading("Command", "Seconds", "CPU, s")
     timed("--help")
     timed("trails", log)
     timed("train", log, *origin, "--output", folder / "model.npz")
     timed("evaluate", log, *origin)
     timed("report", log, *origin, "--output", folder / "report.html")
-    timed("retrain", *site, *logs)
-    timed("retrain --force", *site, *logs)
+    timed("retrain", *site)
+    timed("retrain --force", *site)
     timed("suggest", model, "/")
     timed("suggest --json", model)
     timed("check", *site)
@@ -131,7 +128,6 @@ def time_all(minpath: list[str], folder: Path, log: Path, url: str) -> None:
             pass
     serve = [*minpath, "serve", *site, "--model", folder / "model.npz"]
     with started("`serve`", serve) as server:
-        get(server.admin_port, "/")
         time_admin_pages(server)
 
 
@@ -139,18 +135,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=200)
     parser.add_argument("--visits", type=int, default=2000)
-    parser.add_argument("--log", type=Path)
-    parser.add_argument("--origin")
     parser.add_argument("--minpath", type=str.split, default=MINPATH)
     arguments = parser.parse_args()
     Origin.pages = arguments.pages
     origin = ThreadingHTTPServer(("127.0.0.1", 0), Origin)
     threading.Thread(target=origin.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as name:
-        days = Path(name, "data", "journal")
-        write_journal(days, arguments.pages, arguments.visits)
-        url = arguments.origin or f"http://127.0.0.1:{origin.server_port}"
-        time_all(arguments.minpath, Path(name), arguments.log or days, url)
+        write_journal(Path(name, "data", "journal"), arguments.pages, arguments.visits)
+        time_all(arguments.minpath, Path(name), f"http://127.0.0.1:{origin.server_port}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from textwrap import fill
 
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.comparison import Comparison, Result
-from minpath.reports.savings import Tradeoff
+from minpath.reports.savings import Tradeoff, served_conclusion
 from minpath.reports.verdict import verdict_conclusion
 from minpath.reports.wording import percent, plain
 
@@ -31,12 +31,13 @@ def as_text(comparison: Comparison) -> str:
     kinds = "Kind", "Shortcuts", "Links after", "% of possible savings", f"Against {default}"
     blocks = "% of views with a block", "% of blocks used"
     verdict = verdict_conclusion(served.verdict, served.phone_share, comparison.crawled)
+    savings = served_conclusion(served)
     lines = [
         f"{verdict.headline}.",
         fill(verdict.detail, WIDTH),
         "",
-        f"{served.headline}.",
-        fill(f"{served.detail} {scope}", WIDTH),
+        f"{savings.headline}.",
+        fill(f"{savings.detail} {scope}", WIDTH),
         "",
         f"A higher {served.setting} shows fewer blocks, and saves less:",
         *_table(

@@ -2,7 +2,7 @@
 
 from minpath.reports.effect_wording import effect_conclusion, goals_conclusion
 from minpath.reports.figures import Figures
-from minpath.reports.savings import FEWEST_TRAILS, NO_PHONES
+from minpath.reports.savings import FEWEST_TRAILS, NO_PHONES, served_conclusion
 from minpath.reports.verdict import TOO_FEW_TRAILS, verdict_conclusion
 from minpath.reports.wording import Conclusion, counted, interval, legible, percent, readable
 
@@ -18,7 +18,7 @@ def conclusions(figures: Figures) -> dict[str, Conclusion]:
     if served:
         verdict = verdict_conclusion(served.verdict, overview.phone_share, overview.crawled)
         if overview.phone_share != 0:
-            as_served = Conclusion(served.headline, served.detail)
+            as_served = served_conclusion(served)
     estimated = {"verdict": verdict}
     found = {
         # What a holdout measured outranks what a replay estimates.

@@ -1,16 +1,16 @@
 """Every figure of the report. Counts cover all the traffic; models see a bounded, recent part."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from minpath.models.offers.editor_choices import EditorChoices
+from minpath.models.offers.policy import NO_CATALOG
 from minpath.models.predictors.clusters import Cluster, trail_clusters
 from minpath.models.predictors.settings import USUAL_COUNT
 from minpath.models.progress import Progress
 from minpath.models.refresh.loads import expected_loads
 from minpath.models.scoring.replay import as_served
-from minpath.models.site.gate import Gate
 from minpath.models.trails.split import improvable, latest, steps
 from minpath.models.trails.traffic import Tally
 from minpath.reports.backtest import Backtest
@@ -78,7 +78,7 @@ def figures(
     editors: EditorChoices = (),
 ) -> Figures:
     """`count` is the number of shortcuts that the proxy is set to show."""
-    traffic, gate = inputs.survey.traffic, inputs.survey.gate
+    traffic, catalog = inputs.survey.traffic, inputs.survey.catalog or NO_CATALOG
     pages, loads = page_counts(traffic, inputs.journal), expected_loads(traffic.visits)
     limits = SCORED_STEPS, FITTED_STEPS, FEWEST_TRAILS
     backtest = Backtest.of(inputs.survey, settings, *limits, editors)
@@ -91,11 +91,12 @@ def figures(
         for one in valued_shortcuts(recent, offering, settings.min_people)
         if traffic.is_page(one.page) and traffic.is_page(one.target)
     ]
+    crawled = ((page, catalog.entries.get(page)) for page in pages)
     goals = list(dict.fromkeys(settings.goals))
 
     return Figures(
         overview=_overview(inputs, backtest.improvable, len(recent), goals),
-        effect=effect(inputs.journal, goals, gate.catalog.aliases if gate else {}),
+        effect=effect(inputs.journal, goals, catalog.aliases),
         served=served(backtest, count, traffic.phone_share) if test else None,
         savings=savings_by_count(backtest) if test else None,
         shortcuts=shortcuts[:LISTED],
@@ -105,14 +106,13 @@ def figures(
         loads=loads,
         attempts=attempt_curves(traffic.visits, list(islice(pages, LISTED))),
         clusters=trail_clusters(recent),
-        labels=_labels(pages, gate),
+        labels={page: entry.label for page, entry in crawled if entry and entry.label},
         read=traffic.tally,
     )
 
 
 def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence[str]) -> Overview:
-    traffic, gate = inputs.survey.traffic, inputs.survey.gate
-    aliases = gate.catalog.aliases if gate else {}
+    traffic, aliases = inputs.survey.traffic, (inputs.survey.catalog or NO_CATALOG).aliases
     viewed = {step.page for visit in (*traffic.visits, *inputs.journal) for step in visit.steps}
     timed = [visit for visit in traffic.visits if visit.visitor is not None]
     return Overview(
@@ -128,8 +128,3 @@ def _overview(inputs: Inputs, testable: int, recent_trails: int, goals: Sequence
         phone_share=traffic.phone_share,
         goals={goal: any(map(goal_matcher(goal, aliases), viewed)) for goal in goals},
     )
-
-
-def _labels(pages: Iterable[str], gate: Gate | None) -> dict[str, str]:
-    entries = gate.catalog.entries if gate else {}
-    return {page: entries[page].label for page in pages if page in entries and entries[page].label}

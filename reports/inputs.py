@@ -32,7 +32,7 @@ def gather(
         found = survey(log, settings, progress, needs_a_link=False, goals=settings.goals)
     else:
         found = survey_with_catalog(log, catalog, settings, settings.goals)
-    return Inputs(found, _whole_journal(log, found.gate.catalog if found.gate else None))
+    return Inputs(found, _whole_journal(log, found.catalog))
 
 
 def _whole_journal(log: Log, catalog: Catalog | None) -> list[Visit]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from minpath.models.scoring.scores import Estimate
 from minpath.reports.backtest import Backtest
 from minpath.reports.verdict import Verdict, verdict_on
-from minpath.reports.wording import counted, percent
+from minpath.reports.wording import Conclusion, counted, percent
 
 NO_PHONES = "Nobody would get shortcuts"
 THRESHOLDS = {"min_chance": (0, 0.025, 0.1, 0.2, 0.4), "min_savings": (0, 0.1, 0.2, 0.4, 0.8)}
@@ -32,32 +32,26 @@ class Served:
     phone_share: float | None  # of the visits. All are replayed as if phones had made them
     verdict: Verdict
 
-    @property
-    def headline(self) -> str:
-        own = self.as_set
-        if self.phone_share == 0:
-            return NO_PHONES
-        if not own.shown:
-            return "No view would get shortcuts"
-        return (
+
+def served_conclusion(served: Served) -> Conclusion:
+    own, share = served.as_set, served.phone_share
+    settings = f"{counted(served.shortcuts, 'shortcut')} and {served.setting} = {own.line:g}"
+    if own.shown:
+        headline = (
             f"Shortcuts would give {own.taps_saved.value:.0%} of the possible savings, "
             f"and appear on {percent(own.shown)} of views"
         )
-
-    @property
-    def detail(self) -> str:
-        own = self.as_set
-        settings = f"{counted(self.shortcuts, 'shortcut')} and {self.setting} = {own.line:g}"
-        phones = phones_only(self.phone_share)
-        if not own.shown:
-            return f"{phones}With {settings}, no page has shortcuts that are worth their room."
-        return (
-            f"{phones}Visitors who take every shortcut that helps would tap one "
+        detail = (
+            "Visitors who take every shortcut that helps would tap one "
             f"{percent(own.used)} of the times shown. These figures are for {settings}."
         )
+    else:
+        headline = "No view would get shortcuts"
+        detail = f"With {settings}, no page has shortcuts that are worth their room."
+    return Conclusion(NO_PHONES if share == 0 else headline, _phones_only(share) + detail)
 
 
-def phones_only(share: float | None) -> str:
+def _phones_only(share: float | None) -> str:
     """What comes before any figure of savings, unless every visit was a phone's."""
     if share == 1:
         return ""

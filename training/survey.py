@@ -24,10 +24,14 @@ class Survey:
     traffic: Traffic
     gate: Gate | None  # None when there is no origin to crawl
 
+    @property
+    def catalog(self) -> Catalog | None:
+        return self.gate.catalog if self.gate else None
+
     @cached_property
     def trails(self) -> list[Trail]:
         """As they would have been without shortcuts."""
-        return credited_trails(self.traffic.visits, self.gate.catalog if self.gate else None)
+        return credited_trails(self.traffic.visits, self.catalog)
 
     def with_visits(self, visits: list[Visit]) -> "Survey":
         return replace(self, traffic=replace(self.traffic, visits=visits))
@@ -41,7 +45,7 @@ def survey(
     needs_a_link: bool = True,
     goals: tuple[str, ...] = (),
 ) -> Survey:
-    """The logs are judged twice: to put the crawl in order, and then with what it found."""
+    """The visits are made twice: to choose the pages to crawl, and then with its catalog."""
     traffic = log.traffic()
     if needs_a_link and not any(len(visit.steps) > 1 for visit in traffic.visits):
         raise NoTrailError(
