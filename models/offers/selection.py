@@ -46,6 +46,19 @@ def _sum_of(chances: Iterable[float | None]) -> float | None:
     return sum(known) if known else None
 
 
+def why_barred(model: SiteModel | None, policy: Policy, here: str, page: str) -> str:
+    """Why a page that the model proposes is not offered `here`, whoever the visitor is."""
+    return (
+        (model.gate.why_withheld(here, page) if model else objections.NO_MODEL)
+        or why_not_offered(model, page, policy)
+        or policy.why_withdrawn(page)
+        or objections.on_this_page(why_closed(model, here, policy))
+    )
+
+
+Judge = Callable[[str, str], str]
+
+
 def select(
     model: SiteModel | None,
     trail: Sequence[str],
@@ -56,16 +69,19 @@ def select(
     visited: Collection[str] = (),
     shown: Collection[str] = (),
     asked: Iterable[str] = (),
+    judge: Judge | None = None,
 ) -> Selection:
     """Up to `count` shortcuts after a trail of canonical pages. A barred page wastes no slot.
 
     Pins come first, and need no model. Then comes one trending page. `visited` holds the pages of
     the whole visit, and `shown` the shortcuts that were offered on the trail's earlier pages. Each
-    page in `asked` ends up among the offers or those left out.
+    page in `asked` ends up among the offers or those left out. `judge` stands in for `why_barred`,
+    for a caller who remembers its answers.
     """
     if not trail:
         return Selection([], {})
-    filtered, chosen = _Filter(model, trail, visited, policy), policy.choices.under(model)
+    filtered = _Filter(model, trail, visited, policy, judge or partial(why_barred, model, policy))
+    chosen = policy.choices.under(model)
     left_out = filtered.left_out
     block: list[Offer] = []
     if model is None:
@@ -100,22 +116,15 @@ class _Filter:
         trail: Sequence[str],
         visited: Collection[str],
         policy: Policy,
+        judge: Judge,
     ) -> None:
         self.model, self.here, self.policy = model, trail[-1], policy
         self.left_out: dict[str, str] = {}
-        self._trail, self._visited = trail, visited
-        self._closed = objections.on_this_page(why_closed(model, self.here, policy))
+        self._trail, self._visited, self._judge = trail, visited, judge
 
     def bars(self, page: str) -> bool:
         """For a page that the model proposes."""
-        model, policy = self.model, self.policy
-        return self.holds_back(
-            page,
-            (model.gate.why_withheld(self.here, page) if model else objections.NO_MODEL)
-            or why_not_offered(model, page, policy)
-            or policy.why_withdrawn(page)
-            or self._closed,
-        )
+        return self.holds_back(page, self._judge(self.here, page))
 
     def holds_back(self, page: str, objection: str) -> bool:
         """For `objection` if there is one, or else if the visitor has been there."""

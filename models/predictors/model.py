@@ -74,7 +74,7 @@ class Model:
             row,
             self._weights(trail, history),
             lambda target: bool(barred and barred(pages[target])),
-            {self._numbers.get(page, UNKNOWN) for page in shown},
+            {*map(self._numbers.get, shown)},
         )
         best = list(islice(ranked, count))
         if self.kind == "follow-counts":  # its rows are in order of count

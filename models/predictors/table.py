@@ -132,7 +132,7 @@ class Table:
         row: int,
         weights: Floats | None,
         barred: Callable[[int], bool],
-        shown: Container[int] = (),
+        shown: Container[int | None] = (),
     ) -> Iterator[Ranked]:
         """A row's allowed entries, best first, with its layers blended by `weights`.
 
@@ -151,7 +151,7 @@ class Table:
         return (Ranked(target, saved, 0, 0) for target, saved in entries if not barred(target))
 
     def _with_fallbacks(
-        self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int]
+        self, start: int, stop: int, barred: Callable[[int], bool], shown: Container[int | None]
     ) -> Iterator[Ranked]:
         """A barred entry leaves its visitors to its fallback, and one that was shown drops back.
 

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from minpath.models.offers.policy import Policy, why_no_block
-from minpath.models.offers.selection import Offer, select
+from minpath.models.offers.selection import Judge, Offer, select, why_barred
 from minpath.models.offers.site_model import SiteModel
 from minpath.models.site import objections
 from minpath.models.trails.rule import Journey
@@ -58,8 +58,12 @@ class Chooser:
         """Answers are remembered only for as long as the policy that gave them holds."""
         self._policy = policy
         # A cached method would form a cycle, and keep a replaced model in memory.
-        self._decide = partial(_decide, self._model, policy, self._fingerprint)
-        self._remembered = lru_cache(_CACHED_TRAILS)(self._decide)
+        decide = partial(_decide, self._model, policy, self._fingerprint)
+        judge = partial(why_barred, self._model, policy)
+        self._decide = partial(decide, judge)
+        self._remembered = lru_cache(_CACHED_TRAILS)(
+            partial(decide, lru_cache(_CACHED_TRAILS)(judge))
+        )
 
     def decide(self, journey: Journey, policy: Policy) -> Decision:
         """For the page that the visitor stands on, if nothing withholds their block."""
@@ -90,13 +94,16 @@ def _decide(
     model: SiteModel | None,
     policy: Policy,
     fingerprint: str,
+    judge: Judge,
     trail: tuple[str, ...],
     visited: frozenset[str],
     shown: frozenset[str],
     count: int,
     history: Sequence[tuple[str, ...]] = (),
 ) -> Decision:
-    offers, _ = select(model, trail, count, policy, history=history, visited=visited, shown=shown)
+    offers, _ = select(
+        model, trail, count, policy, history=history, visited=visited, shown=shown, judge=judge
+    )
     if not offers:
         return _WITHOUT_OFFERS.get(why_no_block(model, trail[-1], policy), _NOT_PUBLIC)
     links = tuple([Link(one.href, one.label, (one.chance or 0) >= LIKELY) for one in offers])
