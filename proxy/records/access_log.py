@@ -27,7 +27,7 @@ def write_to(path: Path, data: bytes) -> None:
         append(path, data, 0o640)
 
 
-def combined_line(request: Request, address: str, status: int, body_bytes: int) -> str:
+def combined_line(request: Request, address: str, status: int, body_bytes: int) -> bytes:
     headers, version = request.headers, request.version
     # The name stays out of the log, but training must know that the page took credentials.
     user = "authenticated" if "Authorization" in headers else "-"
@@ -36,7 +36,7 @@ def combined_line(request: Request, address: str, status: int, body_bytes: int) 
         f"{_escaped(address).replace(' ', '_')} - {user} [{_timestamp(int(time.time()))}] "
         f'"{_escaped(line)}" {status} {body_bytes} '
         f'"{_escaped(headers.get("Referer", ""))}" "{_escaped(headers.get("User-Agent", ""))}"\n'
-    )
+    ).encode()
 
 
 @lru_cache(maxsize=1)

@@ -21,12 +21,12 @@ class Appender:
         self.problem = ""
         self._name = name
         self._write = write
-        self._lines: list[str] = []
+        self._lines: list[bytes] = []
         self._waiting_bytes = 0
         self._closing = asyncio.Event()
         self._task = asyncio.create_task(self._keep_flushing())
 
-    def add(self, line: str) -> None:
+    def add(self, line: bytes) -> None:
         if self._waiting_bytes < MAX_WAITING_BYTES:
             self._waiting_bytes += len(line)
             self._lines.append(line)
@@ -47,7 +47,7 @@ class Appender:
     async def _flush(self) -> None:
         lines, self._lines, self._waiting_bytes = self._lines, [], 0
         try:
-            await self._write("".join(lines).encode())
+            await self._write(b"".join(lines))
         except OSError as error:
             if not self.problem:
                 log.warning("Cannot write the %s: %s. Pages are not affected.", self._name, error)

@@ -36,7 +36,7 @@ class Journal:
         return self._appender.problem
 
     def add(self, record: Record) -> None:
-        self._appender.add(RECORD.dump_json(record).decode() + "\n")
+        self._appender.add(RECORD.serializer.to_json(record) + b"\n")
 
     async def aclose(self) -> None:
         await self._appender.close()

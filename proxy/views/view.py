@@ -361,7 +361,7 @@ class View:
                 naming.note(rules, page.url, self._pseudonym, self._network, self._cookie is None)
             record: journal.Record = {
                 "v": journal.VERSION,
-                "time": round(self.tracking.event.time, 6),
+                "time": self.tracking.event.time,
                 "event": label,
                 "visitor": self._pseudonym,
                 "returned": self._cookie is None,

@@ -11,7 +11,7 @@ answers reads, so after a failure each batch holds a write.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from minpath.proxy.visitors.redis_client import describe
 
@@ -29,16 +29,13 @@ _LATE = f"Redis takes more than {WAIT_S * 1000:.0f} ms to answer"
 log = logging.getLogger(__name__)
 
 
-class Operation(NamedTuple):
+@dataclass(slots=True)
+class Operation:
     key: str
     entry: str  # to append, if any
     replacing: str
     answer: asyncio.Future[list[str]] | None  # for the list as it was, if anyone waits for it
     late: asyncio.Future[list[str]] | None = None  # for the same list, however long it takes
-
-    @property
-    def reads(self) -> bool:
-        return self.late is not None or not (self.answer is None or self.answer.done())
 
 
 class RedisBatcher:
@@ -82,7 +79,7 @@ class RedisBatcher:
             assert deadline is not None
             started = self._loop.time()
             if self._failure and not any(operation.entry for operation in batch):
-                batch[0] = batch[0]._replace(entry=_PROBE, replacing=_PROBE)
+                batch[0].entry = batch[0].replacing = _PROBE
             self._failure = failure = await self._try(batch)
             deadline.cancel()
             self.problem = failure or (_LATE if self._loop.time() - started > WAIT_S else "")
@@ -124,10 +121,11 @@ class RedisBatcher:
 
 def _answer(batch: list[Operation], lists: list[str]) -> None:
     for operation, text in zip(batch, lists, strict=True):
-        entries = text.splitlines()
-        for future in (operation.answer, operation.late):
-            if future is not None and not future.done():
-                future.set_result(entries)
+        if operation.answer is not None:
+            entries = text.splitlines()
+            for future in (operation.answer, operation.late):
+                if future is not None and not future.done():
+                    future.set_result(entries)
 
 
 def _give_up(batch: list[Operation]) -> None:

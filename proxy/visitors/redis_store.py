@@ -45,11 +45,13 @@ class RedisStore:
 
     def read(self, key: str, then_append: str = "", late: Lookup | None = None) -> Lookup:
         answer: Lookup = self._loop.create_future()
-        self._add(Operation(self._prefix + key, then_append, "", answer, late))
+        key = self._prefix + key
+        self._batchers[self._sender.node_of(key)].add(Operation(key, then_append, "", answer, late))
         return answer
 
     def write(self, key: str, entry: str, replacing: str = "") -> None:
-        self._add(Operation(self._prefix + key, entry, replacing, None))
+        key = self._prefix + key
+        self._batchers[self._sender.node_of(key)].add(Operation(key, entry, replacing, None))
 
     def keep_for(self, ttl_s: float) -> None:
         self._sender.keep_for(ttl_s)
@@ -60,9 +62,6 @@ class RedisStore:
     async def close(self) -> None:
         await self.settle()
         await self._sender.close()
-
-    def _add(self, operation: Operation) -> None:
-        self._batchers[self._sender.node_of(operation.key)].add(operation)
 
 
 _ANY_NODE = ""
@@ -161,7 +160,7 @@ class RedisSender:
 
     def _arguments(self, batch: list[Operation]) -> list[str]:
         """One string holds all the operations, since redis-py spends time on each argument."""
-        lines = [f"{'read' if op.reads else ''}\t{op.entry}\t{op.replacing}\n" for op in batch]
+        lines = [f"{'read' if op.answer else ''}\t{op.entry}\t{op.replacing}\n" for op in batch]
         return [*[operation.key for operation in batch], *self._limits, "".join(lines)]
 
 
