@@ -60,7 +60,7 @@ def our_validator(if_none_match: str) -> Validator | None:
 
 
 def has_validator(headers: MultiMapping[str]) -> bool:
-    return "ETag" in headers or "Last-Modified" in headers
+    return "etag" in headers or "last-modified" in headers
 
 
 def wrapped_etag(headers: MultiMapping[str], block: str) -> str:
@@ -77,9 +77,9 @@ def policies_digest(policies: tuple[str, ...]) -> str:
 
 def directives(headers: MultiMapping[str]) -> frozenset[str]:
     """The names in Cache-Control."""
-    if "Cache-Control" not in headers:
+    if "cache-control" not in headers:
         return frozenset()
-    return _listed(",".join(headers.getall("Cache-Control")))
+    return _listed(",".join(headers.getall("cache-control")))
 
 
 @lru_cache(maxsize=64)
@@ -104,13 +104,13 @@ def make_private(headers: CIMultiDict[str], etag: str | None) -> None:
 
 
 def vary_by(headers: CIMultiDict[str], *ours: str) -> None:
-    headers["Vary"] = _merged_vary(", ".join(headers.getall("Vary", ())), ours)
+    headers["Vary"] = _merged_vary(", ".join(headers.getall("vary", ())), ours)
 
 
 def make_equivalent(headers: CIMultiDict[str]) -> None:
     """For a page that is the origin's in all but its exact bytes (RFC 9110, 8.8.1)."""
     drop(headers, _FOR_THE_ORIGINS_BYTES)
-    if headers.get("ETag", "").startswith('"'):
+    if headers.get("etag", "").startswith('"'):
         headers["ETag"] = f"W/{headers['ETag']}"
 
 
@@ -124,4 +124,4 @@ def _merged_vary(vary: str, ours: tuple[str, ...]) -> str:
 
 
 def is_for_anyone(reply: MultiMapping[str]) -> bool:
-    return "Set-Cookie" not in reply and directives(reply).isdisjoint(("private", "no-store"))
+    return "set-cookie" not in reply and directives(reply).isdisjoint(("private", "no-store"))

@@ -121,8 +121,8 @@ def encoder(coding: str) -> Callable[[bytes, bool], bytes]:
 
 
 def describe_body(headers: CIMultiDict[str], coding: str, length: int | None) -> None:
-    headers.popall("Content-Length", None)
-    headers.popall("Content-Encoding", None)
+    headers.popall("content-length", None)
+    headers.popall("content-encoding", None)
     if length is not None:
         headers["Content-Length"] = str(length)
     if coding != IDENTITY:

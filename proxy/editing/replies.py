@@ -22,7 +22,7 @@ def hands_off(page: str, status: int, headers: MultiMapping[str]) -> Reason | No
         kind = kind_of_url(page)
     else:
         kind = kind_of_reply(
-            headers.get("Content-Type", ""), headers.get("Content-Disposition", "")
+            headers.get("content-type", ""), headers.get("content-disposition", "")
         )
     if kind is not None:
         return Reason.NOT_HTML if status < 400 else Reason.STATUS

@@ -23,7 +23,7 @@ PREFETCH_RULES = json.dumps({"prefetch": [_PRESSED]}).encode()
 
 
 def saves_data(request_headers: MultiMapping[str]) -> bool:
-    return request_headers.get("Save-Data", "").lower().startswith("on")
+    return request_headers.get("save-data", "").lower().startswith("on")
 
 
 _CACHED_TAGS = 256

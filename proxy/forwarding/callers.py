@@ -58,7 +58,7 @@ class Proxies:
     def caller(self, request: AnyRequest) -> Caller:
         headers, target = request.headers, request.raw_path
         peer = request.remote or ""
-        scheme, host = request.scheme, headers.get("Host", "")
+        scheme, host = request.scheme, headers.get("host", "")
         if not target.startswith("/") and (absolute := split_url(target)):
             # Its host is dropped. The servers in front and behind must see one host, and a cache
             # in front has gone by the Host header.
@@ -66,11 +66,11 @@ class Proxies:
         trusted = peer[:1] in ("", "/") or self._trusts(peer)
         address, has_front = peer, not headers.keys().isdisjoint(_SIGNS_OF_A_FRONT)
         if trusted and has_front:
-            said = request.forwarded[0] if "Forwarded" in headers else {}
-            proto = headers.get("X-Forwarded-Proto") or said.get("proto", "")
-            if proto.lower().startswith(("https", "wss")) or headers.get("X-Forwarded-Ssl") == "on":
+            said = request.forwarded[0] if "forwarded" in headers else {}
+            proto = headers.get("x-forwarded-proto") or said.get("proto", "")
+            if proto.lower().startswith(("https", "wss")) or headers.get("x-forwarded-ssl") == "on":
                 scheme = "https"
-            if forwarded_host := headers.get("X-Forwarded-Host") or said.get("host"):
+            if forwarded_host := headers.get("x-forwarded-host") or said.get("host"):
                 host = forwarded_host.partition(",")[0].strip()
             address = self._nearest_stranger(request, peer)
         # A bare proxy_pass adds no header and asks for loopback, in HTTP/1.0 before nginx 1.29.7.
@@ -91,11 +91,11 @@ class Proxies:
 
 def _hops(request: AnyRequest) -> list[str]:
     headers = request.headers
-    if "X-Forwarded-For" in headers:
-        return ",".join(headers.getall("X-Forwarded-For")).split(",")
-    if "Forwarded" in headers:
+    if "x-forwarded-for" in headers:
+        return ",".join(headers.getall("x-forwarded-for")).split(",")
+    if "forwarded" in headers:
         return [hop.get("for", "") for hop in request.forwarded]
-    return headers.getall("X-Real-IP", [])
+    return headers.getall("x-real-ip", [])
 
 
 _MOST_PEERS = 1024
@@ -113,15 +113,15 @@ class HiddenFronts:
 
     def sent(self, peer: str, headers: MultiMapping[str]) -> bool:
         """Whether a request that looks local came through such a front."""
-        relation = headers.get("Sec-Fetch-Site")
+        relation = headers.get("sec-fetch-site")
         if relation is None:
             # Browsers send Sec-Fetch-* to loopback, and not over plain http to anywhere else.
-            hidden = "Upgrade-Insecure-Requests" in headers or _is_remote(headers.get("Origin"))
+            hidden = "upgrade-insecure-requests" in headers or _is_remote(headers.get("origin"))
         else:
-            page = headers.get("Origin") or headers.get("Referer")
+            page = headers.get("origin") or headers.get("referer")
             hidden = relation in ("same-origin", "same-site") and _is_remote(page)
             # A reload may keep the Referer of the link that first led to a local page.
-            is_proof = hidden and headers.get("Sec-Fetch-Mode") != "navigate"
+            is_proof = hidden and headers.get("sec-fetch-mode") != "navigate"
             if is_proof and len(self._peers) < _MOST_PEERS:
                 self._peers.add(peer)
         return hidden or peer in self._peers

@@ -43,7 +43,7 @@ class OriginNames(NamedTuple):
 
 def has_transfer_coding(headers: CIMultiDictProxy[str]) -> bool:
     """Other than chunked, which aiohttp undoes."""
-    codings = headers.getall("Transfer-Encoding", None)
+    codings = headers.getall("transfer-encoding", None)
     return codings is not None and ",".join(codings).lower() not in ("", "chunked")
 
 
@@ -61,7 +61,7 @@ def refusal(method: str, target: str, headers: CIMultiDictProxy[str]) -> str | N
 def _end_to_end(received: CIMultiDictProxy[str], unwanted: re.Pattern[str]) -> CIMultiDict[str]:
     """A copy without the headers that concern one connection (RFC 9110, 7.6.1)."""
     headers = received.copy()
-    for value in received.getall("Connection", ()):
+    for value in received.getall("connection", ()):
         for name in value.split(","):
             headers.popall(name.strip(), None)
     drop(headers, unwanted)
@@ -70,28 +70,28 @@ def _end_to_end(received: CIMultiDictProxy[str], unwanted: re.Pattern[str]) -> C
 
 def wants_websocket(headers: CIMultiDictProxy[str]) -> bool:
     return (
-        headers.get("Upgrade", "").lower() == "websocket"
-        and "upgrade" in headers.get("Connection", "").lower()
+        headers.get("upgrade", "").lower() == "websocket"
+        and "upgrade" in headers.get("connection", "").lower()
     )
 
 
 def _keep_upgrade(headers: CIMultiDict[str], received: CIMultiDictProxy[str]) -> None:
-    headers.update({"Connection": "Upgrade", "Upgrade": received.get("Upgrade", "websocket")})
+    headers.update({"Connection": "Upgrade", "Upgrade": received.get("upgrade", "websocket")})
 
 
 def for_origin(received: CIMultiDictProxy[str], caller: Caller, has_body: bool) -> CIMultiDict[str]:
     headers = _end_to_end(received, _HOP_BY_HOP if caller.trusted else _FROM_A_STRANGER)
     if caller.peer:
-        chain = headers.getall("X-Forwarded-For", ())
+        chain = headers.getall("x-forwarded-for", ())
         headers["X-Forwarded-For"] = ", ".join((*chain, caller.peer))
     headers.setdefault("X-Forwarded-Proto", caller.scheme)
     if caller.host:
         headers.setdefault("X-Forwarded-Host", caller.host)
-    if has_body and "Content-Length" not in headers:
+    if has_body and "content-length" not in headers:
         headers["Transfer-Encoding"] = "chunked"
-    if "Upgrade" in received and wants_websocket(received):
+    if "upgrade" in received and wants_websocket(received):
         _keep_upgrade(headers, received)
-    elif "Authorization" in received and _authenticates_connection(received):
+    elif "authorization" in received and _authenticates_connection(received):
         headers["Connection"] = "close"
     return headers
 

@@ -83,7 +83,7 @@ class Exchange:
             raise aiohttp.ClientPayloadError("it used a transfer coding other than chunked")
         self.head, self._content = head, connection.body
         if head.code == 101 or not self._content.is_eof():
-            events = head.headers.get("Content-Type", "").startswith("text/event-stream")
+            events = head.headers.get("content-type", "").startswith("text/event-stream")
             # Their messages may be hours apart.
             connection.set_timeout(inf if events or head.code == 101 else self._timeout_s)
 
@@ -139,7 +139,7 @@ class Origin:
         on_interim: OnInterim | None = None,
     ) -> Exchange:
         """Send a request and wait for the head of its reply. Raises one of FAILURES."""
-        if self._overrides_host or "Host" not in headers:
+        if self._overrides_host or "host" not in headers:
             headers["Host"] = self._host
         may_repeat = body is None and method in _REPEATABLE
         connection = self._pool.reuse() or await self._pool.connect()
@@ -147,7 +147,7 @@ class Origin:
             exchange = Exchange(self._pool, connection, self._timeout_s)
             try:
                 answered = connection.ask(method, target, headers, on_interim)
-                exchange.start_body(body, "Content-Length" in headers)
+                exchange.start_body(body, "content-length" in headers)
                 await answered
                 exchange.take_head()
             except BaseException as error:

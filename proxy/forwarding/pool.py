@@ -42,7 +42,7 @@ class OriginConnection(wire.Connection):
         self.send(wire.head_bytes(f"{method} {target} HTTP/1.1", headers))
         self.expect_reply(with_body=method != "HEAD")
         self._mender, self._on_interim = HeadMender(), on_interim
-        self.reusable = headers.get("Connection") != "close"
+        self.reusable = headers.get("connection") != "close"
         self._answered = self.loop.create_future()
         return self._answered
 

@@ -39,19 +39,19 @@ class Reply:
     def set_head(self, status: int, reason: str, headers: CIMultiDict[str]) -> None:
         """It leaves with the first `write`."""
         request, connection = self._request, self.connection
-        old, has_length = request.version < HttpVersion11, "Content-Length" in headers
+        old, has_length = request.version < HttpVersion11, "content-length" in headers
         if not (has_length or old or wire.has_no_body(request.method, status)):
             headers["Transfer-Encoding"], self._chunked = "chunked", True
         self.keeps_alive = (
             request.keep_alive
             # HTTP/1.0 has no chunks, so only a length says where a body ends (RFC 9112, 6.1).
-            and (not old or (has_length and "Transfer-Encoding" not in request.headers))
+            and (not old or (has_length and "transfer-encoding" not in request.headers))
             and request.content.is_eof()
             and connection.takes_more()
         )
         if self.keeps_alive == old:  # each version's default goes without saying
             headers.setdefault("Connection", "keep-alive" if old else "close")
-        if "Date" not in headers:
+        if "date" not in headers:
             headers["Date"] = wire.http_date()
         self._head, self.status = wire.head_bytes(f"HTTP/1.1 {status} {reason}", headers), status
 

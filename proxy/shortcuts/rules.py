@@ -99,8 +99,8 @@ class Rules:
 
     def refuses_client(self, headers: MultiMapping[str], caller: Caller) -> Reason | None:
         """Why a client's traffic is only forwarded."""
-        user_agent = headers.get("User-Agent", "")
-        if device_of(user_agent, headers.get("Sec-CH-UA-Mobile")) not in self._phones:
+        user_agent = headers.get("user-agent", "")
+        if device_of(user_agent, headers.get("sec-ch-ua-mobile")) not in self._phones:
             return Reason.NOT_A_PHONE
         if self.is_off:
             return Reason.OFF
@@ -146,7 +146,7 @@ class Rules:
         return page
 
     def may_track(self, headers: MultiMapping[str]) -> bool:
-        if headers.get("Sec-GPC") == "1":
+        if headers.get("sec-gpc") == "1":
             return False
         wanted = self.settings.consent_cookie
         return wanted is None or cookie.consents(headers, wanted)

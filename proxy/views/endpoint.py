@@ -69,8 +69,8 @@ async def read_report(request: AnyRequest, host: str) -> ScriptReport:
         raise Refused(405, "Send a POST.")
     if not _is_from_own_page(request, host):
         raise Refused(403, "Only the site's own pages may report.")
-    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    if media_type != "application/json" or "Content-Encoding" in request.headers:
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type != "application/json" or "content-encoding" in request.headers:
         raise Refused(415, "Send application/json, uncompressed.")
     try:
         return ScriptReport.model_validate_json(await _small_body(request))
@@ -80,14 +80,14 @@ async def read_report(request: AnyRequest, host: str) -> ScriptReport:
 
 def _is_from_own_page(request: AnyRequest, host: str) -> bool:
     """Sec-Fetch-Site comes only over https and on loopback, but Origin with every POST."""
-    if site := request.headers.get("Sec-Fetch-Site"):
+    if site := request.headers.get("sec-fetch-site"):
         return site == "same-origin"
-    origin = split_url(request.headers.get("Origin", ""))
+    origin = split_url(request.headers.get("origin", ""))
     return origin is not None and host_of(origin[0]) == host_of(host)
 
 
 async def _small_body(request: AnyRequest) -> bytes:
-    body, content, length = b"", request.content, int(request.headers.get("Content-Length", 0))
+    body, content, length = b"", request.content, int(request.headers.get("content-length", 0))
     try:
         async with nullcontext() if content.is_eof() else asyncio.timeout(WAIT_S):
             while max(len(body), length) <= MAX_BYTES:
@@ -177,7 +177,7 @@ def _file(request: AnyRequest, kind: str, body: bytes, current: bool) -> Answer:
     """Any other version gets the current one, since cached pages outlive an upgrade."""
     _only_read(request)
     lifetime = "max-age=31536000, immutable" if current else "max-age=3600"
-    zipped = coding_for(request.headers.get("Accept-Encoding", ""), "gzip", True) == "gzip"
+    zipped = coding_for(request.headers.get("accept-encoding", ""), "gzip", True) == "gzip"
     sent = _zipped(body) if zipped else body
     found = _answer(200, f"{kind}; charset=utf-8", sent, f"public, {lifetime}")
     found.headers["Vary"] = "Accept-Encoding"

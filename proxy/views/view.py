@@ -55,7 +55,7 @@ class View:
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers
         self._our_cookies, self._sites_cookies = cookie.split(self._asked)
-        self._has_credentials = bool(self._sites_cookies) or "Authorization" in self._asked
+        self._has_credentials = bool(self._sites_cookies) or "authorization" in self._asked
         self._preview = self._has_credentials and is_previewing(
             rules.preview_key, self._asked, time.time()
         )
@@ -75,7 +75,7 @@ class View:
 
     def remove_cookie(self, headers: CIMultiDict[str]) -> None:
         """From the request's headers for the origin."""
-        if self._our_cookies and "Cookie" in headers:
+        if self._our_cookies and "cookie" in headers:
             if self._sites_cookies:
                 headers.update([("Cookie", line) for line in self._sites_cookies])
             else:
@@ -93,10 +93,10 @@ class View:
             purpose = purpose_of(self._method, self._asked, frames_too=self._preview)
             if purpose == "other" or not caller.target.startswith("/"):
                 return
-            self.arrive(purpose, caller.target, self._asked.get("Referer", ""))
+            self.arrive(purpose, caller.target, self._asked.get("referer", ""))
             if self.tracking and purpose != "post":
                 self._additions = self._for_phone()
-                if "If-None-Match" in headers or "If-Modified-Since" in headers:
+                if "if-none-match" in headers or "if-modified-since" in headers:
                     await self._revalidate(self._additions, headers)
         except Exception:
             self.page, self.tracking, self._additions = NO_URL, None, None
@@ -107,7 +107,7 @@ class View:
         service, rules, caller, asked = self._service, self.rules, self._caller, self._asked
         reason = None if self._preview else rules.refuses_client(asked, caller)
         if reason := reason or (page := rules.page(target)).refusal:
-            is_ours = asked.get("User-Agent") == CRAWLER_USER_AGENT
+            is_ours = asked.get("user-agent") == CRAWLER_USER_AGENT
             if purpose in ("view", "prefetch") and not is_ours:
                 service.metrics.skipped(reason)
             return
@@ -155,7 +155,7 @@ class View:
         if (additions := self._additions) is None:
             return body
         if status == 304 and additions.browser_copy:
-            headers.popall("Content-Length", None)
+            headers.popall("content-length", None)
             self.add_cookie(headers)
             caching.make_private(headers, additions.browser_copy.etag())
             return body
@@ -180,7 +180,7 @@ class View:
         if self._method != "GET":
             return
         try:
-            anonymous, location = not self._has_credentials, headers.get("Location", "")
+            anonymous, location = not self._has_credentials, headers.get("location", "")
             self._service.checker.notice(self._caller, anonymous, status, location)
             if status == 200 and self.page is NO_URL and self._is_routers_page(headers):
                 caching.vary_by(headers, "Accept")
@@ -255,7 +255,7 @@ class View:
 
     def _for_phone(self) -> Additions:
         rules, caller, settings = self.rules, self._caller, self.rules.settings
-        feature_phone, tag = not has_modern_engine(self._asked.get("User-Agent", "")), None
+        feature_phone, tag = not has_modern_engine(self._asked.get("user-agent", "")), None
         if settings.delivery is Delivery.INLINE and not feature_phone:
             prefetch = settings.prefetch and not saves_data(self._asked)
             seen, local = self.purpose == "view", rules.only_local and not self._preview
@@ -264,7 +264,7 @@ class View:
         return Additions(rules, self.page, caller.origin, tag, feature_phone, unseen)
 
     async def _revalidate(self, additions: Additions, headers: CIMultiDict[str]) -> None:
-        ours, url = caching.our_validator(headers.get("If-None-Match", "")), self.page.url
+        ours, url = caching.our_validator(headers.get("if-none-match", "")), self.page.url
         # A copy that we did not mark would keep the script, the block or the next view from us.
         if ours or not (kind_of_url(url) or hash(url) in self._service.blockless):
             for name in caching.CONDITIONS:
@@ -282,7 +282,7 @@ class View:
         self, additions: Additions, status: int, headers: CIMultiDict[str], body: Source
     ) -> Body | None:
         """None if the reply is no page that we can edit."""
-        service, received = self._service, coding_of(headers.getall("Content-Encoding", []))
+        service, received = self._service, coding_of(headers.getall("content-encoding", []))
         if status != 200 or received is None:
             self.decision = Decision(Reason.STATUS if status != 200 else Reason.CODING)
             # A page that was not found gets the script, as a router may lead on from it.
@@ -292,7 +292,7 @@ class View:
         if self.tracking:
             # The length of a compressed personal page could give away its secrets (BREACH).
             is_public = not self._has_credentials and caching.is_for_anyone(headers)
-            accepted = self._asked.get("Accept-Encoding", "")
+            accepted = self._asked.get("accept-encoding", "")
             sent = coding_for(accepted, received, service.compresses and is_public)
         decision = await self.decide()
         edited = await additions.add_to(headers, body, decision, (received, sent), service.edits)
@@ -308,7 +308,7 @@ class View:
         """Every page is private, block or no block, so that all cohorts' browsers cache alike."""
         self.add_cookie(headers)
         if status == 304 and self._cookie:
-            caching.make_private(headers, headers.get("ETag"))  # which names the browser's copy
+            caching.make_private(headers, headers.get("etag"))  # which names the browser's copy
         elif is_page or self._cookie:
             etag = None
             if caching.has_validator(headers):
@@ -317,13 +317,13 @@ class View:
 
     def _is_weak_match(self, headers: MultiMapping[str]) -> bool:
         """Whether a cache revalidates a page that we edited. It takes a 304's headers for it."""
-        return f"W/{headers.get('ETag')}" in self._asked.get("If-None-Match", "")
+        return f"W/{headers.get('ETag')}" in self._asked.get("if-none-match", "")
 
     def _is_routers_page(self, headers: MultiMapping[str]) -> bool:
         """A page that a phone's router fetched has no script, so it must not serve a navigation."""
         rules, caller = self.rules, self._caller
         return (
-            headers.get("Content-Type", "").startswith("text/html")
+            headers.get("content-type", "").startswith("text/html")
             and rules.settings.delivery is Delivery.INLINE
             and (self._preview or not rules.refuses_client(self._asked, caller))
             and caching.invites_reuse(headers)
@@ -342,7 +342,7 @@ class View:
 
     def _reloads_without_cookie(self) -> bool:
         """With cookies off, each reload would pass for one more person who knows the URL."""
-        return self._cookie is not None and (self.reloaded or "Cache-Control" in self._asked)
+        return self._cookie is not None and (self.reloaded or "cache-control" in self._asked)
 
     def _page_to_check(self) -> str:
         """One client's word never makes the proxy fetch a URL."""
@@ -372,7 +372,7 @@ class View:
                 "status": status,
                 "offered": decision.pages,
                 "taken": taken,
-                "credentials": "Authorization" in self._asked,
+                "credentials": "authorization" in self._asked,
                 "network": self._network,
             }
             if not page.is_known and record["page"] == page.url:

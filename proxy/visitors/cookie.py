@@ -25,7 +25,7 @@ def pseudonym(identity: str) -> str:
 
 
 def values_of(headers: MultiMapping[str], name: str) -> list[str]:
-    return _pair(name).findall(";".join(("", *headers.getall("Cookie", ()))))
+    return _pair(name).findall(";".join(("", *headers.getall("cookie", ()))))
 
 
 @cache
@@ -57,7 +57,7 @@ def _plain(value: str) -> str:
 def split(headers: MultiMapping[str]) -> tuple[list[str], list[str]]:
     """The values of our cookie, and the Cookie headers without it, otherwise byte for byte."""
     ours, theirs = [], []
-    for line in headers.getall("Cookie", ()):
+    for line in headers.getall("cookie", ()):
         parts = _OURS.split(f";{line}")
         ours += parts[1::2]
         if rest := "".join(parts[::2]).lstrip("; "):

@@ -33,11 +33,11 @@ Purpose = Literal[
 def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False) -> Purpose:
     if method == "POST":
         # Beacons and pings change nothing that a page shows.
-        return "other" if headers.get("Sec-Fetch-Mode") == "no-cors" else "post"
-    destination = headers.get("Sec-Fetch-Dest")
+        return "other" if headers.get("sec-fetch-mode") == "no-cors" else "post"
+    destination = headers.get("sec-fetch-dest")
     if frames_too and destination == "iframe":
         destination = "document"
-    if method != "GET" or destination not in (None, "document", "empty") or "Range" in headers:
+    if method != "GET" or destination not in (None, "document", "empty") or "range" in headers:
         return "other"
     if destination != "document" and not _could_be_navigation(headers):
         return "other"
@@ -45,7 +45,7 @@ def purpose_of(method: str, headers: MultiMapping[str], frames_too: bool = False
         if headers[name].startswith("pre"):  # prefetch, prerender, preview
             return "prefetch"
     # A service worker passes a navigation on with an empty destination.
-    fetched = destination == "empty" and headers.get("Sec-Fetch-Mode") != "navigate"
+    fetched = destination == "empty" and headers.get("sec-fetch-mode") != "navigate"
     return "other" if fetched else "view"
 
 
@@ -60,11 +60,11 @@ def _has_modern_engine(start: str) -> bool:
 
 
 def _could_be_navigation(headers: MultiMapping[str]) -> bool:
-    accept = headers.get("Accept", "*/*")
+    accept = headers.get("accept", "*/*")
     if not _HTML.search(accept) and (accept != "*/*" or _asks_for_pages_by_type(headers)):
         return False
     # Android's WebView puts the app's name in X-Requested-With on navigations too.
-    scripted = headers.get("X-Requested-With", ".").count(".") == 0
+    scripted = headers.get("x-requested-with", ".").count(".") == 0
     return not scripted and headers.keys().isdisjoint(_SCRIPTED)
 
 
@@ -72,5 +72,5 @@ def _asks_for_pages_by_type(headers: MultiMapping[str]) -> bool:
     """From a modern browser */* means fetch(). Pocket Internet Explorer sends it for pages, and
     so do curl and its kin, which may borrow a browser's name but send no Accept-Language.
     """
-    browser = "Accept-Language" in headers or "Sec-Fetch-Mode" in headers
-    return browser and _FETCHES.search(headers.get("User-Agent", "")) is not None
+    browser = "accept-language" in headers or "sec-fetch-mode" in headers
+    return browser and _FETCHES.search(headers.get("user-agent", "")) is not None
