@@ -68,7 +68,7 @@ class Proxy:
     async def _forward(self, request: Request, caller: Caller, view: View, reply: Reply) -> None:
         upload = request.content if request.body_exists else None
         headers = for_origin(request.headers, caller, has_body=upload is not None)
-        view.remove_cookie(headers)
+        view.visitor.remove_cookie(headers)
         await view.begin(headers)
         fetch = partial(self.origin.fetch, request.method, caller.target, headers, upload)
         upstream = await fetch(reply.send_interim)

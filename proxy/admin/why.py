@@ -14,7 +14,7 @@ from minpath.models.urls.actions import is_action
 from minpath.models.urls.hidden import looks_secret
 from minpath.proxy.checks.script_policy import why_script_is_refused
 from minpath.proxy.editing.editor import Editor
-from minpath.proxy.editing.replies import hands_off
+from minpath.proxy.editing.replies import why_left_alone
 from minpath.proxy.reasons import Reason
 from minpath.proxy.settings import Mode
 from minpath.proxy.shortcuts.rules import Rules
@@ -205,7 +205,7 @@ def _refusal(rules: Rules, found: Inspection) -> Refusal | None:
         return Reason.STATUS, f"{door or 'the origin'} gave no answer ({reply.error}): {fix}"
     if reply.status != 200:
         return Reason.STATUS, objection
-    if reason := hands_off(page, reply.status, reply.headers):
+    if reason := why_left_alone(page, reply.status, reply.headers):
         return reason, ""
     if objections.bars_a_block(objection):
         return Reason.NOT_PUBLIC, objection

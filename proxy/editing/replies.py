@@ -10,7 +10,7 @@ from minpath.training.crawl.replies import objection_to
 from minpath.training.http.documents import kind_of_reply, kind_of_url
 
 
-def hands_off(page: str, status: int, headers: MultiMapping[str]) -> Reason | None:
+def why_left_alone(page: str, status: int, headers: MultiMapping[str]) -> Reason | None:
     """Why a reply must pass exactly as it is, without even our cookie."""
     if headers.get(OPT_OUT_HEADER, "").lower() == "off":
         return Reason.OPTED_OUT

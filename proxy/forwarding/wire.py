@@ -63,7 +63,10 @@ class Connection(BaseProtocol):
         super().__init__(loop)
         self.loop = loop
         self.raw: StreamReader | None = None  # all that arrives after an upgrade
-        self.reading_paused = False
+
+    @property
+    def reading_paused(self) -> bool:
+        return self._reading_paused
 
     def expect_requests(self, any_method: bool = False) -> None:
         """The fast parser knows a fixed list of methods. The other one takes any."""
@@ -108,8 +111,8 @@ class Connection(BaseProtocol):
     def parse_end(self) -> None:
         """The peer has closed. Raises Malformed if that cuts a body short."""
         assert self._parser is not None
-        while self.reading_paused:  # the parser holds bytes back
-            self.reading_paused = False
+        while self._reading_paused:  # the parser holds bytes back
+            self._reading_paused = False
             self.parse(b"")
         self._parser.feed_eof()
 
@@ -129,13 +132,8 @@ class Connection(BaseProtocol):
             self._resume_reading_for_buffer()
             self.data_received(b"")
 
-    def pause_reading(self) -> None:
-        self.reading_paused = True
-        super().pause_reading()
-
     def resume_reading(self, resume_parser: bool = True) -> None:
-        if self.reading_paused:  # a body's reader asks after each chunk
-            self.reading_paused = False
+        if self._reading_paused:  # a body's reader asks after each chunk
             super().resume_reading(resume_parser)
 
     def is_open(self) -> bool:

@@ -10,7 +10,7 @@ from minpath.proxy.editing.cache import EditCache
 from minpath.proxy.editing.codings import IDENTITY, describe_body
 from minpath.proxy.editing.editor import Edited, Editor, start_editing
 from minpath.proxy.editing.frame import Frame
-from minpath.proxy.editing.replies import hands_off
+from minpath.proxy.editing.replies import why_left_alone
 from minpath.proxy.editing.script import Tag
 from minpath.proxy.forwarding.relay import Source, WholeBody
 from minpath.proxy.reasons import Reason
@@ -48,7 +48,7 @@ class Additions:
         we added to the browser's copy would violate.
         """
         if status == 206:
-            return hands_off(self._page.url, 200, reply) is None
+            return why_left_alone(self._page.url, 200, reply) is None
         if not (policies := policies_of(reply)):
             return False
         if self.browser_copy:

@@ -150,7 +150,7 @@ async def endpoint_answer(service: ShortcutService, request: AnyRequest, caller:
     view.counted = report.corrects
     try:
         view.arrive(_purpose_of(report, view.rules, caller.host), report.page, report.referer)
-        view.add_cookie(found.headers)
+        view.visitor.add_cookie(found.headers)
         if report.missing and not view.rules.catalog.was_read(view.page.canonical):
             status = 404
         if view.tracking and status == 200 and view.purpose in ("view", "back"):

@@ -12,7 +12,6 @@ and never keeps the page from its visitor.
 
 import logging
 import re
-import time
 from functools import partial
 
 from multidict import CIMultiDict, MultiMapping
@@ -22,7 +21,7 @@ from minpath.models.trails.rule import NO_PAGE, SHOWN
 from minpath.models.trails.steps import Cohort
 from minpath.proxy.editing import caching
 from minpath.proxy.editing.codings import coding_for, coding_of
-from minpath.proxy.editing.replies import hands_off
+from minpath.proxy.editing.replies import why_left_alone
 from minpath.proxy.editing.script import Tag, saves_data
 from minpath.proxy.editing.settings import Delivery
 from minpath.proxy.forwarding.callers import Caller
@@ -34,11 +33,10 @@ from minpath.proxy.shortcuts.choosing import Decision
 from minpath.proxy.shortcuts.rules import NO_URL
 from minpath.proxy.views.additions import Additions
 from minpath.proxy.views.service import ShortcutService
-from minpath.proxy.views.tracking import NO_VIEWS, Tracking
-from minpath.proxy.visitors import cookie
-from minpath.proxy.visitors.preview import is_previewing
+from minpath.proxy.views.tracking import Tracking
+from minpath.proxy.views.visitor import Visitor
 from minpath.proxy.visitors.store import Label
-from minpath.training.http.clients import CRAWLER_USER_AGENT, network_of
+from minpath.training.http.clients import CRAWLER_USER_AGENT
 from minpath.training.http.documents import kind_of_url
 from minpath.training.http.purposes import Purpose, has_modern_engine, purpose_of
 
@@ -54,11 +52,7 @@ class View:
         self.rules = rules = service.rules  # a reload does not change them for a request under way
         self._service, self._caller = service, caller
         self._method, self._asked = request.method, request.headers
-        self._our_cookies, self._sites_cookies = cookie.split(self._asked)
-        self._has_credentials = bool(self._sites_cookies) or "authorization" in self._asked
-        self._preview = self._has_credentials and is_previewing(
-            rules.preview_key, self._asked, time.time()
-        )
+        self.visitor = Visitor(rules, caller, self._asked)
         self.page = self._referer = NO_URL  # for a request whose reply is only relayed
         self.purpose: Purpose = "other"
         self.tracking: Tracking | None = None  # None unless it is a phone's
@@ -67,19 +61,7 @@ class View:
         self.reloaded = False  # as the script says
         self.counted = False  # the metrics have it from an earlier request, which this one corrects
         self._additions: Additions | None = None  # None unless it asks for a page
-        self._pseudonym: str | None = None  # None unless the visitor is recorded
-        self._network: int | None = None
         self._withheld: Reason | None = None  # why this visitor gets no block on any page
-        self._cookie: str | None = None  # the Set-Cookie header that is due
-        self._has_cookie = False  # it came with the request, or has gone out with the reply
-
-    def remove_cookie(self, headers: CIMultiDict[str]) -> None:
-        """From the request's headers for the origin."""
-        if self._our_cookies and "cookie" in headers:
-            if self._sites_cookies:
-                headers.update([("Cookie", line) for line in self._sites_cookies])
-            else:
-                del headers["Cookie"]
 
     async def begin(self, headers: CIMultiDict[str]) -> None:
         """`headers` are for the origin. Their conditions are changed so that no 304 is stale."""
@@ -90,7 +72,7 @@ class View:
             if rules.settings.delivery is Delivery.SCRIPT and self._method != "POST":
                 self._begin_script_delivery()
                 return
-            purpose = purpose_of(self._method, self._asked, frames_too=self._preview)
+            purpose = purpose_of(self._method, self._asked, frames_too=self.visitor.previews)
             if purpose == "other" or not caller.target.startswith("/"):
                 return
             self.arrive(purpose, caller.target, self._asked.get("referer", ""))
@@ -105,7 +87,8 @@ class View:
     def arrive(self, purpose: Purpose, target: str, referer_url: str) -> None:
         """Start to track a phone on `target`, unless the rules refuse. The endpoint begins here."""
         service, rules, caller, asked = self._service, self.rules, self._caller, self._asked
-        reason = None if self._preview else rules.refuses_client(asked, caller)
+        visitor = self.visitor
+        reason = None if visitor.previews else rules.refuses_client(asked, caller)
         if reason := reason or (page := rules.page(target)).refusal:
             is_ours = asked.get("user-agent") == CRAWLER_USER_AGENT
             if purpose in ("view", "prefetch") and not is_ours:
@@ -113,19 +96,22 @@ class View:
             return
         referer = rules.referer(referer_url, caller.host)
         self.purpose, self.page, self._referer = purpose, page, referer
-        self._network = network_of(caller.address)
-        identity = self._identify()
-        self._pseudonym = cookie.pseudonym(identity) if identity else None
-        self._withheld = rules.withholds_block(self._pseudonym)
-        name = service.naming.in_list
+        if consents := rules.may_track(asked):
+            visitor.identify(purpose, referer, service.shares)
+        else:
+            visitor.forget()
+        if purpose == "view" and not visitor.previews:
+            service.consents.note(rules.settings.consent_cookie, asked, consents)
+        self._withheld = rules.withholds_block(visitor.pseudonym)
+        identity, name = visitor.identity, service.naming.in_list
         self.tracking = Tracking(rules, service.store, identity, page, referer, purpose, name)
-        if self._has_cookie:
+        if visitor.has_cookie:
             self.tracking.look_up(prefetch=purpose == "prefetch")
 
     async def decide(self) -> Decision:
         """Waits for the visitor's trail only if they may get a block."""
         if self.decision is None:
-            if self.tracking is None or (self._withheld and not self._preview):
+            if self.tracking is None or (self._withheld and not self.visitor.previews):
                 self.decision = Decision(self._withheld)
                 return self.decision
             try:
@@ -156,10 +142,10 @@ class View:
             return body
         if status == 304 and additions.browser_copy:
             headers.popall("content-length", None)
-            self.add_cookie(headers)
+            self.visitor.add_cookie(headers)
             caching.make_private(headers, additions.browser_copy.etag())
             return body
-        if reason := hands_off(self.page.url, status, headers):
+        if reason := why_left_alone(self.page.url, status, headers):
             self.decision = Decision(reason)
             return body
         try:
@@ -169,7 +155,7 @@ class View:
         except Exception:
             log.exception("Editing a page failed.")
             edited, self.decision = None, Decision(Reason.ERROR)
-        if self.tracking or self._preview:
+        if self.tracking or self.visitor.previews:
             self._mark_personal(additions, status, headers, is_page=edited is not None)
         elif edited or (status == 304 and self._is_weak_match(headers)):
             caching.make_equivalent(headers)
@@ -180,17 +166,12 @@ class View:
         if self._method != "GET":
             return
         try:
-            anonymous, location = not self._has_credentials, headers.get("location", "")
+            anonymous, location = not self.visitor.has_credentials, headers.get("location", "")
             self._service.checker.notice(self._caller, anonymous, status, location)
             if status == 200 and self.page is NO_URL and self._is_routers_page(headers):
                 caching.vary_by(headers, "Accept")
         except Exception:
             log.exception("Looking at a reply failed.")
-
-    def add_cookie(self, headers: CIMultiDict[str]) -> None:
-        if self._cookie:
-            headers.add("Set-Cookie", self._cookie)
-            self._has_cookie = True
 
     def finish(self, status: int) -> None:
         """Nothing here waits. If the visitor's list is still on its way, the record follows it."""
@@ -210,7 +191,7 @@ class View:
             if status in SHOWN:
                 self._service.checker.viewed(self._page_to_check(), decision.pages)
             record = partial(self._record, status, decision)
-            if self._pseudonym and self._has_cookie and self.purpose != "prefetch":
+            if self.visitor.pseudonym and self.visitor.has_cookie and self.purpose != "prefetch":
                 self.tracking.conclude(status, decision.pages, record)
             else:
                 record(None, False)
@@ -223,43 +204,21 @@ class View:
         """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
         rules, caller = self.rules, self._caller
         off = rules.is_off or rules.refuses_host(caller.host, caller.local)
-        if self._method == "GET" and (self._preview or not off):
+        if self._method == "GET" and (self.visitor.previews or not off):
             page = rules.page(caller.target)
             if not page.refusal:
-                tag = Tag(rules.script_folder, False, self._preview, rules.settings.prefetch)
+                tag = Tag(
+                    rules.script_folder, False, self.visitor.previews, rules.settings.prefetch
+                )
                 self.page, self._additions = page, Additions(rules, page, caller.origin, tag)
-
-    def _identify(self) -> str | None:
-        """The identity under which the request is recorded, if it is. Notes any cookie due."""
-        service, rules, asked = self._service, self.rules, self._asked
-        secure, consents = self._caller.scheme == "https", rules.may_track(asked)
-        if self.purpose == "view" and not self._preview:
-            service.consents.note(rules.settings.consent_cookie, asked, consents)
-        if not consents:
-            if self._our_cookies:
-                self._cookie = cookie.set_cookie("", secure, 0, rules.site.path)
-            return None
-        identity = cookie.identity_in(self._our_cookies)
-        if not service.shares.admits(self._network, identity is not None, time.monotonic()):
-            return None
-        if identity:
-            self._has_cookie = True
-            return identity
-        if self.purpose in NO_VIEWS:
-            return None
-        identity, lifetime_s = cookie.new_identity(), rules.settings.cookie_days * 86400 or None
-        self._cookie = cookie.set_cookie(identity, secure, lifetime_s, rules.site.path)
-        # Coming from one of our pages without a cookie most likely means that cookies are off.
-        cookies_seem_off = self._referer.url.startswith("/") and self.purpose != "prefetch"
-        return None if cookies_seem_off else identity
 
     def _for_phone(self) -> Additions:
         rules, caller, settings = self.rules, self._caller, self.rules.settings
         feature_phone, tag = not has_modern_engine(self._asked.get("user-agent", "")), None
         if settings.delivery is Delivery.INLINE and not feature_phone:
             prefetch = settings.prefetch and not saves_data(self._asked)
-            seen, local = self.purpose == "view", rules.only_local and not self._preview
-            tag = Tag(rules.script_folder, seen, self._preview, prefetch, local)
+            seen, local = self.purpose == "view", rules.only_local and not self.visitor.previews
+            tag = Tag(rules.script_folder, seen, self.visitor.previews, prefetch, local)
         unseen = rules.front_may_refuse_style(caller, self._service.checker.met_strict_policy)
         return Additions(rules, self.page, caller.origin, tag, feature_phone, unseen)
 
@@ -274,7 +233,7 @@ class View:
 
     def _may_be_draft(self) -> bool:
         """A check asks for the path alone, so it cannot vouch for an editor's `/?p=7`."""
-        return self._has_credentials and "?" in self.page.url and self.page.is_unread
+        return self.visitor.has_credentials and "?" in self.page.url and self.page.is_unread
 
     # When its reply has come
 
@@ -291,7 +250,7 @@ class View:
         sent = received
         if self.tracking:
             # The length of a compressed personal page could give away its secrets (BREACH).
-            is_public = not self._has_credentials and caching.is_for_anyone(headers)
+            is_public = not self.visitor.has_credentials and caching.is_for_anyone(headers)
             accepted = self._asked.get("accept-encoding", "")
             sent = coding_for(accepted, received, service.compresses and is_public)
         decision = await self.decide()
@@ -306,10 +265,10 @@ class View:
         self, additions: Additions, status: int, headers: CIMultiDict[str], is_page: bool
     ) -> None:
         """Every page is private, block or no block, so that all cohorts' browsers cache alike."""
-        self.add_cookie(headers)
-        if status == 304 and self._cookie:
+        self.visitor.add_cookie(headers)
+        if status == 304 and self.visitor.due_cookie:
             caching.make_private(headers, headers.get("etag"))  # which names the browser's copy
-        elif is_page or self._cookie:
+        elif is_page or self.visitor.due_cookie:
             etag = None
             if caching.has_validator(headers):
                 etag = caching.wrapped_etag(headers, additions.digest(self.decision or Decision()))
@@ -317,7 +276,7 @@ class View:
 
     def _is_weak_match(self, headers: MultiMapping[str]) -> bool:
         """Whether a cache revalidates a page that we edited. It takes a 304's headers for it."""
-        return f"W/{headers.get('ETag')}" in self._asked.get("if-none-match", "")
+        return f"W/{headers.get('etag')}" in self._asked.get("if-none-match", "")
 
     def _is_routers_page(self, headers: MultiMapping[str]) -> bool:
         """A page that a phone's router fetched has no script, so it must not serve a navigation."""
@@ -325,7 +284,7 @@ class View:
         return (
             headers.get("content-type", "").startswith("text/html")
             and rules.settings.delivery is Delivery.INLINE
-            and (self._preview or not rules.refuses_client(self._asked, caller))
+            and (self.visitor.previews or not rules.refuses_client(self._asked, caller))
             and caching.invites_reuse(headers)
             and not rules.page(caller.target).refusal
         )
@@ -334,15 +293,12 @@ class View:
 
     def _believed(self, status: int) -> int:
         """A reported error is no step. It is the page's failure only if several people say so."""
-        if status < 500 or self._pseudonym is None:
+        visitor = self.visitor
+        if status < 500 or visitor.pseudonym is None:
             return 404
         people, claim = self._service.people, ("failed", self.page.url)
-        people.add(claim, self._pseudonym, self._network, self._cookie is None)
+        people.add(claim, visitor.pseudonym, visitor.network, visitor.due_cookie is None)
         return status if people.are_several(claim) else 404
-
-    def _reloads_without_cookie(self) -> bool:
-        """With cookies off, each reload would pass for one more person who knows the URL."""
-        return self._cookie is not None and (self.reloaded or "cache-control" in self._asked)
 
     def _page_to_check(self) -> str:
         """One client's word never makes the proxy fetch a URL."""
@@ -352,37 +308,46 @@ class View:
 
     def _record(self, status: int, decision: Decision, label: Label | None, taken: bool) -> None:
         """`label` is None for a request that has no line in the journal."""
-        service, host, purpose = self._service, self._caller.host, self.purpose
-        if self._preview:
+        visitor, purpose = self.visitor, self.purpose
+        if visitor.previews:
             return
-        if label and service.journal and self.tracking and self._pseudonym:
-            rules, naming, page = self.rules, service.naming, self.page
-            if not (page.is_known or self._reloads_without_cookie()):
-                naming.note(rules, page.url, self._pseudonym, self._network, self._cookie is None)
-            record: journal.Record = {
-                "v": journal.VERSION,
-                "time": self.tracking.event.time,
-                "event": label,
-                "visitor": self._pseudonym,
-                "returned": self._cookie is None,
-                "cohort": _COHORTS.get(self._withheld, Cohort.OBSERVED),
-                "host": host if _HOST.fullmatch(host) else "",
-                "page": naming.in_journal(rules, page),
-                "referer": naming.in_journal(rules, self._referer),
-                "status": status,
-                "offered": decision.pages,
-                "taken": taken,
-                "credentials": "authorization" in self._asked,
-                "network": self._network,
-            }
-            if not page.is_known and record["page"] == page.url:
-                record["digest"] = naming.digest(page.url)
-            if self.reported:
-                record["reported"] = True
-            if decision.pinned:
-                record["pinned"] = decision.pinned
-            service.journal.add(record)
+        if label and self._service.journal:
+            self._service.journal.add(self._line(status, decision, label, taken))
         if purpose == "back" and label not in (None, "back"):
             purpose = "view"  # the page was new to this visit
         if not self.counted:
-            service.metrics.count(purpose, status, label, taken, decision.reason)
+            self._service.metrics.count(purpose, status, label, taken, decision.reason)
+
+    def _line(self, status: int, decision: Decision, label: Label, taken: bool) -> journal.Record:
+        rules, naming, page, visitor = self.rules, self._service.naming, self.page, self.visitor
+        assert self.tracking is not None
+        assert visitor.pseudonym is not None
+        host, returned = self._caller.host, visitor.due_cookie is None
+        # With cookies off, each reload would pass for one more person who knows the URL.
+        if not page.is_known and (
+            returned or not (self.reloaded or "cache-control" in self._asked)
+        ):
+            naming.note(rules, page.url, visitor.pseudonym, visitor.network, returned)
+        record: journal.Record = {
+            "v": journal.VERSION,
+            "time": self.tracking.event.time,
+            "event": label,
+            "visitor": visitor.pseudonym,
+            "returned": returned,
+            "cohort": _COHORTS.get(self._withheld) or Cohort.OBSERVED,
+            "host": host if _HOST.fullmatch(host) else "",
+            "page": naming.in_journal(rules, page),
+            "referer": naming.in_journal(rules, self._referer),
+            "status": status,
+            "offered": decision.pages,
+            "taken": taken,
+            "credentials": "authorization" in self._asked,
+            "network": visitor.network,
+        }
+        if not page.is_known and record["page"] == page.url:
+            record["digest"] = naming.digest(page.url)
+        if self.reported:
+            record["reported"] = True
+        if decision.pinned:
+            record["pinned"] = decision.pinned
+        return record

@@ -19,7 +19,7 @@ PUBLIC_MODULES = {"aiohttp", "aiohttp.abc", "aiohttp.typedefs", "aiohttp.web"}
 
 ATTRIBUTES = {
     "BaseProtocol": "_buffer_paused _drain_helper _parser _pause_reading_for_buffer _paused "
-    "_resume_reading_for_buffer _upgraded",
+    "_reading_paused _resume_reading_for_buffer _upgraded",
     "BaseConnector": "_factory",
     "StreamReader": "_buffer",
 }
