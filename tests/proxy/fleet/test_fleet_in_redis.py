@@ -10,11 +10,11 @@ import pytest
 from aiohttp import web
 from redis import Redis
 
+from minpath.cli import check
 from minpath.models.errors import MinPathError
 from minpath.proxy import middleware
 from minpath.proxy.fleet import keys, members
 from minpath.proxy.fleet.keys import FleetKeys
-from minpath.proxy.server import checks
 from minpath.proxy.settings import Settings
 from minpath.proxy.shortcuts.live_rules import version_of
 from minpath.training.retraining.folder import DataFolder
@@ -84,7 +84,7 @@ async def test_the_status_page_lists_a_replica_that_keeps_nothing(
     assert (await problems(main), await problems(other)) == ([], [])
     assert not other.data_dir.exists()
     settings = Settings(redis=redis_url, replica=True)
-    assert "from 300 trails" in await checks.model(settings)
+    assert "from 300 trails" in await check.model(settings)
 
 
 async def test_a_proxy_with_no_replicas_keeps_only_its_report_in_redis(serve, redis_url, redis):

@@ -6,8 +6,8 @@ import signal
 import pytest
 from redis import Redis
 
+from minpath.cli import check
 from minpath.models.errors import MinPathError
-from minpath.proxy.server import checks
 from minpath.proxy.settings import Settings
 from minpath.proxy.visitors.redis_store import RedisStore
 from tests.support.peers import eventually
@@ -70,7 +70,7 @@ async def test_a_cluster_stores_everyone_once_with_the_guides_acl(serve, patient
     for node in (Redis("127.0.0.1", port) for port in nodes):
         assert {node.llen(key) for key in node.keys("*visitor*")} == {1}
     assert await served.metric("minpath_redis_up") == 1
-    assert "takes writes" in await checks.redis(Settings(redis=url))
+    assert "takes writes" in await check.redis(Settings(redis=url))
 
 
 async def test_the_batch_that_finds_the_cluster_is_answered_in_order(patient, nodes):
@@ -98,7 +98,7 @@ async def test_a_cluster_of_one_shard_needs_no_more_than_one_server(serve, patie
 )
 async def test_check_names_what_the_acl_lacks(patient, nodes, missing, named):
     with pytest.raises(MinPathError, match=named):
-        await checks.redis(Settings(redis=documented_user(nodes, without=[missing])))
+        await check.redis(Settings(redis=documented_user(nodes, without=[missing])))
 
 
 async def test_the_list_comes_late_to_whoever_asks_for_that():

@@ -7,8 +7,8 @@ import pytest
 import trustme
 from redis import Redis
 
+from minpath.cli import check
 from minpath.models.errors import MinPathError
-from minpath.proxy.server import checks
 from minpath.proxy.settings import Settings
 from minpath.proxy.visitors.redis_client import client_for
 from minpath.proxy.visitors.redis_store import RedisStore
@@ -125,7 +125,7 @@ async def test_two_proxies_through_sentinel_and_a_failover(serve, tmp_path):
             (url.replace("/main", "/other"), "the name in the URL"),
         ):
             with pytest.raises(MinPathError, match=f"^[^<]*{named}[^<]*$"):
-                await checks.redis(Settings(redis=wrong))
+                await check.redis(Settings(redis=wrong))
         master.kill()
         master.wait()
         await eventually(lambda: remembers(one.port, other.port))
