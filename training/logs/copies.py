@@ -27,7 +27,8 @@ def merged(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
         return rows.sort(time, maintain_order=True)
     rows = rows.sort(time, time.min().over(part), time.max().over(part), maintain_order=True)
     requests = rows.select(part, request=pl.struct(_REQUEST).hash())
-    turns = requests.select("request", turn=pl.int_range(pl.len()).over(part, "request"))
+    repeated = pl.when(pl.col("request").is_duplicated()).then("request")  # far fewer groups
+    turns = requests.select("request", turn=pl.int_range(pl.len()).over(part, repeated))
     return leave_out(rows, ~turns.to_struct().is_first_distinct(), "also in another file", tally)
 
 

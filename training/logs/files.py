@@ -25,7 +25,7 @@ else:
 LONGEST_LINE = 8 << 20
 _READ_BYTES = 8192  # a stream that breaks off takes its last read with it
 _READS_A_PIECE = 128
-_PIECES_A_BLOCK = 16
+_PIECES_A_BLOCK = 8
 _STDIN = Path("-")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m")  # as from `docker compose logs`
 _PZSTD = b"\x50\x2a\x4d\x18"  # a frame that zstd skips, and that xopen does not know

@@ -25,7 +25,7 @@ OVERLONG = "very long URLs or headers, for lack of room"
 
 _TICKETS = 2**32
 _LONG_BYTES = 1000
-_SLACK = 1.25  # thinning goes through all rows, so it waits until it is worth it
+_SLACK = 1.5  # thinning goes through all rows, so it waits until it is worth it
 _BYTES_A_VIEW = 100  # of distinct text, which is copied a few times on the way to a page
 _FILE_WEIGHT = 0.2  # an asset's row never becomes a step
 _FREE_ROWS = 50  # of one visitor, however small the sample
@@ -47,7 +47,7 @@ class Sample:
         part = rows.cast(dict.fromkeys(TEXTS, self._text)).rechunk()
         self.parts += (part,)
         if self._limit < inf:
-            texts = part.select(pl.col(TEXTS).unique().cat.len_bytes().sum())
+            texts = part.select(pl.col(TEXTS).unique().cast(pl.String).str.len_bytes().sum())
             self._weight += len(part) + sum(texts.row(0)) / _BYTES_A_VIEW
         if self._weight > _SLACK * self._limit:
             self._thin(tally, pl.Categorical(pl.Categories.random()))
@@ -105,7 +105,7 @@ def _weights(rows: pl.DataFrame) -> pl.DataFrame:
     texts = (
         rows.group_by(name)
         .agg(pl.col("ticket").min())
-        .select("ticket", text=pl.col(name).cat.len_bytes().cast(pl.Float64) / _BYTES_A_VIEW)
+        .select("ticket", text=pl.col(name).cast(pl.String).str.len_bytes() / _BYTES_A_VIEW)
         for name in TEXTS
     )
     both = pl.concat([views, *texts], how="diagonal")
