@@ -45,7 +45,6 @@ class Export:
         self._wanted = {*known, *(outer for outer, _ in self._inner), *map(str.lower, _NESTED)}
         self._chosen: dict[str, tuple[str, ...]] = {}  # where several columns may do
         self._day_first = True
-        self._has_views = False
         self._other_event: str | None = None
 
     def wants(self, column: str) -> bool:
@@ -87,7 +86,7 @@ class Export:
                 f"dates that can be read two ways, such as {_example(times, TWO_WAY_DATE)}",
                 "give the column the format yyyy-mm-dd hh:mm:ss, and save it again",
             )
-        if self._other_event and not self._has_views:
+        if self._other_event and not self._chosen:
             raise self._refusal(
                 f"no page views, only events such as {self._other_event[:40]!a}",
                 "export those called page_view, or name the column with --log-fields event=NAME",
@@ -135,8 +134,7 @@ class Export:
         whole = ~viewed | (~pl.col("visitor").str.contains(_EXPONENT) & target.is_not_null())
         seconds = per_value(fields["time"], lambda times: sheet_seconds(times, self._day_first))
         fields = fields.with_columns(seconds=seconds)
-        self._refuse_mangled(views := fields.filter(viewed))
-        self._has_views |= views["target"].count() > 0
+        self._refuse_mangled(fields.filter(viewed))
         self._other_event = self._other_event or next(iter(fields.filter(~viewed)["event"]), None)
         if seconds.drop_nulls().is_sorted(descending=True) and seconds.n_unique() > 1:
             fields = fields.reverse()

@@ -44,7 +44,7 @@ def _referers(rows: pl.DataFrame) -> pl.Series:
 
 def proven_pages(rows: pl.DataFrame) -> pl.Series:
     """By a logged type, the crawl, the journal or analytics; by name; or as Referers."""
-    shown = rows.select("page", "kind").filter(rows.select(IS_SHOWN & MAY_BE_PAGE).to_series())
+    shown = rows.lazy().filter(IS_SHOWN, MAY_BE_PAGE).select("page", "kind").collect()
     typed = shown.filter(matches(shown["page"], _PAGE_BY_NAME) | pl.col("kind").is_not_null())[
         "page"
     ]

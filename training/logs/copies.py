@@ -95,8 +95,6 @@ def without_stale_referers(rows: pl.DataFrame) -> pl.DataFrame:
     An export is of that kind if most visitors' second views repeat it. Otherwise only a long run
     from another site is taken for stale, as people do go back to a search and choose again.
     """
-    if not rows.select(FROM_ANALYTICS.any()).item():
-        return rows
     source, onward = pl.col("source"), FROM_ANALYTICS & GAP.is_not_null()
     repeated = (onward & (source == source.shift())).fill_null(False)
     second = onward & GAP.shift().is_null() & source.shift().is_not_null()

@@ -3,7 +3,7 @@
 import lzma
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
 from io import BufferedReader, FileIO
@@ -48,16 +48,19 @@ class LogFile:
         self.named = named  # False when it was found in a folder
         self.plain = False  # not compressed, as is known once it is open
         self.cut = False  # its compressed stream breaks off
-        reads = self._reads()
-        self._pieces = iter(lambda: b"".join(islice(reads, _READS_A_PIECE)), b"")
+        self._reads = self._read()
 
     @cached_property
     def start(self) -> bytes:
-        return next(self._pieces, b"")
+        return self._piece()
+
+    def close(self) -> None:
+        self._reads.close()
+        self.start = b""
 
     def pieces(self) -> Iterator[bytes]:
         """Its content, decompressed, about a megabyte at a time."""
-        return chain([self.start], self._pieces)
+        return chain([self.start], iter(self._piece, b""))
 
     def blocks(self) -> Iterator[pl.Series]:
         """Its lines, less the blank ones, some thousands at a time."""
@@ -89,7 +92,10 @@ class LogFile:
                 raise self.endless()
             yield text
 
-    def _reads(self) -> Iterator[bytes]:
+    def _piece(self) -> bytes:
+        return b"".join(islice(self._reads, _READS_A_PIECE))
+
+    def _read(self) -> Generator[bytes]:
         try:
             with (
                 nullcontext(sys.stdin) if self.path == _STDIN else self.path.open("rb") as file,

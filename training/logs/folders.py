@@ -37,12 +37,14 @@ def parse_all(
         except NotALogError as error:
             if source.named:
                 raise
-            sample = before
+            sample, error.__traceback__ = before, None  # which would hold the file's first lines
             if isinstance(error, UnreadableLogError):
                 unreadable.append(error)
             elif not _in_data_folder(source.path):  # there, whatever is no log is minpath's own
                 strays[source.name] = error
             continue
+        finally:
+            source.close()
         if file.tally.lines or source.named:
             tally.files[source.name] = file.format
         if source.cut:

@@ -87,8 +87,9 @@ def _layouts(frames: dict[bool, pl.Series], settings: LogSettings) -> Iterator[L
         given = partial(_by_pattern, nginx_pattern(settings.log_format))
         yield from (Layout("log_format", given, framed) for framed in frames)
     for framed, lines in frames.items():
-        yield Layout("journal", journal.parse, framed)
-        yield Layout("JSON", partial(_from_json, mapped(settings.log_fields)), framed)
+        if lines.str.starts_with("{").any():
+            yield Layout("journal", journal.parse, framed)
+            yield Layout("JSON", partial(_from_json, mapped(settings.log_fields)), framed)
         yield Layout("common or combined", partial(_common, _is_combined(unescaped(lines))), framed)
         yield Layout("AWS load balancer", partial(_by_pattern, _ALB), framed)
 

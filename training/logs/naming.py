@@ -56,9 +56,9 @@ def without_campaign_parameters(
         return rows
     tally.notes.append(f"Ignored parameters that differ for each visitor: {', '.join(names)}.")
     pair = rf"([?&])(?:{'|'.join(map(pl.escape_regex, names))})=[^&#]*"
-    urls = rows.select("target", "referer")
     return rows.with_columns(
-        per_value(one, lambda u: u.str.replace_all(pair, "${1}")) for one in urls
+        per_value(column, lambda urls: urls.str.replace_all(pair, "${1}"))
+        for column in rows.select("target", "referer")
     )
 
 
@@ -72,9 +72,8 @@ def _campaign_parameters(rows: pl.DataFrame, site: Site) -> pl.Series:
     pairs = pairs.explode("pair").drop_nulls().filter(ids.over(name) >= 0.9 * _CAMPAIGN_VISITORS)
     uses = rows.with_columns(later=~pl.col("visitor").is_first_distinct())
     uses = uses.filter(~FROM_JOURNAL, among(pl.col("target"), pairs["target"]))
-    uses = uses.with_columns(
-        clicked=pl.coalesce(each(hosts_in(uses["referer"]), site.owns), "later")
-    )
+    clicked = pl.coalesce(each(hosts_in(uses["referer"]), site.owns), "later")
+    uses = uses.with_columns(clicked=clicked)
     visitors, bare = pl.col("visitor").n_unique(), among(pl.col("path"), targets.cast(pl.String))
     parameters = (
         uses.unique(["visitor", "target"], keep="first")

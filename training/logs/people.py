@@ -103,8 +103,7 @@ def _may_be_browsers(rows: pl.DataFrame, assets: pl.DataFrame) -> pl.Series:
     fetchers = assets.group_by("visitor").agg(fetched=pl.col("time").min())
     time = pl.col("time")
     arrivals = (
-        rows.select("visitor", "page", "time")
-        .filter(rows.select(IS_SHOWN).to_series())
+        rows.filter(IS_SHOWN)
         .with_columns(left=pl.when(_VISITOR.shift(-1) == _VISITOR).then(time.shift(-1)))
         .filter(_VISITOR.ne_missing(_VISITOR.shift()))
         .join(fetchers, on="visitor", how="left")

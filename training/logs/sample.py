@@ -99,9 +99,8 @@ def _without_floods(rows: pl.DataFrame, room: float, tally: Tally) -> pl.DataFra
 def _weights(rows: pl.DataFrame) -> pl.DataFrame:
     """Each ticket's `weight`. A text counts for the lowest ticket that has it: the last to go."""
     is_file = pl.col("kind").is_in(["asset", "data"])
-    views = with_kinds(rows).select(
-        "ticket", views=pl.when(is_file).then(_FILE_WEIGHT).otherwise(1)
-    )
+    weight = pl.when(is_file).then(_FILE_WEIGHT).otherwise(1)
+    views = with_kinds(rows).select("ticket", views=weight)
     texts = (
         rows.group_by(name)
         .agg(pl.col("ticket").min())
