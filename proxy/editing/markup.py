@@ -226,6 +226,7 @@ _USUAL_HEAD = re.compile(
         link%(rest)b
       | script%(rest)b[^<]*+(?:<(?!/[sS]|!)[^<]*+){0,99}</script>
       | meta[ ](?:name|property)="(?!(?i:viewport))[^"]*+"[ ]content="[^"]*+"[ ]?/?>
+      | meta[ ]name='(?!(?i:viewport))[^']*+'[ ]content='[^']*+'[ ]?/?>
       | meta[ ]name="viewport"[ ]content="(?P<viewport>[^"]{0,200}+"[ ]?/?>)
       | meta[ ]charset="(?P<charset>[^"]*+"[ ]?/?>)
       | style%(rest)b[^<]*+</style>
@@ -271,7 +272,9 @@ class Reader(Cursor):
 
     def is_misread(self, offset: int) -> bool:
         """UTF-16 has these byte order marks, and ISO-2022-JP spells kana with < > and quotes."""
-        return self.data.startswith((b"\xff", b"\xfe")) or self.data.find(b"\x1b$", 0, offset) >= 0
+        escape = self.data.find(0x1B, 0, offset)  # one byte is found far faster than two
+        is_iso_2022 = escape >= 0 and self.data.find(b"\x1b$", escape, offset) >= 0
+        return is_iso_2022 or self.data.startswith((b"\xff", b"\xfe"))
 
     def next_token(self, skipped: re.Pattern[bytes]) -> Reading[tuple[int, bytes]]:
         """The offset and the name of the next token after those that are `skipped`."""

@@ -25,6 +25,7 @@ SHAPES = st.sampled_from(
         *("<style>%s</style>", "<noscript>%s</noscript>", '<link title="%s">', "<link %s>", "%s"),
         *('<meta name="a" content="%s">', "<link a='%s'>", '<link a=%s" />', '<script a="%s"/>'),
         *('<meta name="viewport" content="%s">', '<meta charset="%s"', "<header%s>", "<html %s>"),
+        "<meta name='a' content='%s'>",
     ]
 )
 PAGES = st.builds(
