@@ -54,6 +54,8 @@ class Export:
 
     def missing(self, columns: Collection[str]) -> list[str]:
         """The fields that a table needs, and these columns lack."""
+        if not any(map(self.wants, columns)):  # as in each line of a log, which is quick to tell
+            return [*NEEDED]
         have = {*columns, *(f"{outer}.{key}" for outer, key in self._inner if outer in columns)}
         if "event_params" in have:
             have.add("page_location")

@@ -16,6 +16,7 @@ ICON = "favicon|apple-touch-icon"
 _CLICK_S = 3  # a person takes this long between two pages, and a page's own requests do not
 _MIN_REQUESTS = 5  # before behaviour says anything about a URL
 _MIN_POLLS = 4
+_MIN_TIMINGS = 20  # before punctuality alone tells a timer from a few quick readers
 _TIMER_S = 10  # people do not nearly all click within so long
 _JITTER_S = 3  # nor after nearly the same wait
 _PAGE_BY_NAME = r"(?i)^/$|^[^?]*\.[sx]?html?(?:\?|$)"
@@ -144,43 +145,52 @@ def _shortest_click(click_gaps: pl.Series, all_gaps: pl.Series) -> float:
 def _loaded_by_scripts(loads: pl.DataFrame, leads: pl.DataFrame, known: pl.Series) -> pl.Series:
     """The URLs that timers ask for: again on page after page, or once on most views of a page."""
     previous = pl.when(pl.col("gap").is_not_null()).then(_PAGE.shift())
+    # The visitor's next request was made on the same page as this one.
     stayed = pl.col("gap").shift(-1).is_not_null() & (_SOURCE.shift(-1) == _SOURCE)
-    views = loads.group_by(on="page").len("views")
-    ends = (
+    dead_ends = (
         loads.with_columns(on=_SOURCE.fill_null(previous), stayed=stayed)
         .filter(pl.col("kind").ne_missing("document"), pl.col("on") != _PAGE)
         .join(leads, on="page", how="anti")
-        .join(views, on="on")
+        .join(loads.group_by(on="page").len("views"), on="on")
     )
-    polled = ends.group_by("page").agg(
+    polled = dead_ends.group_by("page").agg(
         often=pl.len() >= _MIN_POLLS * pl.col("visitor").n_unique(),
         everywhere=(_SOURCE.n_unique() > 1) & (pl.col("stayed").mean() > 0.5),
     )
+    once = _loaded_once_a_view(dead_ends, known, slow_click_s=loads["gap"].quantile(0.9) or 0)
+    return pl.concat([polled.filter("often", "everywhere")["page"], once])
+
+
+def _loaded_once_a_view(
+    dead_ends: pl.DataFrame, known: pl.Series, slow_click_s: float
+) -> pl.Series:
+    """Each request was made `on` a page, which had so many `views` in all."""
     gap, on_path = pl.col("gap"), pl.col("on").cast(pl.String).str.replace(r"\?.*", "")
     # The same for `/a?sync=1` on `/a` and `/b?sync=2` on `/b`, or for `/api/1` and `/api/2`.
     pattern = _URL.str.strip_prefix(on_path).str.replace_all("^/|=[^&]*|[0-9]+", "")
-    patterns = ends.group_by(pattern.alias("pattern")).agg(
+    patterns = dead_ends.group_by(pattern.alias("pattern")).agg(
         "page",
         loads=pl.len(),
         urls=_PAGE.n_unique(),
         sources=pl.col("on").n_unique(),
         views=pl.col("views").filter(pl.col("on").is_first_distinct()).sum(),
-        own=_URL.str.starts_with(on_path + "?").all(),
+        same_path=_URL.str.starts_with(on_path + "?").all(),
         chained=pl.col("on").is_in(_PAGE.implode()).any(),  # as one search follows another
         stayed=pl.col("stayed").any(),
         known=among(_PAGE, known).any(),
+        no_referers=_SOURCE.is_null().all(),
         soonest=gap.quantile(0.1),
         latest=gap.quantile(0.9),
     )
-    count, urls, sources = pl.col("loads"), pl.col("urls"), pl.col("sources")
-    latest, slow_click = pl.col("latest"), loads["gap"].quantile(0.9) or 0
-    punctual = (latest - pl.col("soonest") <= _JITTER_S) & (2 * latest < slow_click)
+    loads, urls, sources, latest = map(pl.col, ("loads", "urls", "sources", "latest"))
+    soon, widespread = latest <= _TIMER_S, sources >= 3
+    punctual = soon & (latest - pl.col("soonest") <= _JITTER_S) & (2 * latest < slow_click_s)
     # Any one of these signs is true of some page where trails end.
-    signs = pl.sum_horizontal("own", "stayed", sources >= 3, punctual & (latest <= _TIMER_S))
+    signs = pl.sum_horizontal("same_path", "stayed", widespread, punctual)
+    usual = (loads >= _MIN_REQUESTS) & (2 * loads > pl.col("views")) & ~pl.col("chained")
     by_query = pl.col("pattern").str.contains(r"\?") & (urls <= sources)
-    unasked = (pl.col("stayed") & ~pl.col("known")) | (punctual & (sources >= 3))
-    by_timing = (latest <= _TIMER_S) & unasked & ((urls <= sources) | (urls == count))
-    timed = patterns.filter(~pl.col("chained")).filter(
-        count >= _MIN_REQUESTS, 2 * count > pl.col("views"), signs >= 2, by_query | by_timing
-    )
-    return pl.concat([polled.filter("often", "everywhere")["page"], timed["page"].explode()])
+    by_referers = soon & pl.col("stayed") & ~pl.col("known")
+    by_timing = pl.col("no_referers") & punctual & widespread & (loads >= _MIN_TIMINGS)
+    no_choice = (urls <= sources) | (urls == loads)  # one URL for each page, or for each request
+    timed = patterns.filter(usual, signs >= 2, by_query | ((by_referers | by_timing) & no_choice))
+    return timed["page"].explode()

@@ -13,6 +13,7 @@ PRIVATE = (
     r"^\[?(?:10\.|127\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1(?:\]|$)|f[cd][0-9a-f]{2}:"
     r"|unix:|localhost)"
 )
+_PLACEHOLDER = r"(?i)^\W*(?:[0.-]*|-1|anon(?:ymous)?|guest|unknown|undefined|none|nil|n/?a)\W*$"
 _PLACEHOLDER_VIEWS = 20
 _NO_BROWSER = re.compile(r"Mozilla/[\d.]+ ?\(compatible;? ?\)")  # caching proxies, looking ahead
 
@@ -25,10 +26,10 @@ def without_bots(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
 
 
 def without_placeholders(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    """Analytics may call all unknown visitors `anonymous`, or 0: a busy name with no number."""
+    """Analytics may call all unknown visitors `anonymous`, or 0. A real visitor 0 is not busy."""
     names = rows.select(pl.col("client").filter(FROM_ANALYTICS)).group_by("client").len("views")
     busy = pl.col("views") >= pl.max_horizontal(_PLACEHOLDER_VIEWS, 10 * pl.median("views"))
-    shared = names.filter(busy, ~matches(names["client"], "[1-9]"))
+    shared = names.filter(busy, matches(names["client"], _PLACEHOLDER))
     return leave_out(rows, among(pl.col("client"), shared["client"]), "no visitor's id", tally)
 
 

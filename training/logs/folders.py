@@ -47,7 +47,9 @@ def parse_all(
             source.close()
         if file.tally.lines or source.named:
             tally.files[source.name] = file.format
-        if source.cut:
+        if source.cut and not file.tally.lines:
+            unreadable.append(source.damaged())
+        elif source.cut:
             tally.notes.append(f"{source.name} breaks off, and was read as far as it goes.")
         listed[tuple(file.trails)] = None
         tally.lines += file.tally.lines

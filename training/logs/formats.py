@@ -166,9 +166,9 @@ class W3C:
         lines = unescaped(lines)
         directives = lines.str.starts_with("#Fields:")
         runs = pl.DataFrame({"line": lines, "run": directives.cum_sum()}).partition_by("run")
-        return pl.concat(self._parse_run(run["line"]) for run in runs)
+        return requests_from(pl.concat((self._cells(run["line"]) for run in runs), how="diagonal"))
 
-    def _parse_run(self, lines: pl.Series) -> pl.DataFrame:
+    def _cells(self, lines: pl.Series) -> pl.DataFrame:
         if lines[0].startswith("#Fields:"):
             self._fields = lines[0].removeprefix("#Fields:").lower().split()
         tabbed = lines.str.contains("\t", literal=True).sum() > len(lines) / 3
@@ -179,4 +179,4 @@ class W3C:
             for place, name in enumerate(self._fields)
             if name in KNOWN
         }
-        return requests_from(words.to_frame("words").with_columns(**fields))
+        return words.to_frame("words").with_columns(**fields)

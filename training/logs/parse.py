@@ -122,7 +122,8 @@ class Reader:
         is_comment = pl.col("line").str.starts_with("#")
         broken = leave_out(faulty, is_comment, "comments and headers", self.tally)["line"]
         for line in formats.unescaped(broken.head(1)):
-            self.tally.examples.setdefault(_BROKEN, refusals.fit_to_show(line)[:200])
+            if line.strip():  # an export's line is made of its fields, and may have none
+                self.tally.examples.setdefault(_BROKEN, refusals.fit_to_show(line)[:200])
             self.tally.left_out[_BROKEN] += len(broken)
         return rows.filter(whole)
 

@@ -64,7 +64,8 @@ def _text_lines(source: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
         if len(rest) > LONGEST_LINE:
             raise source.endless()
         yield from lines
-    yield rest
+    if not source.cut:  # or else it is part of a row, and may end in part of a URL
+        yield rest
 
 
 def parquet_batches(source: LogFile, wanted: Callable[[str], bool]) -> Iterator[pl.DataFrame]:

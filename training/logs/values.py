@@ -19,6 +19,7 @@ _LARGEST_PAGE = 4_000_000  # bytes as sent
 _URL = rf"(?i)^(?:https?://([^/?#]*)/?|({HOST})/)"  # a W3C cs-uri may start with the host
 _VERSION = r" HTTP/[\d.]+$"
 _NO_QUERY = r"\?-?\s*$|\s+$"  # nginx writes an empty variable as a dash
+_NO_TEXT = pl.repeat(None, pl.len(), dtype=pl.String)
 
 # The header that each of these fields stands for.
 _REQUEST = {
@@ -107,7 +108,7 @@ def first_of(columns: Iterable[str], blanks: tuple[str, ...] = ()) -> pl.Expr:
     """The first of the columns that says anything."""
     nothing = ["", "-", '""', *blanks]
     values = [pl.when(pl.col(name) != word for word in nothing).then(name) for name in columns]
-    return pl.coalesce(values or pl.repeat(None, pl.len(), dtype=pl.String))
+    return pl.coalesce(values) if values else _NO_TEXT
 
 
 def as_method(texts: pl.Expr) -> pl.Expr:

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from minpath.models.errors import MinPathError
-from tests.support.logs import SITE, Hit, text, traffic_in, trails, walk
+from tests.support.logs import SITE, Hit, crowd, text, traffic_in, trails, walk
 
 STORY = [
     Hit(0, "/", "https://www.google.com/"),
@@ -454,9 +454,20 @@ def test_a_duration_is_not_taken_for_the_time(read):
         read(as_json(rows))
 
 
-@pytest.mark.parametrize("name", ["anonymous", 0, "00000000-0000-0000-0000-000000000000"])
+@pytest.mark.parametrize("name", ["anonymous", 0, -1, "00000000-0000-0000-0000-000000000000"])
 def test_those_who_share_a_placeholder_for_an_id_make_no_trail(read, name):
     rows = unknown_vendor(lambda hit: {} if hit.who % 3 else {"Visitor": name})
     traffic = read(as_csv(rows))
     assert trails(traffic) == [pages for who, pages in enumerate(WALKS, 1) if who % 3]
     assert traffic.tally.left_out == {"no visitor's id": 52}
+
+
+@pytest.mark.parametrize("name", ["alice", "alice@example.com"])
+def test_a_keen_reader_with_no_digit_in_their_id_is_no_placeholder(read, name):
+    pages = [f"/chapter/{n}" for n in range(60)]
+    hits = [*crowd(300, "/ /a"), *walk(" ".join(pages))]
+    rows = [
+        {"visitor": name if hit.who == 1 else hit.who, "time": hit.at(), "url": hit.target}
+        for hit in hits
+    ]
+    assert " ".join(pages) in trails(read(as_csv(rows)))

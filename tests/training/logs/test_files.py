@@ -224,6 +224,14 @@ def test_archives_in_a_folder_are_named_as_such_in_one_line(save, tmp_path, coun
     )
 
 
+def test_a_compressed_table_that_breaks_off_gives_no_part_of_a_url(save):
+    rows = (f"v{n},{1772452800 + n},/{'long-' * 40}name" for n in range(200))
+    packed = gzip.compress(text(["visitor,time,url", *rows]).encode(), compresslevel=0)
+    assert set(trails(traffic_in(save(packed[:30_000])))) == {f"/{'long-' * 40}name"}
+    with pytest.raises(MinPathError, match="is damaged"):
+        traffic_in(save(packed[:20]))
+
+
 def test_a_file_that_proves_damaged_late_leaves_nothing_behind(save, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_PIECES_A_BLOCK", 1)
     monkeypatch.setattr(files, "_READS_A_PIECE", 1)

@@ -236,6 +236,16 @@ def test_with_no_referers_a_timer_is_known_by_its_punctuality(read, url):
     assert not read(hit.common() for hit in READERS + clicked).tally.left_out
 
 
+@pytest.mark.parametrize(("line", "people"), [(Hit.common, 9), (Hit.combined, 60)])
+def test_quick_readers_who_end_on_one_page_are_no_timer(read, line, people):
+    hits = []
+    for who in range(people):
+        page, start = f"/shop/{who % 3}", 200 * who
+        hits += walk(f"/ {page}", who, start, gap=30 + who)
+        hits.append(Hit(hits[-1].second + 4 + who % 4, "/basket", page, who=who))
+    assert trails(read(map(line, hits))) == [f"/ /shop/{n % 3} /basket" for n in range(people)]
+
+
 def test_one_search_after_another_is_no_timer(read):
     searches = [" ".join(f"/find?q={who}{word}" for word in "abc") for who in range(9)]
     hits = [hit for who, pages in enumerate(searches) for hit in walk(pages, who, 99 * who)]
