@@ -137,4 +137,4 @@ def nginx_pattern(log_format: str) -> str:
     for variable, fields in _NEEDED.items():
         if all(name in unused for field in fields for name in NAMES[field]):
             raise ValueError(f"give nginx's log_format string, with {variable} in it")
-    return f"^{pattern}$"
+    return rf"^{pattern}\s*$"

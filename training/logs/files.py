@@ -63,10 +63,10 @@ class LogFile:
         return chain([self.start], iter(self._piece, b""))
 
     def blocks(self) -> Iterator[pl.Series]:
-        """Its lines, less the blank ones, some thousands at a time."""
+        """Its lines, less the blank ones, some thousands at a time. A last field may be empty."""
         parts = map(_lines_in, self._whole_lines())
         while block := list(islice(parts, _PIECES_A_BLOCK)):
-            lines = pl.concat(block, rechunk=True).str.strip_chars()
+            lines = pl.concat(block, rechunk=True).str.strip_chars_start()
             if len(lines := lines.filter(lines != "")):
                 yield lines
 
@@ -84,13 +84,15 @@ class LogFile:
 
     def _whole_lines(self) -> Iterator[bytes]:
         rest = b""
-        for piece in chain(self.pieces(), [b"\n"]):
+        for piece in self.pieces():
             # logrotate's copytruncate leaves a run of NULs where the old lines were.
             pending = rest + piece.replace(b"\0", b"").replace(b"\r", b"\n")
             text, _, rest = pending.rpartition(b"\n")
             if len(rest) > LONGEST_LINE:
                 raise self.endless()
             yield text
+        if not self.cut:
+            yield rest
 
     def _piece(self) -> bytes:
         return b"".join(islice(self._reads, _READS_A_PIECE))

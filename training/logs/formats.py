@@ -50,7 +50,7 @@ _ALB = (
 
 # A trails file has one trail a line, with spaces between its pages, or what people use instead.
 _PAGE_START = r"(?:/|https?://)"
-TRAIL = rf"^{_PAGE_START}\S*(?:\s+{_PAGE_START}\S*)*$"
+TRAIL = rf"^{_PAGE_START}\S*(?:\s+{_PAGE_START}\S*)*\s*$"
 _BETWEEN = rf"""["']?\s*(?:[,;|>]|->|→)\s*["']?({_PAGE_START})"""
 
 
@@ -152,7 +152,7 @@ def _common(is_combined: bool, lines: pl.Series) -> pl.DataFrame:
 
 def _is_combined(some: pl.Series) -> bool:
     """Whether what follows the size, if anything does, is a Referer and a user agent."""
-    tails = some.str.extract(r'" +[0-9]{3} +[0-9-]+ +(.+)').drop_nulls()
+    tails = some.str.extract(r'" +[0-9]{3} +[0-9-]+ +(\S.*)').drop_nulls()
     return 10 * tails.str.contains(r'^[^"]*"(?:-?|/[^"]*|[^"]*://[^"]*)" +"').sum() >= len(tails)
 
 
@@ -175,7 +175,7 @@ class W3C:
         words = lines.str.split("\t") if tabbed else lines.str.extract_all(r'"[^"]*"|\S+')
         cells = pl.when(pl.col("words").list.len() >= len(self._fields)).then("words").list
         fields = {
-            name: cells.get(place, null_on_oob=True).str.strip_chars('"')
+            name: cells.get(place, null_on_oob=True).str.strip_chars('" ')
             for place, name in enumerate(self._fields)
             if name in KNOWN
         }

@@ -82,7 +82,7 @@ class Reader:
         spelling = formats.with_spaces if formats.has_separators(some) else formats.unescaped
         if 2 * spelling(some).str.contains(formats.TRAIL).sum() >= len(some):
             self._refuse_if_a_table()
-            if not source.named and not spelling(entries).str.contains(r"\s").any():
+            if not source.named and not spelling(entries).str.contains(r"\s\S").any():
                 raise NotALogError(f"{source.name} only lists paths: name it to read it as trails.")
             return self._trails(map(spelling, blocks))
         layout, rows = formats.best_layout(some, self._settings)

@@ -14,7 +14,7 @@ _SIGNATURES = {
 }
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x1a]")
 _URL = re.compile(r"""(?:https?://|(?<![\w/])/)[^\s"]*|[^\s"]*(?:\?|@|%40)[^\s"]*""")
-_TOTAL = r"""^"?(?:/|https?://)[^\s,;]*(?:[,;\t]"?[\d.:]+%?"?)+$"""
+_TOTAL = r"""^"?(?:/|https?://)[^\s,;]*(?:[,;\t]"?[\d.:]+%?"?)+\s*$"""
 _WORDS = {"visitor": "the visitor", "time": "the time", "target": "the URL"}
 
 

@@ -224,12 +224,31 @@ def test_archives_in_a_folder_are_named_as_such_in_one_line(save, tmp_path, coun
     )
 
 
-def test_a_compressed_table_that_breaks_off_gives_no_part_of_a_url(save):
-    rows = (f"v{n},{1772452800 + n},/{'long-' * 40}name" for n in range(200))
-    packed = gzip.compress(text(["visitor,time,url", *rows]).encode(), compresslevel=0)
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("visitor,time,url", "{0},{1},{2}"),
+        ("#Fields: c-ip time sc-status cs-uri", "{0} {1} 200 {2}"),
+    ],
+)
+def test_a_compressed_file_that_breaks_off_gives_no_part_of_a_url(save, header, row):
+    rows = (
+        row.format(f"203.0.113.{n}", 1772452800 + n, f"/{'long-' * 40}name") for n in range(200)
+    )
+    packed = gzip.compress(text([header, *rows]).encode(), compresslevel=0)
     assert set(trails(traffic_in(save(packed[:30_000])))) == {f"/{'long-' * 40}name"}
     with pytest.raises(MinPathError, match="is damaged"):
         traffic_in(save(packed[:20]))
+
+
+@pytest.mark.parametrize("end", ["", "  ", "x"])
+def test_a_last_field_may_be_empty(save, end):
+    hits = walk("/ /a")
+    rows = [f"{hit.address}\t{hit.at().isoformat()}\t200\t{hit.target}\t{end}" for hit in hits]
+    layout = r"$remote_addr\t$time_iso8601\t$status\t$request_uri\t$cookie_theme"
+    assert trails(traffic_in(save(text(rows)), log_format=layout)) == ["/ /a"]
+    w3c = text(["#Fields: c-ip time sc-status cs-uri x-theme", *rows])
+    assert trails(traffic_in(save(w3c))) == ["/ /a"]
 
 
 def test_a_file_that_proves_damaged_late_leaves_nothing_behind(save, tmp_path, monkeypatch):
