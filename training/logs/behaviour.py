@@ -46,9 +46,8 @@ def _referers(rows: pl.DataFrame) -> pl.Series:
 def proven_pages(rows: pl.DataFrame) -> pl.Series:
     """By a logged type, the crawl, the journal or analytics; by name; or as Referers."""
     shown = rows.lazy().filter(IS_SHOWN, MAY_BE_PAGE).select("page", "kind").collect()
-    typed = shown.filter(matches(shown["page"], _PAGE_BY_NAME) | pl.col("kind").is_not_null())[
-        "page"
-    ]
+    by_name = matches(shown["page"], _PAGE_BY_NAME)
+    typed = shown["page"].filter(by_name | shown["kind"].is_not_null())
     led = _referers(rows)
     return pl.concat([typed.unique(), (led if len(led) else _followed(rows)).unique()]).unique()
 

@@ -57,11 +57,13 @@ def without_journal_copies(rows: pl.DataFrame, tally: Tally) -> pl.DataFrame:
 
 def _clock_ahead(views: pl.DataFrame, journal: pl.DataFrame) -> int:
     """Seconds. An export may be in local time and not say so, as that of Matomo's API is."""
+    if views.is_empty():
+        return 0
     some = views.select("time", "page").gather_every(len(views) // 1000 + 1)
     tried = some.join(pl.DataFrame({"zone": _ZONES}), how="cross")
     zones = _matched(tried.with_columns(pl.col("time") - pl.col("zone")), journal)
-    counts = zones.filter("matched")["zone"].value_counts(sort=True).rows()
-    (zone, best), (_, second), *_ = *counts, (0, 0), (0, 0)
+    counts = zones.group_by("zone").agg(pl.col("matched").sum()).sort("matched", descending=True)
+    (zone, best), (_, second) = counts.head(2).rows()
     return zone if best > 1.2 * second else 0  # on a busy site, some match in any zone
 
 

@@ -76,9 +76,8 @@ def documents(
     too_long = per_value(rows["page"], lambda pages: pages.str.len_bytes() > MAX_PAGE_LENGTH)
     rows = leave_out(rows, too_long, f"URLs of over {MAX_PAGE_LENGTH} characters", tally)
     # The rule would put a Referer's page back, as a step that was missed.
-    unseen = pl.when(~among(pl.col("source"), rows.filter(MAY_BE_PAGE)["page"].unique())).then(
-        "source"
-    )
+    seen = rows.filter(MAY_BE_PAGE)["page"].unique()
+    unseen = pl.when(~among(pl.col("source"), seen)).then("source")
     a_file = each(rows.select(unseen).to_series(), kind_of_url, KIND).is_not_null()
     unwanted = _matching(rows["source"], ignore) & (pl.col("source") != ELSEWHERE)
     download = (pl.col("kind") == "download") & ~pl.col("status").is_between(400, 498)
