@@ -181,7 +181,9 @@ class Request:
     def __init__(self, head: RequestHead, content: StreamReader, remote: str) -> None:
         self._message = head
         self.method, self.raw_path, self.version = head.method, head.path, head.version
-        self.headers, self.keep_alive, self.remote = head.headers, not head.should_close, remote
+        self.headers, self.remote = head.headers, remote
+        # The parser drops the bytes that arrive behind an upgrade that it ignores, such as h2c.
+        self.keep_alive = not (head.should_close or head.upgrade)
         self.content, self.body_exists = content, content is not EMPTY_PAYLOAD
 
     @property

@@ -76,6 +76,18 @@ async def test_an_upgrade_that_is_passed_over_keeps_its_body(
     assert origin.seen[0].body == b"order"
 
 
+@pytest.mark.parametrize("protocol", ["h2c", "websocket"])
+async def test_a_request_behind_an_upgrade_is_not_left_waiting(served, protocol):
+    upgrade = {"Connection": "Upgrade", "Upgrade": protocol}
+    async with asking(served.port, "/", upgrade) as visitor:
+        assert (await visitor.reply()).headers.get("Connection") == "close"
+
+
+async def test_nginxs_usual_upgrade_headers_keep_a_connection_open(served):
+    """Its documented settings for WebSockets send Connection with every request."""
+    assert "Connection" not in (await ask(served.port, "/", {"Connection": "upgrade"})).headers
+
+
 @pytest.mark.parametrize("method", ["GET", "CONNECT", "LABEL"])
 async def test_an_odd_target_gets_an_answer(served, method, caplog):
     for target in ("http://[::1/", "//[", "http://a:99999/", "http://a:x/", "a:b", "http://xn--/"):

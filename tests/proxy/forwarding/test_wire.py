@@ -58,7 +58,7 @@ def test_the_methods_take_what_they_took(owner, method):
 
 def test_aiohttps_parser_of_forwarded_takes_our_request():
     headers = CIMultiDictProxy(CIMultiDict(Forwarded='for="[::1]";proto=https, for=_hidden'))
-    head = SimpleNamespace(method="GET", path="/", version=None, headers=headers, should_close=0)
+    head = SimpleNamespace(method="GET", path="/", version=None, headers=headers, should_close=1)
     hops = wire.Request(head, aiohttp.EMPTY_PAYLOAD, "").forwarded
     assert hops == ({"for": "[::1]", "proto": "https"}, {"for": "_hidden"}), CHANGED % "forwarded"
 
