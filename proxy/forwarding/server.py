@@ -20,7 +20,7 @@ from minpath.training.http.heads import MAX_HEAD_BYTES
 MAX_HEAD_S = 30  # from the first byte of a request's head to its last
 KEEPALIVE_S = 650  # longer than that of any common load balancer, so that it is they who close
 
-_LINGER_S = 10
+_LINGER_S = 10  # for which a closing connection still reads what the visitor sends
 _REQUEST_START = re.compile(rb"[\r\n]*[A-Z_-]+ ")  # with any method that nginx takes
 
 log = logging.getLogger(__name__)
@@ -39,18 +39,18 @@ class Reply:
     def set_head(self, status: int, reason: str, headers: CIMultiDict[str]) -> None:
         """It leaves with the first `write`."""
         request, connection = self._request, self.connection
-        old, has_length = request.version < HttpVersion11, "content-length" in headers
-        if not (has_length or old or wire.has_no_body(request.method, status)):
+        is_1_0, has_length = request.version < HttpVersion11, "content-length" in headers
+        if not (has_length or is_1_0 or wire.has_no_body(request.method, status)):
             headers["Transfer-Encoding"], self._chunked = "chunked", True
         self.keeps_alive = (
             request.keep_alive
             # HTTP/1.0 has no chunks, so only a length says where a body ends (RFC 9112, 6.1).
-            and (not old or (has_length and "transfer-encoding" not in request.headers))
+            and (not is_1_0 or (has_length and "transfer-encoding" not in request.headers))
             and request.content.is_eof()
             and connection.takes_more()
         )
-        if self.keeps_alive == old:  # each version's default goes without saying
-            headers.setdefault("Connection", "keep-alive" if old else "close")
+        if self.keeps_alive == is_1_0:  # each version's default goes without saying
+            headers.setdefault("Connection", "keep-alive" if is_1_0 else "close")
         if "date" not in headers:
             headers["Date"] = wire.http_date()
         self._head, self.status = wire.head_bytes(f"HTTP/1.1 {status} {reason}", headers), status
@@ -110,7 +110,7 @@ class VisitorConnection(wire.Connection):
     """One task answers its requests in turn, and is cancelled when the visitor leaves.
 
     The parser bounds each line of a head, but neither their sum nor the time that they take. So
-    this keeps the bytes that bring neither a request nor any of its body, trailers included.
+    `_unfinished` gathers what has arrived of an incomplete head, or of a body's trailers.
     """
 
     def __init__(self, server: Server, loop: asyncio.AbstractEventLoop) -> None:
@@ -225,7 +225,7 @@ class VisitorConnection(wire.Connection):
         self._finish()
 
     def _finish(self) -> None:
-        """A close with bytes unread is a reset, which may overtake the reply. So drop them."""
+        """Closing with bytes unread sends a reset, which may overtake the reply. So read on."""
         may_send_more = self._refusal or (self._body and not self._body.is_eof())
         self._reads = False
         self._queue.clear()

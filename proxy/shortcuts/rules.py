@@ -45,7 +45,7 @@ class Page:
     canonical: str = ""
     refusal: Reason | None = None  # why it is not tracked
     is_known: bool = True  # the model or a setting shows that it is not one person's
-    is_unread: bool = False  # no stranger has seen what it asks of its visitors
+    is_unread: bool = False  # no crawl or check has read it, so it may ask for a password
 
 
 NO_URL = Page()
@@ -91,7 +91,7 @@ class Rules:
             one.gate.why_no_block(self.site.path)  # indexes the catalog now, off the event loop
         named = {self.site.path, *self.chosen.pinned, *self.chosen.pinned_on, *self.chosen.labels}
         self._known = {*named, *self.catalog.aliases, *(model.model.pages if model else ())}
-        self._known_pages: dict[str, Page] = {}  # those that have been asked for
+        self._known_pages: dict[str, Page] = {}  # a cache, which `is_known` keeps bounded
         self.known_places = known_places(named) | (model.public_places if model else set())
         self._crawled_host = model and _authority(model.catalog.door)
         self._inline_host = model and _authority(model.catalog.inline_door)
@@ -108,12 +108,12 @@ class Rules:
             return Reason.BOT
         return self.refuses_host(caller.host, caller.local)
 
-    def refuses_host(self, host: str, direct: bool = True) -> Reason | None:
+    def refuses_host(self, host: str, local: bool = True) -> Reason | None:
         """A stranger chooses the Host, so only the operator can say which one is the site."""
         if len(host) > MAX_HOST_LENGTH:
             return Reason.OTHER_HOST
         if self.only_local:
-            return None if direct and is_loopback(host) else Reason.NO_SITE
+            return None if local and is_loopback(host) else Reason.NO_SITE
         owned = self.settings.any_host or self.site.owns(host) or is_loopback(host)
         return None if owned else Reason.OTHER_HOST
 

@@ -11,7 +11,7 @@ from minpath.proxy.shortcuts.rules import Page, Rules
 from minpath.proxy.visitors.store import Label, Lookup, Store, entry_of, events_in
 from minpath.training.http.purposes import Purpose
 
-NO_VIEWS = ("post", "hide", "undo")
+NOT_VIEWS = ("post", "hide", "undo")
 
 
 class Tracking:
@@ -64,7 +64,7 @@ class Tracking:
         if self._full_lookup is not None and not self._full_lookup.done():
             self._amend(status, offered, self._label)  # the next page must learn what was offered
             self._full_lookup.add_done_callback(lambda _: self.conclude(status, offered, then))
-        elif self._label in NO_VIEWS:
+        elif self._label in NOT_VIEWS:
             then(self._label, False)
         else:
             step = self._journey_after(self._full_lookup.result() if self._full_lookup else []).here
@@ -87,7 +87,8 @@ class Tracking:
         if MARK not in "".join(entries):
             return events
         given = {self.event.page, self.event.referer, *(one for e in events for one in e.offered)}
-        pages = {self._name(self._rules, self._rules.page(url)): url for url in given}
+        rules = self._rules
+        pages = {self._name(rules, rules.page(url)): url for url in given if url.startswith("/")}
         return [
             event._replace(
                 page=pages.get(event.page, event.page),

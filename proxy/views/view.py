@@ -203,14 +203,12 @@ class View:
 
     def _begin_script_delivery(self) -> None:
         """With `delivery = "script"` everyone gets the same tag, since a cache may share it."""
-        rules, caller = self.rules, self._caller
+        rules, caller, previews = self.rules, self._caller, self.visitor.previews
         off = rules.is_off or rules.refuses_host(caller.host, caller.local)
-        if self._method == "GET" and (self.visitor.previews or not off):
+        if self._method == "GET" and (previews or not off):
             page = rules.page(caller.target)
             if not page.refusal:
-                tag = Tag(
-                    rules.script_folder, False, self.visitor.previews, rules.settings.prefetch
-                )
+                tag = Tag(rules.script_folder, False, previews, rules.settings.prefetch)
                 self.page, self._additions = page, Additions(rules, page, caller.origin, tag)
 
     def _for_phone(self) -> Additions:
@@ -328,9 +326,8 @@ class View:
         assert visitor.pseudonym is not None
         host, returned = self._caller.host, visitor.due_cookie is None
         # With cookies off, each reload would pass for one more person who knows the URL.
-        if not page.is_known and (
-            returned or not (self.reloaded or "cache-control" in self._asked)
-        ):
+        cookieless_reload = not returned and (self.reloaded or "cache-control" in self._asked)
+        if not (page.is_known or cookieless_reload):
             naming.note(rules, page.url, visitor.pseudonym, visitor.network, returned)
         record: journal.Record = {
             "v": journal.VERSION,

@@ -7,7 +7,7 @@ from multidict import CIMultiDict, MultiMapping
 from minpath.models.trails.networks import Shares
 from minpath.proxy.forwarding.callers import Caller
 from minpath.proxy.shortcuts.rules import Page, Rules
-from minpath.proxy.views.tracking import NO_VIEWS
+from minpath.proxy.views.tracking import NOT_VIEWS
 from minpath.proxy.visitors import cookie
 from minpath.proxy.visitors.preview import is_previewing
 from minpath.training.http.clients import network_of
@@ -29,13 +29,13 @@ class Visitor:
         self.has_cookie = False  # it came with the request, or has gone out with the reply
 
     def identify(self, purpose: Purpose, referer: Page, shares: Shares) -> None:
-        """For one who consents to being tracked."""
+        """Find their identity, or give them one. Only for a visitor who may be tracked."""
         identity, self.network = cookie.identity_in(self._ours), network_of(self._caller.address)
         if not shares.admits(self.network, identity is not None, time.monotonic()):
             return
         if identity:
             self.has_cookie = True
-        elif purpose in NO_VIEWS:
+        elif purpose in NOT_VIEWS:
             return
         else:
             identity = cookie.new_identity()
@@ -46,12 +46,12 @@ class Visitor:
         self.identity, self.pseudonym = identity, cookie.pseudonym(identity)
 
     def forget(self) -> None:
-        """For one who does not."""
+        """Delete the cookie of a visitor who may not be tracked."""
         if self._ours:
             self._set_cookie("", 0)
 
     def remove_cookie(self, request: CIMultiDict[str]) -> None:
-        """The origin never gets ours."""
+        """The origin never gets our cookie."""
         if self._ours and "cookie" in request:
             if self._sites_cookies:
                 request.update([("Cookie", line) for line in self._sites_cookies])

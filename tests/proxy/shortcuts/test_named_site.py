@@ -90,7 +90,7 @@ async def test_with_site_a_forwarded_request_gets_its_block(serve, origin):
 def test_the_site_is_its_host_and_its_aliases():
     rules = Rules(Settings(site="example.com, m.example.com"), None)
     for host in ("example.com", "WWW.example.com:443", "m.example.com"):
-        assert rules.refuses_host(host, direct=False) is None
+        assert rules.refuses_host(host, local=False) is None
     assert rules.refuses_host("example.com.other.test") is Reason.OTHER_HOST
 
 
