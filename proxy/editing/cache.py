@@ -1,6 +1,6 @@
 """The results of recent edits. One is used again only for a body of the very same bytes.
 
-It nearly doubles the rate on a static site.
+A page that stays the same is then scanned and compressed only once.
 """
 
 from collections.abc import Hashable
