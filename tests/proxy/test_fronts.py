@@ -172,6 +172,16 @@ async def test_the_site_stays_up_through_a_restart_and_a_kill(
     assert set(orders.values()) == {1}
 
 
+@pytest.mark.parametrize("language", ["nginx", "caddyfile"])
+async def test_a_post_that_finds_minpath_down_does_not_take_the_origin_out(
+    origin, tls, tmp_path, language
+):
+    with front(language, tmp_path, port := free_port(), free_port(), origin.port):
+        async with aiohttp.ClientSession(f"https://localhost:{port}") as session:
+            await session.post("/", data="Caddy before 2.11.2 loses this one", ssl=tls)
+            assert (await session.post("/", data="order", ssl=tls)).status == 200
+
+
 async def test_a_bare_proxy_pass_is_not_taken_for_a_local_trial(serve, tmp_path):
     unnamed, port = await serve(), free_port()
     location = (
