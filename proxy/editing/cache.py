@@ -1,6 +1,6 @@
 """The results of recent edits. One is used again only for a body of the very same bytes.
 
-A page that stays the same is then scanned and compressed only once.
+A page that stays the same need not then be scanned and compressed for each view.
 """
 
 from collections.abc import Hashable
